@@ -1,0 +1,59 @@
+"""Settings shared by the unit tests, the doctests and nbval."""
+
+import importlib.util
+import json
+import os
+
+import hypothesis
+import matplotlib
+import numpy as np
+import pytest
+
+import datapipe_lib as dp
+
+collect_ignore = ["tests/parity/cases", "tests/parity/run.py"]
+
+matplotlib.use("agg")
+hypothesis.settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[hypothesis.HealthCheck.too_slow],
+)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _fresh_start(request):
+    """No test sees another's global seed, and a doctest has `dp`, `np` and an empty folder."""
+    dp.set_seed(None)
+    if isinstance(request.node, pytest.DoctestItem):
+        request.getfixturevalue("doctest_namespace").update(dp=dp, np=np)
+        request.getfixturevalue("monkeypatch").chdir(request.getfixturevalue("tmp_path"))
+
+
+def pytest_collection_modifyitems(items):
+    """Skip a notebook when a module that its metadata asks for is not installed."""
+    for notebook in {item.parent for item in items if item.path.suffix == ".ipynb"}:
+        metadata = json.loads(notebook.path.read_bytes())["metadata"]
+        for module in metadata.get("datapipe", {}).get("needs", []):
+            if importlib.util.find_spec(module) is None:
+                notebook.add_marker(pytest.mark.skip(reason=f"needs {module}"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _fail_a_skip_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _fail_a_skip_in_ci((yield))
+
+
+def _fail_a_skip_in_ci(report):
+    if os.environ.get("CI") and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"CI installs everything, so nothing may skip. {report.longrepr[-1]}"
+    return report

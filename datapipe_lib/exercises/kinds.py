@@ -1,0 +1,261 @@
+"""The three kinds of exercise: write a function, give a value, choose an option."""
+
+import functools
+import inspect
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from datapipe_lib.exercises import source
+from datapipe_lib.exercises.attempt import Outcome, attempt
+from datapipe_lib.exercises.comparison import difference
+from datapipe_lib.exercises.results import settle
+from datapipe_lib.exercises.verdict import NotTried, Verdict, Wrong
+
+Code = Callable[..., Any]
+_FILL_IN = "Replace each `...` with your answer, then run the cell again."
+
+
+class Definition(ABC):
+    """What the author of an exercise provides."""
+
+    hints: Sequence[str]
+
+    @property
+    @abstractmethod
+    def explanation(self) -> str:
+        """Why the solution works, as Markdown."""
+
+    @abstractmethod
+    def judge(self, answer: Any) -> Verdict:
+        """Return the verdict on an answer."""
+
+    @abstractmethod
+    def solution_code(self, name: str) -> str:
+        """Return code that defines a right answer under this name."""
+
+    @abstractmethod
+    def known_mistakes(self) -> list[tuple[Any, str]]:
+        """Return wrong answers, each with the message that it should get."""
+
+
+@dataclass(eq=False)
+class Compared(Definition):
+    """An exercise whose answer must behave as the solution does."""
+
+    solution: Code
+    hints: Sequence[str]
+    observe: Code | None = None
+    trials: int = 1
+    tolerance: float = 1e-4
+    seconds: float = 5
+    reveal: bool = True
+    mistakes: list[tuple[Code, str]] = field(default_factory=list)
+
+    @abstractmethod
+    def run(self, answer: Any, trial: int) -> Outcome:
+        """Try an answer once."""
+
+    def as_answer(self, code: Code) -> Any:
+        """Return what a learner would hand in, given the solution's or a mistake's definition."""
+        return code
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        """Call the solution, so that a later exercise can build on it."""
+        return self.solution(*arguments, **options)
+
+    @property
+    def explanation(self) -> str:
+        return inspect.getdoc(self.solution) or ""
+
+    def mistake(self, message: str) -> Callable[[Code], Code]:
+        """Decorate a usual wrong answer. Whatever behaves like it gets this message."""
+
+        def remember(code: Code) -> Code:
+            self.mistakes.append((code, message))
+            return code
+
+        return remember
+
+    def known_mistakes(self) -> list[tuple[Any, str]]:
+        return [(self.as_answer(code), message) for code, message in self.mistakes]
+
+    def judge(self, answer: Any) -> Verdict:
+        if source.is_blank(answer):
+            return Verdict("untried", _FILL_IN)
+        try:
+            return self._try_trials(answer)
+        except Exception as error:  # Even comparing or printing a result can run the answer's code.
+            return Wrong("I couldn't examine your result.", error=repr(error)).verdict([])
+
+    def _try_trials(self, answer: Any) -> Verdict:
+        outcome_of = functools.cache(lambda trial: self.run(answer, trial))
+        for trial in range(self.trials):
+            outcome = outcome_of(trial)
+            if problem := outcome.problem or self._compare(outcome, trial):
+                break
+        else:
+            return Verdict("solved", "")
+        if source.has_placeholder(answer):
+            return Verdict("untried", _FILL_IN)
+        if isinstance(problem, NotTried):
+            return Verdict("untried", problem.message)
+        verdict = problem.verdict(outcome.arguments)
+        message = self._recognise(outcome_of, failed=trial)
+        return replace(verdict, message=message, finding=verdict.message) if message else verdict
+
+    def _compare(self, outcome: Outcome, trial: int) -> Wrong | None:
+        expected = self._run_ours(self.solution, trial)
+        if expected.problem:
+            message = "The exercise's own solution failed here, so your answer was not checked."
+            return Wrong(message, error=expected.problem.error or expected.problem.message)
+        found = difference(outcome.result, expected.result, self.tolerance)
+        if found is None:
+            return None
+        if not self.reveal:
+            return Wrong("That isn't it. Work it through again, or ask for a `.hint()`.")
+        return Wrong(str(found), expected=expected.result, actual=outcome.result, at=found.row)
+
+    def _recognise(self, outcome_of: Callable[[int], Outcome], failed: int) -> str | None:
+        trials = sorted(range(self.trials), key=lambda trial: trial != failed)
+        for code, message in self.mistakes:
+            if all(outcome_of(t).is_like(self._run_ours(code, t), self.tolerance) for t in trials):
+                return message
+        return None
+
+    def _run_ours(self, code: Code, trial: int) -> Outcome:
+        with warnings.catch_warnings(action="ignore"):  # They are not about the learner's code.
+            return self.run(self.as_answer(code), trial)
+
+
+@dataclass(eq=False)
+class Task(Compared):
+    """The answer is a function or a class, tried on seeded inputs."""
+
+    inputs: Callable[[np.random.Generator], Sequence[Any]] | None = None
+
+    def solution_code(self, name: str) -> str:
+        return source.as_definition(self.solution)
+
+    def run(self, answer: Any, trial: int) -> Outcome:
+        def work(outcome: Outcome) -> Any:
+            if not callable(answer):
+                raise Wrong(
+                    f"Pass `{self.solution.__name__}` itself to `check`, without calling it. "
+                    f"What arrived is of type `{type(answer).__name__}`."
+                )
+            if self.inputs:
+                outcome.arguments = list(self.inputs(np.random.default_rng(trial)))
+            call = _must_return(answer) if inspect.isfunction(answer) else answer
+            if self.observe:
+                return settle(self.observe(call, *outcome.arguments))
+            return settle(call(*outcome.arguments))
+
+        return attempt(work, self.seconds, in_new_folder=True)
+
+
+class Value(Compared):
+    """The answer is a value, such as a prediction."""
+
+    def solution_code(self, name: str) -> str:
+        return source.as_assignment(self.solution, name)
+
+    def as_answer(self, code: Code) -> Any:
+        return code()
+
+    def run(self, answer: Any, trial: int) -> Outcome:
+        return attempt(
+            lambda _: settle(self.observe(answer) if self.observe else answer), self.seconds
+        )
+
+
+@dataclass(eq=False)
+class Choice(Definition):
+    """The answer is the letter of an option."""
+
+    right: str
+    because: str
+    wrong: Mapping[str, str]
+    hints: Sequence[str]
+
+    @property
+    def explanation(self) -> str:
+        return self.because
+
+    def solution_code(self, name: str) -> str:
+        return f'{name} = "{self.right}"'
+
+    def known_mistakes(self) -> list[tuple[Any, str]]:
+        return list(self.wrong.items())
+
+    def judge(self, answer: Any) -> Verdict:
+        options = ", ".join(f'`"{option}"`' for option in sorted([self.right, *self.wrong]))
+        if source.is_blank(answer):
+            return Verdict("untried", f"Replace `...` with one of {options}.")
+        chosen = answer.strip(" ().").lower() if isinstance(answer, str) else None
+        if chosen == self.right.lower():
+            return Verdict("solved", self.because)
+        feedback = {option.lower(): message for option, message in self.wrong.items()}
+        return Verdict("wrong", feedback.get(chosen or "", f"Answer with one of {options}."))
+
+
+def _must_return(function: Code) -> Code:
+    @functools.wraps(function)
+    def checked(*arguments: Any, **options: Any) -> Any:
+        result = function(*arguments, **options)
+        if source.is_blank(result):
+            raise NotTried("Your function returns nothing yet. Does it end with a `return`?")
+        return result
+
+    return checked
+
+
+def task(
+    *,
+    hints: Sequence[str],
+    inputs: Callable[[np.random.Generator], Sequence[Any]] | None = None,
+    observe: Code | None = None,
+    trials: int = 4,
+    tolerance: float = 1e-4,
+    seconds: float = 5,
+) -> Callable[[Code], Task]:
+    """Decorate the solution of an exercise whose answer is a function or a class.
+
+    >>> @task(inputs=lambda rng: [int(rng.integers(100))], hints=["Multiply."])
+    ... def double(n):
+    ...     return 2 * n
+    >>> double.judge(lambda n: n + n).status, double.judge(lambda n: 170).status
+    ('solved', 'wrong')
+    """
+    return lambda code: Task(code, hints, observe, trials, tolerance, seconds, inputs=inputs)
+
+
+def value(
+    *,
+    hints: Sequence[str],
+    observe: Code | None = None,
+    tolerance: float = 1e-4,
+    reveal: bool = False,
+) -> Callable[[Code], Value]:
+    """Decorate a function that returns the answer to an exercise.
+
+    >>> @value(hints=["Count."])
+    ... def legs():
+    ...     return 4
+    >>> legs.judge(4).status, legs.judge(...).status
+    ('solved', 'untried')
+    """
+    return lambda code: Value(code, hints, observe, tolerance=tolerance, reveal=reveal)
+
+
+def choice(*, right: str, because: str, wrong: Mapping[str, str], hints: Sequence[str]) -> Choice:
+    """Define a multiple-choice question, with feedback for each wrong option.
+
+    >>> choice(right="a", because="Yes.", wrong={"b": "No."}, hints=["Guess."]).judge("b").message
+    'No.'
+    """
+    return Choice(right, because, wrong, hints)

@@ -1,0 +1,131 @@
+"""What a check says: HTML for a learner, text for a terminal and JSON for `datapipe grade`."""
+
+import html
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from datapipe_lib.exercises.preview import as_html, brief, side_by_side
+
+VERDICT_MIME_TYPE = "application/vnd.datapipe.verdict+json"
+Status = Literal["solved", "wrong", "untried"]
+
+# Styles are inline, and their colours translucent, to survive in any theme and untrusted notebook.
+_LOOKS = {
+    "solved": ("✓ Correct.", "0,158,115"),
+    "wrong": ("✗ Not yet.", "213,94,0"),
+    "untried": ("○ Not tried yet.", "128,128,128"),
+}
+_CELL = 'style="text-align:left;vertical-align:top;padding:3px 10px"'
+_LONGEST_ERROR = 1500
+
+
+class Shown(NamedTuple):
+    """A value, ready to be shown in either way."""
+
+    text: str
+    html: str
+
+    @classmethod
+    def of(cls, values: Sequence[Any]) -> "Shown":
+        if not values:
+            return cls("(nothing)", "<em>nothing</em>")
+        return cls(", ".join(map(brief, values)), ", ".join(map(as_html, values)))
+
+
+@dataclass(frozen=True, repr=False)
+class Verdict:
+    """The result of a check. Its `status` is "solved", "wrong" or "untried".
+
+    >>> Verdict("wrong", "The last batch is missing.")
+    ✗ Not yet. The last batch is missing.
+    """
+
+    status: Status
+    message: str
+    exercise: str = ""
+    finding: str = ""  # What differed, when the message names a known mistake instead.
+    error: str = ""
+    given: Shown | None = None
+    rows: Sequence[tuple[str, Shown, Shown]] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        lines = [f"{_LOOKS[self.status][0]} {self.message}".strip(), self.finding, self.error]
+        if self.given:
+            lines.append(f"Tried with: {self.given.text}")
+        for label, expected, actual in self.rows:
+            lines.append(f"{label or 'result'}: expected {expected.text}, yours {actual.text}")
+        return "\n".join(filter(None, lines))
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, Any]:
+        record = {"exercise": self.exercise, "status": self.status, "message": self.message}
+        return {"text/html": self._as_html(), VERDICT_MIME_TYPE: {"version": 1, **record}}
+
+    def _as_html(self) -> str:
+        heading, color = _LOOKS[self.status]
+        blocks = [
+            f"<strong>{heading}</strong> {_prose(self.message)}",
+            _prose(self.finding),
+            self.error
+            and f'<pre style="margin:0;white-space:pre-wrap">{html.escape(self.error)}</pre>',
+            f"Tried with {self.given.html}" if self.given else "",
+            self._table() if self.rows else "",
+        ]
+        body = "".join(f'<div style="margin:4px 0">{block}</div>' for block in blocks if block)
+        return (
+            f'<div class="dp-verdict dp-{self.status}" style="padding:4px 12px;line-height:1.5;'
+            f'border-left:4px solid rgb({color});background-color:rgba({color},0.1)">{body}</div>'
+        )
+
+    def _table(self) -> str:
+        head = "".join(f"<th {_CELL}>{title}</th>" for title in ("", "expected", "yours"))
+        body = "".join(
+            f"<tr><th {_CELL}>{html.escape(label)}</th><td {_CELL}>{expected.html}</td>"
+            f"<td {_CELL}>{actual.html}</td></tr>"
+            for label, expected, actual in self.rows
+        )
+        return (
+            f'<table style="margin:0"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
+        )
+
+
+class Wrong(Exception):
+    """Raised by an exercise's `observe` to tell the learner what is wrong.
+
+    >>> Wrong("An epoch is too short.", expected=10, actual=9).verdict([10])
+    ✗ Not yet. An epoch is too short.
+    Tried with: 10
+    result: expected 10, yours 9
+    """
+
+    def __init__(
+        self, message: str, *, expected: Any = ..., actual: Any = ..., error: str = "", at: int = 0
+    ) -> None:
+        super().__init__(message)
+        self.message = message
+        self.error = error[:_LONGEST_ERROR]
+        rows = [] if expected is ... else side_by_side(expected, actual, at)
+        self.rows = [(label, Shown.of(left), Shown.of(right)) for label, left, right in rows]
+
+    @property
+    def symptoms(self) -> tuple[Any, ...]:
+        """What two answers have in common when they fail in the same way."""
+        # Notes after the first line name the failing function, which is each answer's own.
+        return self.message, self.error.partition("\n")[0], self.rows
+
+    def verdict(self, arguments: Sequence[Any]) -> Verdict:
+        """Return the verdict on an answer that failed so with these arguments."""
+        given = Shown.of(arguments) if arguments else None
+        return Verdict("wrong", self.message, error=self.error, given=given, rows=self.rows)
+
+
+class NotTried(Wrong):
+    """Raised when an answer turns out to be an untouched stub."""
+
+
+def _prose(message: str) -> str:
+    def mark_up(match: re.Match[str]) -> str:
+        return f"<code>{match[1]}</code>" if match[1] else f"<em>{match[2]}</em>"
+
+    return re.sub(r"`([^`]+)`|\*(\w[^*`]*)\*", mark_up, html.escape(message))

@@ -1,0 +1,56 @@
+"""Where the notebooks and the sample data are: inside an installed wheel, or beside a checkout."""
+
+import shutil
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+_COURSE = _PACKAGE / "course" if (_PACKAGE / "course").is_dir() else _PACKAGE.parent
+
+DATA = _COURSE / "data"
+NOTEBOOKS = _COURSE / "notebooks"
+
+
+def data_path(name: str = "") -> Path:
+    """Return the path of a sample file or folder that ships with the course.
+
+    >>> dp.data_path("iris.csv").read_text(encoding="utf-8").count("setosa")
+    50
+    >>> dp.data_path("irises.csv")
+    Traceback (most recent call last):
+    FileNotFoundError: data_path: no sample is called 'irises.csv'. Choose from fashion_mnist, ...
+    """
+    path = DATA / name
+    if not path.exists():
+        samples = sorted(sample.name for sample in DATA.iterdir() if sample.suffix != ".md")
+        raise FileNotFoundError(
+            f"data_path: no sample is called {name!r}. Choose from {', '.join(samples)}."
+        )
+    return path
+
+
+def course_notebooks() -> list[Path]:
+    """Return the lessons in order, and then the extras."""
+    return sorted(NOTEBOOKS.glob("*.ipynb")) + sorted(NOTEBOOKS.glob("extras/*.ipynb"))
+
+
+def copy_course(folder: Path) -> list[Path]:
+    """Copy the notebooks that `folder` lacks into it, and return them. Nothing is overwritten.
+
+    >>> copy_course(Path("course"))[0].name
+    '00_start_here.ipynb'
+    >>> copy_course(Path("course"))
+    []
+    """
+    copied = []
+    for source in sorted(NOTEBOOKS.rglob("*")):
+        relative = source.relative_to(NOTEBOOKS)
+        target = folder / relative
+        if source.is_file() and not is_hidden(relative) and not target.exists():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            copied.append(shutil.copyfile(source, target))
+    return copied
+
+
+def is_hidden(relative: Path) -> bool:
+    """Tell whether a path is hidden, as Jupyter's checkpoints are."""
+    return any(part.startswith(".") for part in relative.parts)

@@ -1,0 +1,2 @@
+from .drawing import Drawing as Drawing
+from .explorer import Explorer as Explorer

@@ -1,0 +1,115 @@
+"""The base of widgets that Python redraws whenever a control changes."""
+
+import html
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import ipywidgets
+import matplotlib
+from matplotlib.figure import Figure
+
+from datapipe_lib.widgets import assets
+from datapipe_lib.widgets.pictures import STYLE, as_png, data_uri
+from datapipe_lib.widgets.presentable import Presentable
+
+
+class Code(str):
+    """A part of a view that is shown as code."""
+
+
+class Html(str):
+    """A part of a view that is markup. Whoever builds it escapes the data in it."""
+
+
+Part: TypeAlias = str | Figure | ipywidgets.Widget
+
+
+class Explorer(Presentable, ipywidgets.VBox):
+    """Named controls above a view. A subclass's `draw` turns their values into the view's parts.
+
+    >>> class Double(Explorer):
+    ...     def draw(self, n):
+    ...         return [Code(f"2 * {n}"), f"gives {2 * n}"]
+    >>> double = Double(n=ipywidgets.IntSlider(3, description="Number"))
+    >>> double.controls["n"].value = 4
+    >>> double.parts
+    ['2 * 4', 'gives 8']
+    """
+
+    draw: Callable[..., Sequence[Part]]
+
+    def __init__(self, **controls: ipywidgets.ValueWidget) -> None:
+        self.controls = controls
+        self.parts: Sequence[Part] = []
+        self._panes: dict[int, ipywidgets.HTML] = {}
+        self._problem = ipywidgets.HTML()
+        self._view = ipywidgets.VBox()
+        sheet = ipywidgets.HTML(f"<style>{assets.styles('explorer.css')}</style>")
+        panel = ipywidgets.Box(list(controls.values()))
+        super().__init__([sheet.add_class("dp-sheet"), panel, self._problem, self._view])
+        self.add_class("dp-widget").add_class("dp-explorer")
+        panel.add_class("dp-controls")
+        self._view.add_class("dp-view")
+        self.redraw()
+        for control in controls.values():
+            control.observe(self._control_changed, "value")
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """The value of each control, by name."""
+        return {name: control.value for name, control in self.controls.items()}
+
+    def redraw(self) -> None:
+        """Call `draw`, and show the parts that it returns."""
+        with matplotlib.rc_context(STYLE):
+            self.parts = self.draw(**self.values)
+            self._view.children = [self._pane(place, part) for place, part in enumerate(self.parts)]
+
+    def picture(self) -> Figure | bytes:
+        for part in self.parts:
+            if isinstance(part, Figure):
+                return part
+            if isinstance(part, Presentable):
+                return part.picture()
+        return super().picture()
+
+    def as_html(self) -> str:
+        settings = " · ".join(
+            f"{control.description or name}: {getattr(control, 'label', control.value)}"
+            for name, control in self.controls.items()
+        )
+        view = "\n".join(self._markup(part) for part in (settings, *self.parts))
+        return f'<div class="dp-widget dp-column">{view}</div>'
+
+    def _control_changed(self, change: object) -> None:
+        # Jupyter would send the error to a log that nobody has open, and leave a stale view.
+        try:
+            self.redraw()
+        except Exception as error:
+            message = html.escape(f"{type(error).__name__}: {error}")
+            self._problem.value = f'<div class="dp-problem" role="alert">{message}</div>'
+        else:
+            self._problem.value = ""
+
+    def _pane(self, place: int, part: Part) -> ipywidgets.Widget:
+        if isinstance(part, ipywidgets.Widget):
+            return part
+        if place not in self._panes:
+            self._panes[place] = ipywidgets.HTML()
+        self._panes[place].value = self._markup(part)
+        return self._panes[place]
+
+    def _markup(self, part: Part) -> str:
+        match part:
+            case Html():
+                return str(part)
+            case Code():
+                return f'<pre class="dp-code">{html.escape(part)}</pre>'
+            case str():
+                return f'<div class="dp-caption">{html.escape(part)}</div>'
+            case Figure():
+                label = html.escape(self.describe())
+                return f'<img class="dp-figure" alt="{label}" src="{data_uri(as_png(part))}">'
+            case Presentable():
+                return part.as_html()
+        return ""  # Other ipywidgets, such as buttons, mean nothing without a kernel.

@@ -1,0 +1,119 @@
+"""Arrays and figures as PNG pictures, in the course's look."""
+
+import base64
+import io
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, and three more so that ten classes each have their own.
+COLORS = (
+    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442"),
+    *("#999999", "#332288", "#882255"),
+)
+
+# Figures are white cards: a stored PNG cannot follow the theme, and a card is legible in both.
+STYLE: dict[Any, Any] = {
+    "axes.axisbelow": True,
+    "axes.edgecolor": "#888888",
+    "axes.grid": True,
+    "axes.prop_cycle": f"cycler(color={list(COLORS)})",
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 11,
+    "figure.constrained_layout.use": True,
+    "figure.facecolor": "white",
+    "figure.figsize": (7, 3.2),
+    "grid.color": "#e8e8e8",
+    "legend.frameon": False,
+    "lines.linewidth": 2,
+}
+
+
+def is_image(value: Any) -> bool:
+    """Tell whether a value is an array that is best shown as a picture.
+
+    >>> is_image(np.zeros((28, 28))), is_image(np.zeros((8, 8, 3))), is_image(np.zeros((32, 8)))
+    (True, True, False)
+    """
+    if not isinstance(value, np.ndarray) or value.dtype.kind not in "biuf":
+        return False
+    if value.ndim == 3:
+        return value.shape[2] in (1, 3, 4) and min(value.shape[:2]) >= 8
+    return value.ndim == 2 and min(value.shape) >= max(16, max(value.shape) / 2)
+
+
+def as_pixels(image: Any) -> np.ndarray:
+    """Convert an image to uint8. Values that fit neither 0 to 1 nor 0 to 255 are stretched.
+
+    >>> as_pixels([[0.0, 1.0]]).tolist(), as_pixels([[-2.0, 0.0, 2.0]]).tolist()
+    ([[0, 255]], [[0, 128, 255]])
+    """
+    array = np.asarray(image)
+    if array.ndim == 3 and array.shape[2] == 1:
+        array = array[:, :, 0]
+    if array.size == 0 or not (array.ndim == 2 or array.shape[2:] in [(3,), (4,)]):
+        raise ValueError(
+            f"An image has the shape (height, width) or (height, width, 1, 3 or 4), but this "
+            f"one has {np.shape(image)}. Reshape it, or take one image out of its batch."
+        )
+    if array.dtype == np.uint8:
+        return array
+    values = np.nan_to_num(array.astype(float), posinf=0, neginf=0)
+    low, high = values.min(), values.max()
+    if low < -0.01 or high > 255.5:
+        values = (values - low) / (high - low or 1) * 255
+    elif high <= 1.01:
+        values *= 255
+    return values.clip(0, 255).round().astype(np.uint8)
+
+
+def thumbnail(image: Any, size: int = 48) -> str:
+    """Return an image as a PNG data URI, shrunk if a side is longer than `size` pixels.
+
+    >>> thumbnail(np.zeros((28, 28)))
+    'data:image/png;base64,iVBOR...'
+    """
+    from PIL import Image
+
+    picture = Image.fromarray(as_pixels(image))
+    picture.thumbnail((size, size))
+    file = io.BytesIO()
+    picture.save(file, "PNG")
+    return data_uri(file.getvalue())
+
+
+def data_uri(png: bytes) -> str:
+    """Return the address at which a page finds these PNG bytes, without a file.
+
+    >>> data_uri(b"PNG")
+    'data:image/png;base64,UE5H'
+    """
+    return "data:image/png;base64," + base64.b64encode(png).decode()
+
+
+def new_figure(width: float = 7, height: float = 3) -> "Figure":
+    """Return a figure, measured in inches, that pyplot doesn't know and so never shows by itself.
+
+    >>> new_figure(4, 2)
+    <Figure size 400x200 with 0 Axes>
+    """
+    from matplotlib.figure import Figure
+
+    return Figure(figsize=(width, height), dpi=100, facecolor="white", layout="constrained")
+
+
+def as_png(picture: "Figure | bytes") -> bytes:
+    """Render a figure. PNG bytes pass through.
+
+    >>> as_png(new_figure(1, 1))[1:4]
+    b'PNG'
+    """
+    if isinstance(picture, bytes):
+        return picture
+    file = io.BytesIO()
+    picture.savefig(file, format="png", metadata={"Software": None})
+    return file.getvalue()
