@@ -1,7 +1,5 @@
 """Settings shared by the unit tests, the doctests and nbval."""
 
-import importlib.util
-import json
 import os
 
 import hypothesis
@@ -10,6 +8,7 @@ import numpy as np
 import pytest
 
 import datapipe_lib as dp
+from datapipe_lib.shipped import missing_modules
 
 collect_ignore = ["tests/parity/cases", "tests/parity/run.py"]
 
@@ -36,10 +35,8 @@ def _fresh_start(request):
 def pytest_collection_modifyitems(items):
     """Skip a notebook when a module that its metadata asks for is not installed."""
     for notebook in {item.parent for item in items if item.path.suffix == ".ipynb"}:
-        metadata = json.loads(notebook.path.read_bytes())["metadata"]
-        for module in metadata.get("datapipe", {}).get("needs", []):
-            if importlib.util.find_spec(module) is None:
-                notebook.add_marker(pytest.mark.skip(reason=f"needs {module}"))
+        if missing := missing_modules(notebook.path):
+            notebook.add_marker(pytest.mark.skip(reason=f"needs {', '.join(missing)}"))
 
 
 @pytest.hookimpl(wrapper=True)

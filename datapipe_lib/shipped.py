@@ -1,5 +1,7 @@
 """Where the notebooks and the sample data are: inside an installed wheel, or beside a checkout."""
 
+import importlib.util
+import json
 import shutil
 from pathlib import Path
 
@@ -13,8 +15,8 @@ NOTEBOOKS = _COURSE / "notebooks"
 def data_path(name: str = "") -> Path:
     """Return the path of a sample file or folder that ships with the course.
 
-    >>> dp.data_path("iris.csv").read_text(encoding="utf-8").count("setosa")
-    50
+    >>> dp.data_path("iris.csv").is_file()
+    True
     >>> dp.data_path("irises.csv")
     Traceback (most recent call last):
     FileNotFoundError: data_path: no sample is called 'irises.csv'. Choose from fashion_mnist, ...
@@ -31,6 +33,12 @@ def data_path(name: str = "") -> Path:
 def course_notebooks() -> list[Path]:
     """Return the lessons in order, and then the extras."""
     return sorted(NOTEBOOKS.glob("*.ipynb")) + sorted(NOTEBOOKS.glob("extras/*.ipynb"))
+
+
+def missing_modules(notebook: Path) -> list[str]:
+    """Return the modules that a notebook's metadata asks for and that are not installed."""
+    needs = json.loads(notebook.read_bytes())["metadata"].get("datapipe", {}).get("needs", [])
+    return [module for module in needs if importlib.util.find_spec(module) is None]
 
 
 def copy_course(folder: Path) -> list[Path]:

@@ -127,7 +127,9 @@ class Lab:
         self.pages.append(page)
         page.goto(f"{self.url}lab/workspaces/{name}/tree/{copy.name}?token={self.token}")
         page.wait_for_function(KERNEL_IS_IDLE, timeout=PATIENCE_MS)
-        page.locator(f"body[data-jp-theme-light={str(not dark).lower()}]").wait_for(state="attached")
+        page.locator(f"body[data-jp-theme-light={str(not dark).lower()}]").wait_for(
+            state="attached"
+        )
         page.locator("#jupyterlab-splash").wait_for(state="detached")
         page.evaluate("jupyterapp.shell.collapseLeft()")
         return page

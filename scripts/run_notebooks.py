@@ -11,7 +11,7 @@ import nbformat
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 
-from datapipe_lib.shipped import course_notebooks
+from datapipe_lib.shipped import course_notebooks, missing_modules
 
 KERNEL = {"name": "python3", "display_name": "Python 3 (ipykernel)", "language": "python"}
 WIDGET_STATE = "application/vnd.jupyter.widget-state+json"
@@ -65,6 +65,9 @@ def main() -> int:
     parser.add_argument("notebooks", nargs="*", type=Path, default=course_notebooks())
     failures = 0
     for path in parser.parse_args().notebooks:
+        if missing := missing_modules(path):
+            print(f"{path.name}: skipped, as it needs {', '.join(missing)} (make extras)")
+            continue
         started = time.monotonic()
         try:
             run(path)

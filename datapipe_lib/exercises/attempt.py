@@ -7,7 +7,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from datapipe_lib.exercises.comparison import difference
@@ -30,7 +30,6 @@ class Stopped(BaseException):
 class Outcome:
     """What came of one trial: a result or a problem."""
 
-    arguments: list[Any] = field(default_factory=list)
     result: Any = None
     problem: Wrong | None = None
 
@@ -43,10 +42,10 @@ class Outcome:
         return difference(self.result, other.result, tolerance) is None
 
 
-def attempt(work: Callable[[Outcome], Any], seconds: float, in_new_folder: bool = False) -> Outcome:
+def attempt(work: Callable[[], Any], seconds: float, in_new_folder: bool = False) -> Outcome:
     """Call `work` in a thread of its own, and stop it after `seconds` of processor time.
 
-    >>> attempt(lambda outcome: 1 / 0, seconds=5).problem.error
+    >>> attempt(lambda: 1 / 0, seconds=5).problem.error
     'ZeroDivisionError: division by zero'
     """
     outcome = Outcome()
@@ -62,12 +61,12 @@ def attempt(work: Callable[[Outcome], Any], seconds: float, in_new_folder: bool 
         thread.start()
         if _ends_in_time(thread, seconds):
             return outcome
-    return Outcome(outcome.arguments, problem=Wrong(TOO_SLOW))
+    return Outcome(problem=Wrong(TOO_SLOW))
 
 
-def _record(work: Callable[[Outcome], Any], outcome: Outcome) -> None:
+def _record(work: Callable[[], Any], outcome: Outcome) -> None:
     try:
-        outcome.result = work(outcome)
+        outcome.result = work()
     except Wrong as problem:
         outcome.problem = problem
     except BaseException as error:

@@ -12,11 +12,12 @@ from datapipe_lib.exercises.preview import Stream, brief
 
 @dataclass
 class Difference:
-    """What differs, and the way to it: `["element 2", "'image'"]`."""
+    """What differs and where, and in which element or item of the whole result."""
 
     what: str
     where: tuple[str, ...] = ()
     row: int = 0
+    gives_answer_away: bool = True
 
     def __str__(self) -> str:
         return f"At {', '.join(self.where)}: {self.what}." if self.where else f"{self.what}."
@@ -33,7 +34,8 @@ def difference(actual: Any, expected: Any, tolerance: float = 1e-4) -> Differenc
     if isinstance(expected, list) and isinstance(actual, np.ndarray):
         actual = actual.tolist()
     if _kind(actual) != _kind(expected):
-        return Difference(f"I expected {_kind(expected)}, but got {_kind(actual)}")
+        what = f"I expected {_kind(expected)}, but got {_kind(actual)}"
+        return Difference(what, gives_answer_away=False)
     match expected:
         case Stream():
             return _in_streams(actual, expected, tolerance)

@@ -17,6 +17,7 @@ from datapipe_lib.exercises.results import settle
 from datapipe_lib.exercises.verdict import NotTried, Verdict, Wrong
 
 Code = Callable[..., Any]
+_TRY_AGAIN = "That isn't it. Work it through again, or ask for a `.hint()`."
 _FILL_IN = "Replace each `...` with your answer, then run the cell again."
 
 
@@ -64,6 +65,10 @@ class Compared(Definition):
         """Return what a learner would hand in, given the solution's or a mistake's definition."""
         return code
 
+    def shown_arguments(self, trial: int) -> Sequence[Any]:
+        """Return the arguments of a trial, as they were before the answer touched them."""
+        return []
+
     def __call__(self, *arguments: Any, **options: Any) -> Any:
         """Call the solution, so that a later exercise can build on it."""
         return self.solution(*arguments, **options)
@@ -104,7 +109,7 @@ class Compared(Definition):
             return Verdict("untried", _FILL_IN)
         if isinstance(problem, NotTried):
             return Verdict("untried", problem.message)
-        verdict = problem.verdict(outcome.arguments)
+        verdict = problem.verdict(self.shown_arguments(trial))
         message = self._recognise(outcome_of, failed=trial)
         return replace(verdict, message=message, finding=verdict.message) if message else verdict
 
@@ -117,7 +122,7 @@ class Compared(Definition):
         if found is None:
             return None
         if not self.reveal:
-            return Wrong("That isn't it. Work it through again, or ask for a `.hint()`.")
+            return Wrong(_TRY_AGAIN if found.gives_answer_away else str(found))
         return Wrong(str(found), expected=expected.result, actual=outcome.result, at=found.row)
 
     def _recognise(self, outcome_of: Callable[[int], Outcome], failed: int) -> str | None:
@@ -142,20 +147,26 @@ class Task(Compared):
         return source.as_definition(self.solution)
 
     def run(self, answer: Any, trial: int) -> Outcome:
-        def work(outcome: Outcome) -> Any:
+        def work() -> Any:
             if not callable(answer):
                 raise Wrong(
                     f"Pass `{self.solution.__name__}` itself to `check`, without calling it. "
                     f"What arrived is of type `{type(answer).__name__}`."
                 )
-            if self.inputs:
-                outcome.arguments = list(self.inputs(np.random.default_rng(trial)))
+            arguments = self._arguments(trial)
             call = _must_return(answer) if inspect.isfunction(answer) else answer
             if self.observe:
-                return settle(self.observe(call, *outcome.arguments))
-            return settle(call(*outcome.arguments))
+                return settle(self.observe(call, *arguments))
+            return settle(call(*arguments))
 
         return attempt(work, self.seconds, in_new_folder=True)
+
+    def shown_arguments(self, trial: int) -> Sequence[Any]:
+        made = attempt(lambda: settle(self._arguments(trial)), self.seconds, in_new_folder=True)
+        return made.result or []
+
+    def _arguments(self, trial: int) -> list[Any]:
+        return list(self.inputs(np.random.default_rng(trial))) if self.inputs else []
 
 
 class Value(Compared):
@@ -169,7 +180,7 @@ class Value(Compared):
 
     def run(self, answer: Any, trial: int) -> Outcome:
         return attempt(
-            lambda _: settle(self.observe(answer) if self.observe else answer), self.seconds
+            lambda: settle(self.observe(answer) if self.observe else answer), self.seconds
         )
 
 

@@ -57,8 +57,6 @@ def brief(value: Any) -> str:
             text = repr(value.item())
         case np.dtype():
             text = str(value)
-        case _ if hasattr(type(value), "as_numpy_iterator"):
-            text = "<a dataset>"
         case _ if callable(value):
             text = f"<{getattr(value, '__name__', type(value).__name__)}>"
         case _:

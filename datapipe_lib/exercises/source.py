@@ -28,11 +28,11 @@ def has_placeholder(answer: Any) -> bool:
     """Tell whether a function or class still has a `...` that is not part of an index."""
     if inspect.isclass(answer):
         return any(map(has_placeholder, filter(inspect.isfunction, vars(answer).values())))
-    if not inspect.isfunction(answer):
+    if not inspect.isfunction(answer) or answer.__name__ == "<lambda>":
         return False
     try:
         nodes = list(ast.walk(ast.parse(textwrap.dedent(inspect.getsource(answer)))))
-    except (OSError, SyntaxError):  # Typed at a prompt, or a lambda inside a longer statement.
+    except (OSError, SyntaxError):  # Typed at a prompt, or indented in an unusual way.
         return False
     indices = {part for node in nodes if isinstance(node, ast.Subscript) for part in ast.walk(node)}
     return any(

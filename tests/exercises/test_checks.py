@@ -130,7 +130,7 @@ def test_stops_an_answer_that_never_ends(answer, monkeypatch):
 
 def test_gives_up_on_an_answer_that_waits_for_ever():
     release = threading.Event()
-    outcome = attempt.attempt(lambda _: release.wait(), seconds=0.05)
+    outcome = attempt.attempt(release.wait, seconds=0.05)
     release.set()
     assert outcome.problem.message == attempt.TOO_SLOW
 
@@ -173,6 +173,14 @@ def test_each_trial_has_its_own_inputs_and_folder():
 
     assert read.judge(destructive).status == "solved"
     assert not Path("number.txt").exists()
+
+
+def test_shows_the_elements_of_a_dataset_that_the_answer_was_given():
+    @task(inputs=lambda rng: [dp.Dataset.range(3), 2], hints=["Take."])
+    def head(dataset, n):
+        return dataset.take(n)
+
+    assert "Tried with: Dataset([0, 1, 2]), 2" in repr(head.judge(dp.Dataset.skip))
 
 
 def test_observe_reports_facts_and_its_own_findings():

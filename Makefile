@@ -1,0 +1,56 @@
+PYTHON ?= python3
+BIN := .venv/bin
+TENSORFLOW := .venv-tensorflow
+
+# After `make tensorflow`, the tests that compare with TensorFlow run too.
+ifneq ($(wildcard $(TENSORFLOW)/installed),)
+export DATAPIPE_TENSORFLOW_PYTHON ?= $(CURDIR)/$(TENSORFLOW)/bin/python
+endif
+
+.PHONY: lab test lint notebooks extras tensorflow bench
+
+# Open the course. Options for JupyterLab go in ARGS: make lab ARGS=--no-browser
+lab: .venv/course-installed
+	$(BIN)/datapipe lab notebooks $(ARGS)
+
+# Unit tests, doctests, browser tests and the notebooks, whose outputs must be the stored ones.
+test: .venv/dev-installed
+	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --nbval notebooks
+
+lint: .venv/dev-installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+# Run the notebooks again and store their outputs: all of them, or those in ARGS.
+notebooks: .venv/course-installed
+	$(BIN)/python scripts/run_notebooks.py $(ARGS)
+
+# What notebooks/extras needs. The pinned PyTorch is the one that CI tests.
+extras: .venv/dev-installed
+	$(BIN)/python -m pip install --quiet torch==2.13.0 --editable ".[dask,hub,keras,matlab,torch]"
+
+# TensorFlow is only ever something to compare with, so it has an environment of its own.
+tensorflow: $(TENSORFLOW)/installed
+
+bench: .venv/course-installed tensorflow
+	$(BIN)/python benchmarks/run.py --tensorflow "$(CURDIR)/$(TENSORFLOW)/bin/python" $(ARGS)
+
+$(BIN)/python $(TENSORFLOW)/bin/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed. Name one: make lab PYTHON=python3.13")'
+	$(PYTHON) -m venv $(@:/bin/python=)
+
+.venv/course-installed: pyproject.toml | $(BIN)/python
+	@echo "Installing into .venv. The first time, this takes a few minutes."
+	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+.venv/dev-installed: pyproject.toml | $(BIN)/python
+	@echo "Installing into .venv, with the development tools."
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	@touch $@ .venv/course-installed
+
+$(TENSORFLOW)/installed: pyproject.toml | $(TENSORFLOW)/bin/python
+	$(TENSORFLOW)/bin/python -m pip install --quiet tensorflow-cpu --editable .
+	@touch $@

@@ -1,0 +1,153 @@
+"""The `datapipe` command."""
+
+import argparse
+import contextlib
+import io
+import math
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import datapipe_lib as dp
+from datapipe_lib import shipped
+
+FIRST_LESSON = "00_start_here.ipynb"
+
+
+def lab(folder: Path, copy_only: bool, lab_options: Sequence[str] = ()) -> int:
+    """Copy the course into FOLDER and open it in JupyterLab.
+
+    A file that is already there is never overwritten: delete a notebook to get a fresh copy.
+    Other options go to JupyterLab, written as --no-browser or --port=8890.
+    """
+    copied = shipped.copy_course(folder)
+    print(f"The course is in {folder} ({len(copied)} files copied, none overwritten).", flush=True)
+    if not copy_only:
+        from jupyterlab.labapp import LabApp
+
+        as_root = hasattr(os, "geteuid") and os.geteuid() == 0  # As in most containers.
+        options = [f"--LabApp.default_url=/lab/tree/{FIRST_LESSON}", *["--allow-root"] * as_root]
+        LabApp.launch_instance([f"--ServerApp.root_dir={folder.resolve()}", *options, *lab_options])
+    return 0
+
+
+def grade(notebooks: list[Path], csv: Path | None, timeout: float, strict: bool) -> int:
+    """Run notebooks and print which exercises are solved, wrong or untried.
+
+    This RUNS THE NOTEBOOKS' CODE with your permissions: grade only notebooks that you trust, or
+    use a container. The exit status is 1 if a notebook could not be read or run to its end.
+    """
+    from datapipe_lib.exercises import grading
+
+    paths = [path for named in notebooks for path in _notebooks_at(named)]
+    if csv and csv.suffix == ".ipynb":
+        raise ValueError(f"--csv would overwrite the notebook {csv}. Write --csv grades.csv.")
+    grades = []
+    with contextlib.ExitStack() as files:
+        # Opened first, so that a bad name costs no time. The byte order mark is for Excel.
+        table = csv and files.enter_context(csv.open("w", encoding="utf-8-sig", newline=""))
+        try:
+            for path in paths:
+                grades.append(grading.grade(path, timeout))
+                print(grades[-1], flush=True)
+        finally:
+            if table:
+                grading.write_csv(grades, table)
+    solved, wrong, untried = (
+        sum(len(grade.named(status)) for grade in grades)
+        for status in ("solved", "wrong", "untried")
+    )
+    print(f"In all: {solved} solved, {wrong} wrong, {untried} untried.")
+    return int(any(grade.problem for grade in grades) or (strict and wrong + untried > 0))
+
+
+def solutions(folder: Path) -> int:
+    """Write the course into a new FOLDER, with the solutions put in."""
+    from datapipe_lib.exercises.notebooks import write_solutions
+
+    print(f"Wrote the course with {write_solutions(folder)} solutions to {folder}.")
+    return 0
+
+
+def inspect(file: Path) -> int:
+    """Describe the records in a TFRecord FILE."""
+    print(dp.inspect_records(file))
+    return 0
+
+
+def _notebooks_at(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    found = [p for p in sorted(path.rglob("*.ipynb")) if not shipped.is_hidden(p.relative_to(path))]
+    if not found:
+        raise FileNotFoundError(f"there are no notebooks in {path}.")
+    return found
+
+
+def _seconds(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if 0 < float(text) < math.inf:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"expected a number of seconds above 0, but got {text!r}")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("datapipe", description="A course on input pipelines.")
+    parser.add_argument("--version", action="version", version=dp.__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    add = {}
+    for command in (lab, grade, solutions, inspect):
+        text = command.__doc__ or ""
+        subparser = commands.add_parser(
+            command.__name__, help=text.partition("\n")[0], description=text
+        )
+        subparser.set_defaults(command=command)
+        add[command.__name__] = subparser.add_argument
+    add["lab"](
+        "folder",
+        type=Path,
+        nargs="?",
+        default="datapipe-course",
+        metavar="FOLDER",
+        help="default: %(default)s",
+    )
+    add["lab"]("--copy-only", action="store_true", help="don't start JupyterLab")
+    add["grade"]("notebooks", type=Path, nargs="+", metavar="NOTEBOOK", help="or a folder of them")
+    add["grade"]("--csv", type=Path, metavar="FILE", help="also write a row for each exercise")
+    add["grade"](
+        "--timeout",
+        type=_seconds,
+        default=300,
+        metavar="SECONDS",
+        help="for each notebook (default: %(default)s)",
+    )
+    add["grade"]("--strict", action="store_true", help="also exit with 1 unless all is solved")
+    add["solutions"]("folder", type=Path, metavar="FOLDER")
+    add["inspect"]("file", type=Path, metavar="FILE")
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal has every letter.
+    parser = _parser()
+    known, others = parser.parse_known_args(arguments)
+    options = vars(known)
+    command = options.pop("command")
+    if command is lab:
+        options["lab_options"] = others
+    elif others:
+        parser.error(f"unrecognized arguments: {' '.join(others)}")
+    try:
+        return command(**options)
+    except (OSError, ValueError, dp.errors.OpError) as error:
+        print(f"datapipe {command.__name__}: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,144 @@
+"""The `datapipe` command, on the real course."""
+
+import csv
+import re
+import tomllib
+from pathlib import Path
+
+import nbformat
+import pytest
+
+import datapipe_lib as dp
+from datapipe_lib import shipped
+from datapipe_lib.cli import main
+from datapipe_lib.exercises.notebooks import exercise_tags, exercises_by_lesson
+
+LESSON = "01_chaining.ipynb"
+IMPORTS = "import numpy as np\nimport datapipe_lib as dp"
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def write_notebook(name, *cells):
+    Path(name).parent.mkdir(exist_ok=True)
+    cells = [nbformat.v4.new_code_cell(c) if isinstance(c, str) else c for c in (IMPORTS, *cells)]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), name)
+
+
+def read_grades():
+    with open("grades.csv", encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_lab_copies_the_course_and_never_overwrites():
+    assert main(["lab", "--copy-only", "my course"]) == 0
+    edited, deleted = Path("my course", LESSON), Path("my course/00_start_here.ipynb")
+    edited.write_text("my work")
+    deleted.unlink()
+    assert main(["lab", "--copy-only", "my course"]) == 0
+    assert edited.read_text() == "my work"
+    assert deleted.read_bytes() == (shipped.NOTEBOOKS / deleted.name).read_bytes()
+
+
+def test_lab_opens_the_first_lesson_and_passes_options_on(monkeypatch):
+    launches = []
+    monkeypatch.setattr("jupyterlab.labapp.LabApp.launch_instance", launches.append)
+    assert main(["lab", "--port=8890"]) == 0
+    assert set(launches[0]) >= {
+        f"--ServerApp.root_dir={Path('datapipe-course').resolve()}",
+        "--LabApp.default_url=/lab/tree/00_start_here.ipynb",
+        "--port=8890",
+    }
+
+
+def test_solutions_replace_the_stubs_and_never_someones_work(capsys):
+    assert main(["solutions", "solved"]) == 0
+    cells = nbformat.read(Path("solved", LESSON), 4).cells
+    solved = {name: cell.source for cell in cells for name in exercise_tags(cell)}
+    assert solved == {n: dp.exercise(n).solved_cell() for n in exercises_by_lesson()[LESSON]}
+    assert main(["solutions", "solved"]) == 1
+    assert "not empty" in capsys.readouterr().err
+
+
+def test_grade_tells_solved_from_wrong_and_untried(capsys):
+    first, second, third, *others = exercises_by_lesson()[LESSON]
+    forged = nbformat.v4.new_code_cell("pass")
+    verdict = {"exercise": third, "status": "solved", "message": ""}
+    data = {"application/vnd.datapipe.verdict+json": verdict}
+    forged.outputs = [nbformat.v4.new_output("display_data", data)]
+    wrong = f'dp.exercise("{second}").check(lambda *arguments: "no")'
+    write_notebook("=ada.ipynb", "1 / 0", dp.exercise(first).solved_cell(), wrong, forged)
+    before = Path("=ada.ipynb").read_bytes()
+
+    assert main(["grade", "=ada.ipynb", "--csv", "grades.csv", "--strict"]) == 1
+    assert {row["exercise"]: row["status"] for row in read_grades()} == {
+        first: "solved",
+        second: "wrong",
+        **dict.fromkeys([third, *others], "untried"),
+    }
+    assert {(row["notebook"], row["problem"]) for row in read_grades()} == {("'=ada.ipynb", "")}
+    assert f"1 solved, 1 wrong, {len(others) + 1} untried" in capsys.readouterr().out
+    assert Path("=ada.ipynb").read_bytes() == before
+
+
+def test_broken_notebooks_do_not_stop_the_others():
+    name = exercises_by_lesson()[LESSON][0]
+    write_notebook("class/b_crashes.ipynb", "import os; os._exit(1)")
+    write_notebook("class/c_typo.ipynb", f'def (:\ndp.exercise("{name}").check({name})')
+    write_notebook("class/.ipynb_checkpoints/ignored.ipynb")
+    Path("class/a_damaged.ipynb").write_text("{ not a notebook")
+
+    assert main(["grade", "class", "--csv", "grades.csv"]) == 1
+    damaged, crashed, typo, *_ = rows = read_grades()
+    assert "cannot be read" in damaged["problem"]
+    assert "died in code cell 2" in crashed["problem"]
+    assert (typo["status"], typo["problem"]) == ("wrong", "")
+    assert "SyntaxError" in typo["message"]
+    assert len({row["notebook"] for row in rows}) == 3
+
+
+def test_grade_stops_a_notebook_at_its_time_limit(capsys):
+    write_notebook("endless.ipynb", "while True: print('more')")
+    assert main(["grade", "endless.ipynb", "--timeout", "2"]) == 1
+    assert "after the limit of 2 s" in capsys.readouterr().out
+
+
+def test_grade_does_not_write_its_table_over_a_notebook():
+    write_notebook("ada.ipynb")
+    assert main(["grade", "--csv", "ada.ipynb", "bob.ipynb"]) == 1
+    assert nbformat.read("ada.ipynb", 4).cells
+
+
+def test_the_help_of_grade_warns_that_it_runs_code(capsys):
+    with pytest.raises(SystemExit):
+        main(["grade", "--help"])
+    assert "runs the notebooks' code" in " ".join(capsys.readouterr().out.lower().split())
+
+
+def test_inspect_describes_a_file(capsys):
+    with dp.io.TFRecordWriter("words.tfrecord") as writer:
+        writer.write(b"hello")
+    assert main(["inspect", "words.tfrecord"]) == 0
+    assert capsys.readouterr().out == f"{dp.inspect_records('words.tfrecord')}\n"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [["inspect", "missing.tfrecord"], ["inspect", "empty"], ["grade", "empty"], ["lab", "file"]],
+)
+def test_a_bad_path_gets_one_line_that_names_it(arguments, capsys):
+    Path("empty").mkdir()
+    Path("file").touch()
+    assert main(arguments) == 1
+    [line] = capsys.readouterr().err.splitlines()
+    assert arguments[1] in line
+
+
+def test_the_conda_environment_has_the_projects_dependencies():
+    root = Path(__file__).parents[1]
+    project = tomllib.loads((root / "pyproject.toml").read_text("utf-8"))["project"]
+    conda = (root / "environment.yml").read_text("utf-8").replace("matplotlib-base", "matplotlib")
+    assert set(project["dependencies"]) <= set(re.findall(r"- (\S+)", conda))
