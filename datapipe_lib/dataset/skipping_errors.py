@@ -1,0 +1,57 @@
+"""`Dataset.ignore_errors`: carry on after an error, and say what was lost."""
+
+import sys
+from collections.abc import Callable, Iterator
+from itertools import count
+
+from datapipe_lib.dataset.run import Run
+from datapipe_lib.dataset.stage import Stage
+from datapipe_lib.elements import Element
+
+_MOST_REPORTED = 3
+
+
+def ignore_errors_stage(source: Stage, log_warning: bool) -> Stage:
+    """Build `Dataset.ignore_errors`."""
+
+    def produce(run: Run) -> Iterator[Element]:
+        errors = count(1)
+
+        def say(text: str) -> None:
+            if run.look is None:
+                print(f"ignore_errors: {text}", file=sys.stderr)
+
+        def report(error: Exception) -> None:
+            if next(errors) <= _MOST_REPORTED or log_warning:
+                notes = "".join(f" ({note})" for note in getattr(error, "__notes__", ()))
+                say(f"skipped {type(error).__name__}: {error}{notes}")
+
+        def with_total(elements: Iterator[Element]) -> Iterator[Element]:
+            try:
+                yield from elements
+            finally:
+                if (total := next(errors) - 1) > _MOST_REPORTED:
+                    say(f"skipped {total} errors in all. log_warning=True lists every one.")
+
+        run.on_error = report  # every stage opened from here on inherits it
+        return with_total(run.input())
+
+    return Stage("ignore_errors", {"log_warning": log_warning}, produce, (source,), source.spec)
+
+
+def restarting(run: Run, algorithm: Callable[[], Iterator[Element]]) -> Iterator[Element]:
+    """Run an algorithm that holds nothing between outputs, and start it again after an error.
+
+    A generator that has raised is dead, so this is how one carries on under `ignore_errors`.
+    """
+
+    def attempts() -> Iterator[Element]:
+        while True:
+            try:
+                yield from algorithm()
+            except Exception as error:
+                run.fail(error)
+            else:
+                return
+
+    return attempts() if run.on_error else algorithm()

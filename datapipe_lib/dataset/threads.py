@@ -1,0 +1,128 @@
+"""The stages that work ahead on other threads. All keep the order, of errors too."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from queue import SimpleQueue
+from time import perf_counter
+from typing import Any, NamedTuple, TypeVar
+
+from datapipe_lib.dataset.run import Submit
+from datapipe_lib.elements import Element
+
+AUTOTUNE_THREADS = min(max(os.cpu_count() or 1, 4), 16)
+AUTOTUNE_DEPTH = 2
+_SLOW_SECONDS = 0.0005  # a quicker call costs less than handing it to a thread
+_SLOW_CALLS = 3  # in a row, since any one call can be held up by chance
+
+Item = TypeVar("Item")
+
+
+class _End(NamedTuple):
+    """Takes the place of an element when the input has ended or failed."""
+
+    error: BaseException | None = None
+
+
+def prefetch(elements: Iterator[Element], depth: int, on_thread: Submit) -> Iterator[Element]:
+    """Have another thread keep up to `depth` elements ready.
+
+    >>> from concurrent.futures import ThreadPoolExecutor
+    >>> with ThreadPoolExecutor(1) as pool:
+    ...     "".join(prefetch(iter("abc"), 2, pool.submit))
+    'abc'
+    """
+    ready: SimpleQueue[Element] = SimpleQueue()
+    on_thread(_fetch, elements, depth, ready.put)
+    while not isinstance(element := ready.get(), _End):
+        on_thread(_fetch, elements, 1, ready.put)  # one taken, so there is room for one more
+        yield element
+    if element.error:
+        raise element.error
+
+
+def _fetch(elements: Iterator[Element], count: int, deliver: Callable[[Any], None]) -> None:
+    try:
+        for _ in range(count):
+            deliver(next(elements))
+    except StopIteration:
+        deliver(_End())
+    except BaseException as error:
+        deliver(_End(error))
+
+
+def parallel_map(
+    function: Callable[[Item], Element], items: Iterator[Item], workers: int, on_thread: Submit
+) -> Iterator[Element]:
+    """Keep `workers` calls running, and give their results in the order of the input.
+
+    >>> from concurrent.futures import ThreadPoolExecutor
+    >>> with ThreadPoolExecutor(2) as pool:
+    ...     "".join(parallel_map(str.upper, iter("abc"), 2, pool.submit))
+    'ABC'
+    """
+    for call in look_ahead((on_thread(function, item) for item in items), workers):
+        yield call.result()
+
+
+def tuned_map(
+    function: Callable[[Item], Element], items: Iterator[Item], on_thread: Submit
+) -> Iterator[Element]:
+    """Make the calls on this thread for as long as they are quick, and then in parallel.
+
+    >>> "".join(tuned_map(str.upper, iter("ab"), on_thread=None))
+    'AB'
+    """
+    slow_calls = 0
+    for item in items:
+        started = perf_counter()
+        result = function(item)
+        slow_calls = slow_calls + 1 if perf_counter() - started > _SLOW_SECONDS else 0
+        yield result
+        if slow_calls == _SLOW_CALLS:
+            yield from parallel_map(function, items, AUTOTUNE_THREADS, on_thread)
+
+
+def look_ahead(items: Iterable[Item], count: int) -> Iterator[Item]:
+    """Stay `count` items ahead of the reader, so that work which they start overlaps.
+
+    >>> letters = iter("abcd")
+    >>> next(look_ahead(letters, 2)), next(letters)
+    ('a', 'd')
+    """
+    waiting: deque[Item] = deque()
+    try:
+        for item in items:
+            waiting.append(item)
+            if len(waiting) > count:
+                yield waiting.popleft()
+    except Exception:
+        yield from waiting  # these came before the failure
+        raise
+    yield from waiting
+
+
+def read_ahead(elements: Iterator[Element], count: int, on_thread: Submit) -> Iterator[Element]:
+    """Start reading now, and stay `count` elements ahead. Many inputs can share the threads.
+
+    >>> from concurrent.futures import ThreadPoolExecutor
+    >>> with ThreadPoolExecutor(2) as pool:
+    ...     "".join(read_ahead(iter("abc"), 2, pool.submit))
+    'abc'
+    """
+
+    def read_block() -> list[Element]:
+        block: list[Element] = []
+        _fetch(elements, count, block.append)
+        return block
+
+    def blocks(coming: Any) -> Iterator[Element]:
+        while not isinstance((block := coming.result())[-1], _End):
+            coming = on_thread(read_block)
+            yield from block
+        *last, end = block
+        yield from last
+        if end.error:
+            raise end.error
+
+    return blocks(on_thread(read_block))

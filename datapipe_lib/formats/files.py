@@ -1,0 +1,160 @@
+"""Find, read and write local files, with errors that name the file."""
+
+import errno
+import fnmatch
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from datapipe_lib.elements import to_bytes
+from datapipe_lib.errors import (
+    FailedPreconditionError,
+    NotFoundError,
+    PermissionDeniedError,
+    UnimplementedError,
+)
+
+_REMOTE = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
+_WILDCARD = re.compile(r"[*?[]")
+
+
+def local_path(name: Any, where: str) -> str:
+    """Read a file name given as `str`, `bytes` or a `Path`.
+
+    >>> local_path(b"data/a.csv", "read_file")
+    'data/a.csv'
+    """
+    try:
+        path = name if isinstance(name, str) else os.fsdecode(to_bytes(name))
+    except TypeError:
+        raise TypeError(f"{where}: expected a file name, but got {name!r:.60}.") from None
+    if _REMOTE.match(path):
+        raise UnimplementedError(
+            f"{where}: only local files are read, and {path} is a URL. "
+            "Download the file first, and pass its path."
+        )
+    return path
+
+
+def path_list(names: Any, where: str) -> list[str]:
+    """Read one file name, or any collection of them.
+
+    >>> path_list("a.csv", "read"), path_list(("a.csv", b"b.csv"), "read")
+    (['a.csv'], ['a.csv', 'b.csv'])
+    """
+    if hasattr(names, "__array__"):
+        names = np.ravel(names).tolist()
+    elif isinstance(names, str | bytes) or not hasattr(names, "__iter__"):
+        names = [names]
+    return [local_path(name, where) for name in names]
+
+
+@contextmanager
+def _naming(path: str) -> Iterator[None]:
+    """Turn the system's refusal to open `path` into the error that TensorFlow raises."""
+    try:
+        yield
+    except (FileNotFoundError, NotADirectoryError):
+        folder = os.path.dirname(path)
+        if _WILDCARD.search(path):
+            advice = "A pattern is not expanded here: use Dataset.list_files(pattern)."
+        elif folder and not os.path.isdir(folder):
+            advice = f"There is no folder {folder}."
+        else:
+            advice = "Check the spelling, and the folder that you are in (os.getcwd())."
+        raise NotFoundError(f"{path}: no such file. {advice}") from None
+    except (IsADirectoryError, PermissionError):
+        if os.path.isdir(path):
+            raise FailedPreconditionError(f"{path} is a folder. Name a file in it.") from None
+        raise PermissionDeniedError(f"{path}: {os.strerror(errno.EACCES)}.") from None
+
+
+def open_file(path: str, mode: str = "rb") -> BinaryIO:
+    """Open a file in a binary mode.
+
+    >>> open_file("missing.txt")
+    Traceback (most recent call last):
+    datapipe_lib.errors.NotFoundError: missing.txt: no such file. Check the spelling, ...
+    """
+    with _naming(path):
+        return open(path, mode)  # type: ignore[return-value]
+
+
+@contextmanager
+def replacing(path: str) -> Iterator[BinaryIO]:
+    """Write a file that takes its name only when complete. A failure leaves the old one whole.
+
+    >>> with replacing("notes.txt") as file:
+    ...     _ = file.write(b"done")
+    ...     os.path.exists("notes.txt")
+    False
+    >>> read_file("notes.txt")
+    b'done'
+    """
+    # The name shares nothing with the real one, so no pattern for finished files matches it.
+    target = os.path.abspath(path)
+    draft = os.path.join(os.path.dirname(target), f".{os.urandom(8).hex()}.partial")
+    try:
+        with _naming(path):
+            file = open(draft, "xb")  # noqa: SIM115
+        with file:
+            yield file
+        with _naming(path):
+            os.replace(draft, target)
+    finally:
+        with suppress(OSError):
+            os.remove(draft)
+
+
+def read_file(filename: Any) -> bytes:
+    """Give all the bytes of a file.
+
+    >>> dp.io.read_file(dp.data_path("iris.csv"))[:5]
+    b'sepal'
+    """
+    with open_file(local_path(filename, "read_file")) as file:
+        return file.read()
+
+
+def write_file(filename: Any, contents: Any) -> None:
+    """Write bytes or text to a file, making its folder if need be.
+
+    >>> dp.io.write_file("notes/a.txt", "café")
+    >>> dp.io.read_file("notes/a.txt").decode()
+    'café'
+    """
+    path, data = local_path(filename, "write_file"), to_bytes(contents)
+    os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+    with replacing(path) as file:
+        file.write(data)
+
+
+def glob(pattern: Any) -> list[str]:
+    """List the paths that match, sorted. As in TensorFlow, `*` also matches hidden files.
+
+    `?` is any one character, `[a-c]` one of some, and `[^a]` any other. None crosses a `/`.
+
+    >>> dp.io.write_file("shards/a.csv", "")
+    >>> [os.path.basename(path) for path in dp.io.glob("shards/*.csv")]
+    ['a.csv']
+    """
+    paths = []
+    for each in path_list(pattern, "glob"):
+        paths += _matches(each)
+    return sorted(paths)
+
+
+def _matches(pattern: str) -> list[str]:
+    if not _WILDCARD.search(pattern):
+        return [pattern] if os.path.exists(pattern) else []
+    folder, name = os.path.split(pattern)
+    found = []
+    for parent in filter(os.path.isdir, _matches(folder or os.curdir)):
+        names = fnmatch.filter(os.listdir(parent), name.replace("[^", "[!"))
+        found += [os.path.join(parent, each) for each in names]
+    # A real path may hold brackets, as in "data [2024]/a.csv".
+    return found or ([pattern] if os.path.exists(pattern) else [])
