@@ -1,0 +1,236 @@
+"""Three models, trained by plain gradient descent, one batch at a time."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from datapipe_lib.arguments import function_argument, one_of, whole_number
+from datapipe_lib.dataset import Dataset, stage_of
+from datapipe_lib.elements import Element, to_array, to_element
+from datapipe_lib.errors import InvalidArgumentError
+from datapipe_lib.random import generator
+from datapipe_lib.training import losses
+from datapipe_lib.training.batches import each_epoch, limited, split
+from datapipe_lib.training.history import History, describe_scores
+from datapipe_lib.training.losses import Scores
+from datapipe_lib.training.parts import Dense, Flatten, ReLU
+from datapipe_lib.training.progress import progress
+
+_DIVERGED = 1e9  # times the loss of always answering zero
+
+
+class Model:
+    """What the models share. `layers` starts with `front`: a function, a layer or a list of them.
+
+    A front that has `backward(gradient, learning_rate)` is trained with the model.
+
+    >>> pairs = dp.Dataset.from_tensor_slices(([0, 100, 200], [1.0, 3.0, 5.0])).batch(3)
+    >>> model = dp.training.LinearRegression(learning_rate=0.3, front=lambda x: x / 100)
+    >>> _ = model.fit(pairs, epochs=100, verbose=0)
+    >>> model.predict([300]).round(2).tolist()
+    [7.0]
+    """
+
+    def __init__(
+        self, parts: Sequence[Any], num_classes: int | None, learning_rate: float, front: Any
+    ) -> None:
+        name = type(self).__name__
+        if not isinstance(learning_rate, Real) or not 0 < float(learning_rate) < np.inf:
+            raise ValueError(
+                f"{name}: learning_rate must be a positive number, but it is {learning_rate!r}."
+            )
+        fronts = [] if front is None else front if isinstance(front, list | tuple) else [front]
+        for each in fronts:
+            function_argument(name, "front", each)
+        self.layers: list[Any] = [*fronts, Flatten(), *parts]
+        self.num_classes, self.learning_rate = num_classes, float(learning_rate)
+        self._loss = losses.squared_error if num_classes is None else losses.cross_entropy
+
+    @property
+    def weights(self) -> np.ndarray:
+        """The last layer's weights: a row for each input and a column for each output."""
+        return self.layers[-1].weights
+
+    @property
+    def bias(self) -> np.ndarray:
+        """The last layer's bias: a number for each output."""
+        return self.layers[-1].bias
+
+    def __call__(self, features: Any) -> np.ndarray:
+        """Give the last layer's outputs for one batch."""
+        for layer in self.layers:
+            features = layer(_as_batch(features))
+        return features
+
+    def train_step(self, features: Any, labels: Any) -> float:
+        """Learn from one batch, and return the loss that it had before.
+
+        >>> model = dp.training.LinearRegression(learning_rate=0.125)
+        >>> [model.train_step([1.0], [4.0]) for _ in range(3)]
+        [16.0, 4.0, 1.0]
+        """
+        return self._learn(*split((_as_batch(features), _as_batch(labels))))["loss"]
+
+    def _learn(self, features: Any, labels: np.ndarray) -> Scores:
+        outputs = self(features)
+        scores, gradient = self._loss(outputs, labels)
+        if not scores["loss"] < _DIVERGED * (1 + np.mean(np.square(labels, dtype=float))):
+            raise FloatingPointError(
+                "Training has diverged: each step overshoots, and the loss keeps growing. Scale "
+                "the features to about -1 to 1, or make a new model with a learning_rate below "
+                f"{self.learning_rate:g}."
+            )
+        for layer in reversed(self.layers):
+            if not hasattr(layer, "backward"):
+                break
+            gradient = layer.backward(gradient, self.learning_rate)
+        return scores
+
+    def fit(
+        self,
+        dataset: Any,
+        epochs: int = 1,
+        steps_per_epoch: int | None = None,
+        validation_data: Any = None,
+        validation_steps: int | None = None,
+        verbose: int = 1,
+    ) -> History:
+        """Train on `(features, labels)` batches. An epoch is one pass, or `steps_per_epoch` steps.
+
+        `verbose` is 0 for silence, 2 for a line after each epoch, and 1 for a progress bar too.
+
+        >>> pairs = dp.Dataset.from_tensor_slices(([-1.0, 1.0], [0, 1])).batch(2)
+        >>> _ = dp.training.SoftmaxRegression(2).fit(pairs, epochs=2)
+        Epoch 1/2: loss 0.693, accuracy 50.0%
+        Epoch 2/2: loss 0.644, accuracy 100.0%
+        """
+        length = limited(dataset, steps_per_epoch, "fit", "steps_per_epoch").stage.cardinality
+        epochs = whole_number("fit", "epochs", epochs, minimum=1)
+        one_of("fit", "verbose", verbose, [0, 1, 2])
+        if validation_data is not None:
+            validation_data = limited(
+                validation_data, validation_steps, "fit's validation_data", "validation_steps"
+            )
+        history, length = History(), steps_per_epoch or length
+        with (
+            closing(each_epoch(Dataset(stage_of(dataset, "fit")), steps_per_epoch)) as coming,
+            progress(epochs * length if length > 0 else None, verbose == 1) as (advance, say),
+        ):
+
+            def step(features: Any, labels: np.ndarray) -> Scores:
+                scores = self._learn(features, labels)
+                history.step_losses.append(scores["loss"])
+                advance()
+                return scores
+
+            for epoch in range(1, epochs + 1):
+                scores = _mean_scores(step, next(coming))
+                if validation_data is not None:
+                    scores |= {f"val_{k}": v for k, v in self.evaluate(validation_data).items()}
+                history.end_epoch(scores)
+                if verbose:
+                    say(f"Epoch {epoch}/{epochs}: {describe_scores(scores)}")
+        return history
+
+    def evaluate(self, dataset: Any, steps: int | None = None) -> Scores:
+        """Give the mean `loss` over all examples, and a classifier's `accuracy`.
+
+        >>> pairs = dp.Dataset.from_tensor_slices(([1.0, 2.0], [1.0, 3.0])).batch(2)
+        >>> dp.training.LinearRegression().evaluate(pairs)
+        {'loss': 5.0}
+        """
+        batches = limited(dataset, steps, "evaluate", "steps")
+        return _mean_scores(lambda features, labels: self._loss(self(features), labels)[0], batches)
+
+    def predict(self, features: Any, steps: int | None = None) -> np.ndarray:
+        """Give a number for each example, or a classifier's row of probabilities.
+
+        `features` is one batch or a dataset of batches. Labels in the dataset are ignored.
+
+        >>> dp.training.SoftmaxRegression(2).predict([[3.0, 4.0]]).tolist()
+        [[0.5, 0.5]]
+        """
+        if hasattr(features, "stage"):
+            batches = limited(features, steps, "predict", "steps")
+            parts = [self(split(b)[0] if isinstance(b, tuple) else b) for b in batches]
+            outputs = np.concatenate(parts or [np.zeros((0, len(self.bias)))])
+        else:
+            outputs = self(features)
+        return outputs[:, 0] if self.num_classes is None else np.exp(losses.log_softmax(outputs))
+
+    def __repr__(self) -> str:
+        answer = "a number" if self.num_classes is None else f"one of {self.num_classes} classes"
+        return f"<{type(self).__name__}: predicts {answer}>"
+
+
+def _as_batch(value: Any) -> Element:
+    return to_array(value) if isinstance(value, list) else to_element(value)
+
+
+def _mean_scores(score: Callable[[Any, np.ndarray], Scores], batches: Iterable[Element]) -> Scores:
+    totals: Scores = {}
+    examples = 0
+    for features, labels in map(split, batches):
+        for name, mean in score(features, labels).items():
+            totals[name] = totals.get(name, 0) + mean * len(labels)
+        examples += len(labels)
+    if not examples:
+        raise InvalidArgumentError(
+            "The dataset gave the model no batches. Check its filter, skip and drop_remainder, "
+            "and that a generator behind it starts anew for each pass."
+        )
+    return {name: total / examples for name, total in totals.items()}
+
+
+class LinearRegression(Model):
+    """Predicts a number as a weighted sum of the features. The loss is the mean squared error.
+
+    >>> dp.training.LinearRegression()
+    <LinearRegression: predicts a number>
+    """
+
+    def __init__(self, learning_rate: float = 0.01, *, front: Any = None) -> None:
+        super().__init__([Dense(1)], None, learning_rate, front)
+
+
+class SoftmaxRegression(Model):
+    """Gives each class a weighted sum of the features. Labels run from 0 to `num_classes - 1`.
+
+    >>> dp.training.SoftmaxRegression(10)
+    <SoftmaxRegression: predicts one of 10 classes>
+    """
+
+    def __init__(self, num_classes: int, learning_rate: float = 0.1, *, front: Any = None) -> None:
+        classes = whole_number("SoftmaxRegression", "num_classes", num_classes, minimum=2)
+        super().__init__([Dense(classes)], classes, learning_rate, front)
+
+
+class NeuralNetwork(Model):
+    """Has one hidden layer of ReLUs. It predicts a class, or without `num_classes` a number.
+
+    The learning rate is 0.1 for classes and 0.01 for a number, unless given.
+
+    >>> dp.training.NeuralNetwork(10, hidden_units=32, seed=0)
+    <NeuralNetwork: predicts one of 10 classes>
+    """
+
+    def __init__(
+        self,
+        num_classes: int | None = None,
+        learning_rate: float | None = None,
+        *,
+        hidden_units: int = 64,
+        front: Any = None,
+        seed: int | None = None,
+    ) -> None:
+        if num_classes is not None:
+            num_classes = whole_number("NeuralNetwork", "num_classes", num_classes, minimum=2)
+        if learning_rate is None:
+            learning_rate = 0.01 if num_classes is None else 0.1
+        units = whole_number("NeuralNetwork", "hidden_units", hidden_units, minimum=1)
+        random = np.random.default_rng(generator().integers(2**63) if seed is None else seed)
+        parts = [Dense(units, random), ReLU(), Dense(num_classes or 1)]
+        super().__init__(parts, num_classes, learning_rate, front)
