@@ -2,7 +2,7 @@
 
 >>> import datapipe_lib as dp
 >>> print(*dp.Dataset.range(6).shuffle(3, seed=42).batch(2))
-[1 3] [0 4] [2 5]
+[0 3] [4 2] [5 1]
 
 The public names are listed in `__init__.pyi`. Each loads when it is first used.
 """

@@ -237,7 +237,7 @@ class Dataset:
         Only a buffer as large as the dataset allows every order. A seed gives TensorFlow's order.
 
         >>> print(*Dataset.range(10).shuffle(3, seed=42))
-        1 3 0 4 2 5 6 8 7 9
+        0 3 4 2 1 5 8 6 7 9
         """
         return Dataset(
             order_stages.shuffle_stage(self.stage, buffer_size, seed, reshuffle_each_iteration)

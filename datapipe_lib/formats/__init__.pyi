@@ -2,3 +2,8 @@ from .files import glob as glob
 from .files import read_file as read_file
 from .files import write_file as write_file
 from .idx import read_idx as read_idx
+from .images import decode_image as decode_image
+from .images import decode_jpeg as decode_jpeg
+from .images import decode_png as decode_png
+from .images import encode_jpeg as encode_jpeg
+from .images import encode_png as encode_png

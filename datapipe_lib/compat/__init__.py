@@ -1,0 +1,20 @@
+"""TensorFlow's spelling, for code pasted from a tutorial. Only the import changes.
+
+>>> from datapipe_lib.compat import tf
+>>> for x in tf.data.Dataset.range(4).batch(4):
+...     print(x)
+tf.Tensor([0 1 2 3], shape=(4,), dtype=int64)
+
+`tf1` stands for `tensorflow.compat.v1`, `tfds` for TensorFlow Datasets and `tft` for TF Transform.
+"""
+
+from importlib import import_module
+from typing import Any
+
+__all__ = ["tf", "tf1", "tfds", "tft"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"datapipe_lib.compat has {', '.join(__all__)}, but no {name!r}")
+    return import_module(f"{__name__}.{'v1' if name == 'tf1' else name}")

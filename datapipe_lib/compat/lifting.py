@@ -1,0 +1,123 @@
+"""Carry values between the library's spelling and TensorFlow's, and lift functions across."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from datapipe_lib.compat.dtypes import DType
+from datapipe_lib.compat.shapes import TensorShape, plain_shape
+from datapipe_lib.compat.tensor import Tensor, Wrapper
+from datapipe_lib.elements.nest import tuple_like
+
+_WRAPPERS: dict[type, type[Wrapper]] = {}
+_PLAIN = {int, float, str, bytes, bool, type(None), np.ndarray}
+
+
+def wraps(kind: type) -> Callable[[Any], Any]:
+    """Declare a `Wrapper` class to be TensorFlow's spelling of one of the library's classes."""
+
+    def register(wrapper: type[Wrapper]) -> type[Wrapper]:
+        _WRAPPERS[kind] = wrapper
+        return wrapper
+
+    return register
+
+
+def wrap(value: Any) -> Any:
+    """Turn the library's values into TensorFlow's, inside tuples, lists and dicts too.
+
+    >>> wrap({"n": np.int64(3)})
+    {'n': <tf.Tensor: shape=(), dtype=int64, numpy=3>}
+    """
+    if isinstance(value, (np.ndarray, np.generic, bytes)):
+        return Tensor(value)
+    if isinstance(value, (tuple, list, dict)):
+        return _each(wrap, value)
+    for kind in type(value).__mro__:
+        if wrapper := _WRAPPERS.get(kind):
+            wrapped = wrapper.__new__(wrapper)
+            wrapped.unwrapped = value
+            return wrapped
+    return value
+
+
+def unwrap(value: Any) -> Any:
+    """Undo `wrap`.
+
+    >>> unwrap([Tensor(np.int64(3)), "as it is"])
+    [np.int64(3), 'as it is']
+    """
+    if type(value) in _PLAIN:
+        return value
+    if isinstance(value, Wrapper):
+        return value.unwrapped
+    if isinstance(value, (tuple, list, dict)):
+        return value if set(map(type, _parts(value))) <= _PLAIN else _each(unwrap, value)
+    if isinstance(value, DType):
+        return value.dtype
+    return plain_shape(value) if isinstance(value, TensorShape) else value
+
+
+def _parts(nest: Any) -> Any:
+    return nest.values() if isinstance(nest, dict) else nest
+
+
+def _each(function: Callable[[Any], Any], nest: Any) -> Any:
+    if isinstance(nest, dict):
+        return {key: function(part) for key, part in nest.items()}
+    parts = [function(part) for part in nest]
+    if isinstance(nest, list):
+        return parts
+    return tuple(parts) if type(nest) is tuple else tuple_like(nest, parts)
+
+
+def lift(function: Callable[..., Any], *, sees_tensors: bool = False) -> Callable[..., Any]:
+    """Make a function of NumPy values take and return tensors, and ignore `name=`.
+
+    With `sees_tensors` the arguments arrive as given, for a function that must tell a tensor,
+    whose dtype is fixed, from a NumPy or Python value, which may be converted.
+
+    >>> print(lift(np.square)(Tensor(np.int32(3)), name="square"))
+    tf.Tensor(9, shape=(), dtype=int32)
+    """
+
+    @functools.wraps(function, updated=())
+    def lifted(*args: Any, name: str | None = None, **kwargs: Any) -> Any:
+        if sees_tensors:
+            return wrap(function(*args, **kwargs))
+        return wrap(function(*map(unwrap, args), **(kwargs and unwrap(kwargs))))
+
+    return lifted
+
+
+def lower(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Undo `lift`: make a user's function of tensors take and return the library's values.
+
+    >>> lower(lambda x: x + x.numpy())(np.int32(3))
+    np.int32(6)
+    """
+    if not callable(function):
+        return function  # the library will say what is wrong with it
+
+    @functools.wraps(function, updated=())
+    def lowered(*args: Any) -> Any:
+        return unwrap(function(*map(wrap, args)))
+
+    return lowered
+
+
+def forwarded(name: str) -> Any:
+    """Give a `Wrapper` the method `name` of the value that it wraps."""
+
+    def method(self: Any, *args: Any, **kwargs: Any) -> Any:
+        return lift(getattr(self.unwrapped, name))(*args, **kwargs)
+
+    method.__name__ = name
+    return method
+
+
+def forwarded_attribute(name: str) -> Any:
+    """Give a `Wrapper` the attribute `name` of the value that it wraps."""
+    return property(lambda self: wrap(getattr(self.unwrapped, name)))

@@ -1,0 +1,72 @@
+"""`tf.TensorShape`."""
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+
+class TensorShape:
+    """A shape in which a size, or even the number of axes, may be unknown (`None`).
+
+    >>> shape = TensorShape([None, 3])
+    >>> shape, shape.as_list(), shape == (None, 3)
+    (TensorShape([None, 3]), [None, 3], True)
+    """
+
+    def __init__(self, dims: Iterable[Any] | int | None) -> None:
+        dims = [dims] if isinstance(dims, int) else plain_shape(dims)
+        self._sizes = None if dims is None else tuple(n if n is None else int(n) for n in dims)
+
+    @property
+    def rank(self) -> int | None:
+        return None if self._sizes is None else len(self._sizes)
+
+    ndims = rank
+
+    def as_list(self) -> list[Any]:
+        if self._sizes is None:
+            raise ValueError("as_list: even the number of axes is unknown.")
+        return list(self._sizes)
+
+    def num_elements(self) -> int | None:
+        return None if self._sizes is None or None in self._sizes else math.prod(self)
+
+    def __len__(self) -> int:
+        return len(self.as_list())
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.as_list())
+
+    def __getitem__(self, index: Any) -> Any:
+        found = self.as_list()[index]
+        return TensorShape(found) if isinstance(index, slice) else found
+
+    def __add__(self, other: Iterable[Any]) -> "TensorShape":
+        return TensorShape([*self, *other])
+
+    def __radd__(self, other: Iterable[Any]) -> "TensorShape":
+        return TensorShape([*other, *self])
+
+    def __eq__(self, other: object) -> bool:
+        is_shape = isinstance(other, TensorShape | list | tuple)
+        return is_shape and self._sizes == TensorShape(other)._sizes  # type: ignore[arg-type]
+
+    def __hash__(self) -> int:
+        return hash(self._sizes)
+
+    def __repr__(self) -> str:
+        return f"TensorShape({None if self._sizes is None else list(self._sizes)})"
+
+    def __str__(self) -> str:
+        return "<unknown>" if self._sizes is None else str(self._sizes)
+
+
+def plain_shape(shape: Any) -> Any:
+    """Give a `TensorShape` as a list or `None`, and anything else as it is.
+
+    >>> plain_shape(TensorShape([2])), plain_shape(TensorShape(None))
+    ([2], None)
+    """
+    if isinstance(shape, TensorShape):
+        return None if shape.rank is None else shape.as_list()
+    return shape

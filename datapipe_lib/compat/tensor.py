@@ -1,0 +1,238 @@
+"""`tf.Tensor`: an array with TensorFlow's repr, and its refusal to mix dtypes."""
+
+import operator
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from datapipe_lib.compat.dtypes import DType
+from datapipe_lib.compat.shapes import TensorShape
+from datapipe_lib.elements import STRING, as_dtype, dtype_name, to_array, to_value
+from datapipe_lib.errors import InvalidArgumentError
+
+
+class Wrapper:
+    """One of the library's values, in TensorFlow's clothes. `unwrapped` is the value itself."""
+
+    __slots__ = ("unwrapped",)
+    unwrapped: Any
+
+
+def convert(value: Any, dtype: Any = None) -> Any:
+    """Give the NumPy value that `tf.convert_to_tensor` would hold.
+
+    NumPy values are cast. A tensor is not, and a Python float never becomes a whole number.
+
+    >>> convert(0.5, "int32")
+    Traceback (most recent call last):
+    TypeError: Cannot convert 0.5 to a tensor of dtype int32. Use tf.cast.
+    """
+    if isinstance(value, Tensor):
+        if dtype is not None and value.dtype != dtype:
+            raise dtypes_differ(as_dtype(dtype), value.dtype.dtype)
+        return value.unwrapped
+    if isinstance(value, list | tuple) and any(isinstance(item, Tensor) for item in value):
+        return to_value(alike(value, dtype))
+    if dtype is not None and not hasattr(value, "__array__"):
+        wanted, found = as_dtype(dtype), to_array(value)
+        fits = {"b": "b", "i": "biu", "u": "biu", "f": "biuf", "O": "O"}[wanted.kind]
+        if found.size and found.dtype.kind not in fits:
+            raise TypeError(
+                f"Cannot convert {value!r:.60} to a tensor of dtype {dtype_name(wanted)}. "
+                "Use tf.cast."
+            )
+    return to_value(value, dtype)
+
+
+def alike(values: Any, dtype: Any = None) -> list[Any]:
+    """Convert values to one dtype: that of the first tensor among them.
+
+    >>> alike([1, Tensor(np.float32(2))])
+    [np.float32(1.0), np.float32(2.0)]
+    """
+    if dtype is None and len(values):
+        leader = next((value for value in values if isinstance(value, Tensor)), values[0])
+        dtype = dtype_of(convert(leader))
+    return [
+        value.unwrapped
+        if type(value) is Tensor and dtype_of(value.unwrapped) == dtype
+        else convert(value, dtype)
+        for value in values
+    ]
+
+
+def dtype_of(value: Any) -> np.dtype:
+    """Give the dtype of an array, a NumPy scalar or `bytes`."""
+    return getattr(value, "dtype", STRING)
+
+
+def dtypes_differ(one: np.dtype, other: np.dtype) -> InvalidArgumentError:
+    """Explain that TensorFlow never converts between dtypes by itself."""
+    return InvalidArgumentError(
+        f"Cannot combine {dtype_name(one)} and {dtype_name(other)} tensors. "
+        f"Convert one first, as in tf.cast(x, tf.{dtype_name(one)})."
+    )
+
+
+def _true_divide(x: Any, y: Any) -> Any:
+    dtype = np.result_type(x, y)
+    if dtype.kind in "iu" and dtype.itemsize <= 2:
+        return np.true_divide(x, y, dtype=np.float32)
+    return x / y
+
+
+def _dividing(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    def divide(x: Any, y: Any) -> Any:
+        has_zero = y == 0 if type(y) is int else not np.all(y)
+        if has_zero and np.result_type(x, y).kind in "iu":
+            raise InvalidArgumentError("Integer division by zero.")
+        return operation(x, y)
+
+    return divide
+
+
+def _binary(operation: Callable[[Any, Any], Any], reflected: bool = False) -> Any:
+    def method(self: "Tensor", other: Any) -> Any:
+        mine = self.unwrapped
+        dtype = getattr(mine, "dtype", STRING)
+        kind = type(other)
+        # NumPy gives a Python number the array's dtype, so the common case needs no conversion.
+        if not ((kind is int and dtype.kind in "iuf") or (kind is float and dtype.kind == "f")):
+            if getattr(other, "__array_priority__", 0) > self.__array_priority__:
+                return NotImplemented
+            other = convert(other, dtype)
+            if dtype == STRING:
+                mine, other = to_array(mine), to_array(other)
+        try:
+            return Tensor(operation(other, mine) if reflected else operation(mine, other))
+        except ValueError as error:
+            raise InvalidArgumentError(str(error)) from None
+
+    return method
+
+
+def _arithmetic(operation: Callable[[Any, Any], Any]) -> tuple[Any, Any]:
+    return _binary(operation), _binary(operation, reflected=True)
+
+
+def _equality(operation: Callable[[Any, Any], Any], otherwise: bool) -> Any:
+    compare = _binary(operation)
+
+    def method(self: "Tensor", other: Any) -> Any:
+        if other is None:
+            return otherwise
+        try:
+            return compare(self, other)
+        except InvalidArgumentError as error:
+            if "broadcast" not in str(error):
+                raise
+            return Tensor(np.bool_(otherwise))
+
+    return method
+
+
+class Tensor(Wrapper):
+    """Wraps an array, a NumPy scalar or `bytes`. A subclass would lose `.numpy()` on indexing.
+
+    >>> x = Tensor(np.array([1, 2, 3], np.int32))
+    >>> x[1:] * 2
+    <tf.Tensor: shape=(2,), dtype=int32, numpy=array([4, 6], dtype=int32)>
+    """
+
+    __slots__ = ()
+    __array_priority__ = 100  # so that in `array + tensor` the tensor decides
+
+    def __init__(self, value: Any) -> None:
+        self.unwrapped = value
+
+    def numpy(self) -> Any:
+        """Give a copy of the value, as NumPy's."""
+        value = self.unwrapped
+        return value.copy() if isinstance(value, np.ndarray) else value
+
+    @property
+    def dtype(self) -> DType:
+        return DType(dtype_of(self.unwrapped))
+
+    @property
+    def shape(self) -> TensorShape:
+        return TensorShape(getattr(self.unwrapped, "shape", ()))
+
+    @property
+    def ndim(self) -> int:
+        return getattr(self.unwrapped, "ndim", 0)
+
+    def get_shape(self) -> TensorShape:
+        return self.shape
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        array = np.asarray(self.unwrapped, dtype_of(self.unwrapped))
+        return np.array(array, dtype, copy=copy)
+
+    def __getitem__(self, index: Any) -> "Tensor":
+        if isinstance(index, Tensor):
+            index = index.unwrapped
+        try:
+            return Tensor(np.asarray(self)[index])
+        except IndexError as error:
+            raise InvalidArgumentError(str(error)) from None
+
+    def __len__(self) -> int:
+        if not self.ndim:
+            raise TypeError("A scalar tensor has no length, and no parts to loop over.")
+        return len(self.unwrapped)
+
+    def __iter__(self) -> Iterator["Tensor"]:
+        return (Tensor(self.unwrapped[row]) for row in range(len(self)))
+
+    def __bool__(self) -> bool:
+        return bool(self.unwrapped)
+
+    def __int__(self) -> int:
+        return int(self.unwrapped)
+
+    def __float__(self) -> float:
+        return float(self.unwrapped)
+
+    def __index__(self) -> int:
+        return operator.index(self.unwrapped)
+
+    def __neg__(self) -> "Tensor":
+        return Tensor(-self.unwrapped)
+
+    def __abs__(self) -> "Tensor":
+        return Tensor(abs(self.unwrapped))
+
+    def __invert__(self) -> "Tensor":
+        return Tensor(~self.unwrapped)
+
+    __add__, __radd__ = _arithmetic(operator.add)
+    __sub__, __rsub__ = _arithmetic(operator.sub)
+    __mul__, __rmul__ = _arithmetic(operator.mul)
+    __truediv__, __rtruediv__ = _arithmetic(_true_divide)
+    __floordiv__, __rfloordiv__ = _arithmetic(_dividing(operator.floordiv))
+    __mod__, __rmod__ = _arithmetic(_dividing(operator.mod))
+    __pow__, __rpow__ = _arithmetic(operator.pow)
+    __matmul__, __rmatmul__ = _arithmetic(operator.matmul)
+    __and__, __rand__ = _arithmetic(operator.and_)
+    __or__, __ror__ = _arithmetic(operator.or_)
+    __xor__, __rxor__ = _arithmetic(operator.xor)
+    __lt__, __le__ = _binary(operator.lt), _binary(operator.le)
+    __gt__, __ge__ = _binary(operator.gt), _binary(operator.ge)
+    __eq__, __ne__ = _equality(operator.eq, False), _equality(operator.ne, True)
+    __hash__ = None  # type: ignore[assignment]
+
+    def _shown(self, show: Callable[[Any], str]) -> str:
+        text = show(self.unwrapped)
+        return "\n" + text if "\n" in text else text
+
+    def __str__(self) -> str:
+        return f"tf.Tensor({self._shown(str)}, shape={self.shape}, dtype={self.dtype.name})"
+
+    def __repr__(self) -> str:
+        value = self._shown(repr) if self.ndim else repr(np.asarray(self).item())
+        return f"<tf.Tensor: shape={self.shape}, dtype={self.dtype.name}, numpy={value}>"
+
+    def __format__(self, spec: str) -> str:
+        return format(self.unwrapped, spec)

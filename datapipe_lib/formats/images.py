@@ -1,0 +1,150 @@
+"""Image files to pixels and back, through Pillow."""
+
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+
+from datapipe_lib.arguments import one_of
+from datapipe_lib.elements import as_dtype, to_array, to_bytes
+from datapipe_lib.errors import InvalidArgumentError
+
+MOST_PIXELS = 2**26  # 8,192 × 8,192; a tiny file can claim any size
+_FORMATS = ["PNG", "JPEG", "GIF", "BMP"]
+_MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
+
+
+def convert_image_dtype(image: Any, dtype: Any, saturate: bool = False) -> np.ndarray:
+    """Change the dtype and the scale: white is 1 for floats, and the largest value for integers.
+
+    `saturate` clips floats that lie outside the integers' range, which would wrap round.
+
+    >>> dp.image.convert_image_dtype(np.uint8([0, 51, 255]), "float32")
+    array([0. , 0.2, 1. ], dtype=float32)
+    """
+    image, dtype = to_array(image), as_dtype(dtype)
+    if image.dtype.kind not in "iuf" or dtype.kind not in "iuf":
+        raise TypeError(f"convert_image_dtype: needs numbers, not {image.dtype} to {dtype}.")
+    if dtype.kind == "f":
+        return image.astype(dtype) * (1 if image.dtype.kind == "f" else 1 / _white(image.dtype))
+    if image.dtype.kind == "f":
+        scaled = image * (_white(dtype) + 0.5)
+        limits = np.iinfo(dtype)
+        return (scaled.clip(limits.min, limits.max) if saturate else scaled).astype(dtype)
+    old, new = _white(image.dtype) + 1, _white(dtype) + 1
+    return (
+        (image // (old // new)).astype(dtype) if old > new else image.astype(dtype) * (new // old)
+    )
+
+
+def _white(dtype: np.dtype) -> int:
+    return np.iinfo(dtype).max
+
+
+def decode_image(
+    contents: Any,
+    channels: int | None = None,
+    dtype: Any = np.uint8,
+    expand_animations: bool = True,
+) -> np.ndarray:
+    """Decode a PNG, JPEG, BMP or GIF file's bytes to `[height, width, channels]`.
+
+    `channels` is 1 (grey), 3 (colour) or 4 (with opacity); by default, what the file has.
+    A GIF gives `[frames, height, width, 3]`, or its first frame without `expand_animations`.
+
+    >>> dp.io.decode_image(dp.io.read_file(dp.data_path("photos/china.jpg"))).shape
+    (427, 640, 3)
+    """
+    from PIL import Image, ImageSequence  # loaded on first use
+
+    data = to_bytes(contents)
+    one_of("decode_image", "channels", channels or 0, [0, 1, 3, 4])
+    try:
+        with Image.open(BytesIO(data), formats=_FORMATS) as picture:
+            is_gif = picture.format == "GIF"
+            frames = getattr(picture, "n_frames", 1) if is_gif and expand_animations else 1
+            if frames * picture.width * picture.height > MOST_PIXELS:
+                raise ValueError(f"it has more than the limit of {MOST_PIXELS:,} pixels")
+            if is_gif and expand_animations:
+                pixels = np.stack([_pixels(each, 3) for each in ImageSequence.Iterator(picture)])
+            else:
+                pixels = _pixels(picture, channels or (3 if is_gif else 0))
+    except Image.UnidentifiedImageError:
+        raise InvalidArgumentError(
+            f"decode_image: these bytes start with {data[:24]!r}, which is no PNG, JPEG, GIF or "
+            "BMP. If that is a file's name, read the file first with read_file."
+        ) from None
+    except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
+        raise InvalidArgumentError(f"decode_image: cannot decode this image: {error}.") from None
+    if pixels.dtype == np.uint8 and as_dtype(dtype) == np.uint16 and data.startswith(b"\x89PNG"):
+        return pixels.astype(np.uint16) * 257  # PNG's own rule, which keeps white white
+    return convert_image_dtype(pixels, dtype)
+
+
+def _pixels(picture: Any, channels: int) -> np.ndarray:
+    if picture.mode.startswith("I"):  # 16-bit grey, which Pillow's convert would clip
+        grey = np.array(picture, np.uint16)
+        opaque = [np.full_like(grey, 0xFFFF)] * (channels == 4)
+        return np.dstack([grey] * min(channels or 1, 3) + opaque)
+    is_grey = picture.mode in ("1", "L", "LA")
+    channels = channels or (1 if is_grey else 3) + picture.has_transparency_data
+    return np.atleast_3d(np.array(picture.convert(_MODES[channels])))
+
+
+def decode_png(contents: Any, channels: int = 0, dtype: Any = np.uint8) -> np.ndarray:
+    """Decode a PNG. Like TensorFlow's, it reads the other formats too.
+
+    >>> dp.io.decode_png(dp.io.encode_png(np.uint8([[[7]]])), channels=3).tolist()
+    [[[7, 7, 7]]]
+    """
+    return decode_image(contents, channels, dtype, expand_animations=False)
+
+
+def decode_jpeg(contents: Any, channels: int = 0) -> np.ndarray:
+    """Decode a JPEG. Like TensorFlow's, it reads the other formats too.
+
+    >>> dp.io.decode_jpeg(dp.io.read_file(dp.data_path("photos/flower.jpg")), channels=1).shape
+    (427, 640, 1)
+    """
+    return decode_image(contents, channels, expand_animations=False)
+
+
+def encode_png(image: Any, compression: int = -1) -> bytes:
+    """Encode a uint8 image of 1 to 4 channels without loss. `compression` is 0 to 9.
+
+    >>> dp.io.encode_png(np.zeros((2, 2, 1), np.uint8))[:4]
+    b'\\x89PNG'
+    """
+    return _encode(image, "PNG", [1, 2, 3, 4], compress_level=compression)
+
+
+def encode_jpeg(image: Any, format: str = "", quality: int = 95) -> bytes:
+    """Encode a uint8 image of 1 or 3 channels. A lower `quality` is smaller, and loses more.
+
+    >>> dp.io.encode_jpeg(np.zeros((2, 2, 3), np.uint8))[6:10]
+    b'JFIF'
+    """
+    allowed = {"": [1, 3], "grayscale": [1], "rgb": [3]}
+    channels = allowed[one_of("encode_jpeg", "format", format, allowed)]
+    if not 0 <= quality <= 100:
+        raise InvalidArgumentError(f"encode_jpeg: quality must be 0 to 100, but it is {quality}.")
+    return _encode(image, "JPEG", channels, quality=int(quality))
+
+
+def _encode(image: Any, kind: str, channels: list[int], **options: int) -> bytes:
+    from PIL import Image  # loaded on first use
+
+    where, pixels = f"encode_{kind.lower()}", to_array(image)
+    if pixels.ndim != 3 or pixels.shape[-1] not in channels or not pixels.size:
+        raise InvalidArgumentError(
+            f"{where}: needs the shape [height, width, channels], with channels in {channels}, "
+            f"but got {pixels.shape}. Add a missing channel axis with image[..., None]."
+        )
+    if pixels.dtype != np.uint8:
+        raise InvalidArgumentError(
+            f"{where}: needs uint8 pixels, but got {pixels.dtype}. "
+            'For floats from 0 to 1, use convert_image_dtype(image, "uint8").'
+        )
+    file = BytesIO()
+    Image.fromarray(pixels[..., 0] if pixels.shape[-1] == 1 else pixels).save(file, kind, **options)
+    return file.getvalue()

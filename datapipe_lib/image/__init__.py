@@ -1,0 +1,66 @@
+"""Functions on images, as in `tf.image`.
+
+An image has the shape `[height, width, channels]`, and a batch one more axis in front.
+"""
+
+from datapipe_lib.formats.images import (
+    convert_image_dtype,
+    decode_image,
+    decode_jpeg,
+    decode_png,
+    encode_jpeg,
+    encode_png,
+)
+from datapipe_lib.image.augmenting import (
+    random_brightness,
+    random_crop,
+    random_flip_left_right,
+    random_flip_up_down,
+    random_rotation,
+)
+from datapipe_lib.image.moving import (
+    central_crop,
+    crop_to_bounding_box,
+    flip_left_right,
+    flip_up_down,
+    pad_to_bounding_box,
+    resize_with_crop_or_pad,
+    rot90,
+    transpose,
+)
+from datapipe_lib.image.sampling import ResizeMethod, resize, rotate
+from datapipe_lib.image.shading import (
+    adjust_brightness,
+    grayscale_to_rgb,
+    per_image_standardization,
+    rgb_to_grayscale,
+)
+
+__all__ = [
+    "ResizeMethod",
+    "adjust_brightness",
+    "central_crop",
+    "convert_image_dtype",
+    "crop_to_bounding_box",
+    "decode_image",
+    "decode_jpeg",
+    "decode_png",
+    "encode_jpeg",
+    "encode_png",
+    "flip_left_right",
+    "flip_up_down",
+    "grayscale_to_rgb",
+    "pad_to_bounding_box",
+    "per_image_standardization",
+    "random_brightness",
+    "random_crop",
+    "random_flip_left_right",
+    "random_flip_up_down",
+    "random_rotation",
+    "resize",
+    "resize_with_crop_or_pad",
+    "rgb_to_grayscale",
+    "rot90",
+    "rotate",
+    "transpose",
+]

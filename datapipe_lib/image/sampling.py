@@ -1,0 +1,95 @@
+"""Resize and rotate: each new pixel asks where it came from, and blends the old pixels there."""
+
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+
+from datapipe_lib.arguments import one_of
+from datapipe_lib.image.checking import as_images
+from datapipe_lib.image.moving import checked_size
+
+
+class ResizeMethod(StrEnum):
+    """The ways to find a value between pixels.
+
+    >>> dp.image.ResizeMethod.NEAREST_NEIGHBOR == "nearest"
+    True
+    """
+
+    BILINEAR = "bilinear"
+    NEAREST_NEIGHBOR = "nearest"
+
+
+def resize(
+    images: Any, size: Any, method: str = "bilinear", preserve_aspect_ratio: bool = False
+) -> np.ndarray:
+    """Scale to `size`, which is `[height, width]`. Bilinear gives float32; nearest keeps the dtype.
+
+    With `preserve_aspect_ratio` the result is the largest that fits inside `size`.
+
+    >>> dp.image.resize([[[0], [8]]], [1, 4])[..., 0].tolist()
+    [[0.0, 2.0, 6.0, 8.0]]
+    """
+    images = as_images(images, "resize")
+    one_of("resize", "method", method, [each.value for each in ResizeMethod])
+    if np.shape(size) != (2,):
+        raise ValueError(f"resize: size must be [height, width], but it is {size!r:.60}.")
+    old, new = images.shape[-3:-1], checked_size("resize", *size)
+    if preserve_aspect_ratio:
+        scale = (np.array(new, np.float32) / np.array(old, np.float32)).min()
+        new = checked_size("resize", *(round(scale * length) for length in old))
+    # In float32, as TensorFlow computes them: exact arithmetic sometimes picks another pixel.
+    rows, columns = (
+        (np.arange(after, dtype=np.float32) + 0.5) * (np.float32(before) / np.float32(after))
+        for before, after in zip(old, new, strict=True)
+    )
+    if method == "nearest":
+        return _pixels(images, rows[:, None].astype(int), columns.astype(int))
+    return blend(images, rows[:, None] - 0.5, columns - 0.5)
+
+
+def rotate(image: Any, degrees: float) -> np.ndarray:
+    """Turn anticlockwise round the centre, keeping the size and dtype. New corners are black.
+
+    >>> dp.image.rotate([[[1], [2]], [[3], [4]]], 90)[..., 0].tolist()
+    [[2, 4], [1, 3]]
+    """
+    image = as_images(image, "rotate")
+    if np.ndim(degrees) or not np.isfinite(degrees):
+        raise ValueError(f"rotate: degrees must be one finite number, but it is {degrees!r:.60}.")
+    height, width, channels = image.shape[-3:]
+    framed = np.zeros((*image.shape[:-3], height + 2, width + 2, channels), image.dtype)
+    framed[..., 1:-1, 1:-1, :] = image  # whatever lies outside reads the black frame
+    down = np.arange(height)[:, None] - (height - 1) / 2
+    across = np.arange(width) - (width - 1) / 2
+    angle = np.radians(float(degrees))
+    rows = down * np.cos(angle) + across * np.sin(angle) + (height + 1) / 2
+    columns = across * np.cos(angle) - down * np.sin(angle) + (width + 1) / 2
+    turned = blend(framed, rows, columns)
+    return (turned if image.dtype.kind == "f" else turned.round()).astype(image.dtype)
+
+
+def blend(images: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Read between pixels: mix the four round each place, the nearer ones more.
+
+    >>> blend(np.array([[[0], [8]]]), np.array([[0.0]]), np.array([[0.25]])).item()
+    2.0
+    """
+    top, left = np.floor(rows).astype(int), np.floor(columns).astype(int)
+    down, across = (rows % 1)[..., None], (columns % 1)[..., None]
+
+    def along(row: np.ndarray) -> np.ndarray:
+        start = _pixels(images, row, left).astype(rows.dtype)
+        return start + (_pixels(images, row, left + 1).astype(rows.dtype) - start) * across
+
+    upper, lower = along(top), along(top + 1)
+    return upper + (lower - upper) * down
+
+
+def _pixels(images: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Look pixels up. A place beyond an edge reads that edge."""
+    height, width = images.shape[-3:-1]
+    rows = np.maximum(np.minimum(rows, height - 1), 0)
+    columns = np.maximum(np.minimum(columns, width - 1), 0)
+    return images[..., rows, columns, :]
