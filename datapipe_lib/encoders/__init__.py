@@ -1,0 +1,25 @@
+"""Categories into numbers: indices, buckets, one-hot vectors and embeddings."""
+
+from datapipe_lib.encoders.farmhash import fingerprint64
+from datapipe_lib.encoders.hashing import hash_bucket, hash_cross
+from datapipe_lib.encoders.tables import (
+    KeyValueTensorInitializer,
+    StaticHashTable,
+    StaticVocabularyTable,
+    ordinal,
+)
+from datapipe_lib.encoders.vectors import count, embedding_lookup, multi_hot, one_hot
+
+__all__ = [
+    "KeyValueTensorInitializer",
+    "StaticHashTable",
+    "StaticVocabularyTable",
+    "count",
+    "embedding_lookup",
+    "fingerprint64",
+    "hash_bucket",
+    "hash_cross",
+    "multi_hot",
+    "one_hot",
+    "ordinal",
+]

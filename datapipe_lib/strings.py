@@ -1,0 +1,242 @@
+"""Functions on text, as in `tf.strings`.
+
+Each takes one text, an array of texts or a ragged value. Text is UTF-8 `bytes`, so lengths and
+positions count bytes unless you ask for characters, and "é" is two of them.
+"""
+
+import re
+from collections.abc import Callable
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from datapipe_lib.arguments import one_of, whole_number
+from datapipe_lib.elements import STRING, RaggedTensor, as_dtype, to_bytes
+from datapipe_lib.encoders import patterns
+from datapipe_lib.encoders.hashing import hash_bucket
+from datapipe_lib.encoders.values import id_array, on_values, readable, shaped_like, text_array
+from datapipe_lib.errors import InvalidArgumentError
+
+__all__ = [
+    "join",
+    "length",
+    "lower",
+    "regex_full_match",
+    "regex_replace",
+    "split",
+    "strip",
+    "substr",
+    "to_hash_bucket_fast",
+    "to_number",
+    "unicode_split",
+    "upper",
+]
+
+_UNITS = ("BYTE", "UTF8_CHAR")
+_CHARACTER = re.compile(rb".[\x80-\xbf]*", re.DOTALL)  # a byte, and those that continue it
+
+
+def lower(input: Any, encoding: str = "") -> Any:
+    """Lower the case of A to Z, or with `encoding="utf-8"` of every letter.
+
+    >>> dp.strings.lower("ÉCOLE").decode(), dp.strings.lower("ÉCOLE", "utf-8").decode()
+    ('École', 'école')
+    """
+    if one_of("lower", "encoding", encoding, ["", "utf-8"]):
+        return _each("lower", lambda text: _encode(_decode(text).lower()), input)
+    return _each("lower", bytes.lower, input)
+
+
+def upper(input: Any, encoding: str = "") -> Any:
+    """Raise the case of a to z, or with `encoding="utf-8"` of every letter.
+
+    >>> dp.strings.upper("inland")
+    b'INLAND'
+    """
+    if one_of("upper", "encoding", encoding, ["", "utf-8"]):
+        return _each("upper", lambda text: _encode(_decode(text).upper()), input)
+    return _each("upper", bytes.upper, input)
+
+
+def strip(input: Any) -> Any:
+    """Remove ASCII whitespace from both ends.
+
+    >>> dp.strings.strip("  near bay ")
+    b'near bay'
+    """
+    return _each("strip", bytes.strip, input)
+
+
+def length(input: Any, unit: str = "BYTE") -> Any:
+    """Count the bytes, or with `unit="UTF8_CHAR"` the characters.
+
+    >>> dp.strings.length("café"), dp.strings.length("café", unit="UTF8_CHAR")
+    (np.int32(5), np.int32(4))
+    """
+    if one_of("length", "unit", unit, _UNITS) == "BYTE":
+        return _each("length", len, input, np.int32)
+    return _each("length", lambda text: len(_CHARACTER.findall(text)), input, np.int32)
+
+
+def substr(input: Any, pos: Any, len: Any, unit: str = "BYTE") -> Any:
+    """Take `len` bytes (or characters) from `pos` on. A negative `pos` counts from the end.
+
+    >>> dp.strings.substr(["photo.jpg", "a.png"], -3, 3).tolist()
+    [b'jpg', b'png']
+    """
+    take = _slice if one_of("substr", "unit", unit, _UNITS) == "BYTE" else _slice_characters
+    starts, sizes = id_array(pos, "substr"), id_array(len, "substr")
+
+    def cut(texts: Any) -> np.ndarray:
+        arrays = np.broadcast_arrays(text_array(texts, "substr"), starts, sizes)
+        return shaped_like(arrays[0], map(take, *(a.ravel().tolist() for a in arrays)), STRING)
+
+    return on_values(cut, input)
+
+
+def split(input: Any, sep: Any = None, maxsplit: int = -1) -> Any:
+    """Cut at each `sep`, or at runs of whitespace. Several texts give a ragged value.
+
+    >>> dp.strings.split(["the cat sat", "hi"])
+    <RaggedTensor [[b'the', b'cat', b'sat'], [b'hi']]>
+    >>> dp.strings.split("a,,b", ",").tolist()
+    [b'a', b'', b'b']
+    """
+    separator = None if sep is None else to_bytes(sep) or None
+    cuts = whole_number("split", "maxsplit", maxsplit) or -1  # TensorFlow reads 0 as "no limit"
+    return pieces_of("split", lambda text: text.split(separator, cuts), input)
+
+
+def unicode_split(input: Any, input_encoding: str = "UTF-8") -> Any:
+    """Cut into characters. Bytes that are not UTF-8 become the replacement character, U+FFFD.
+
+    >>> [piece.decode() for piece in dp.strings.unicode_split("数据")]
+    ['数', '据']
+    """
+    one_of("unicode_split", "input_encoding", input_encoding.upper(), ["UTF-8", "UTF8"])
+    return pieces_of(
+        "unicode_split", lambda text: list(map(str.encode, text.decode(errors="replace"))), input
+    )
+
+
+def join(inputs: Any, separator: Any = "") -> Any:
+    """Join several arrays of texts, place by place.
+
+    >>> dp.strings.join([["a", "b"], "csv"], separator=".").tolist()
+    [b'a.csv', b'b.csv']
+    """
+    arrays = np.broadcast_arrays(*[text_array(part, "join") for part in inputs])
+    rows = zip(*(array.ravel().tolist() for array in arrays), strict=True)
+    return shaped_like(arrays[0], map(to_bytes(separator).join, rows), STRING)[()]
+
+
+def regex_replace(input: Any, pattern: Any, rewrite: Any, replace_global: bool = True) -> Any:
+    r"""Replace every match of `pattern`, or only the first. `\1` in `rewrite` is the first group.
+
+    >>> dp.strings.regex_replace("Good.<br />Go!", r"<br\s*/?>", " ")
+    b'Good. Go!'
+    """
+    regex = patterns.compiled(_decode(to_bytes(pattern)), "regex_replace")
+    rewrite = _decode(to_bytes(rewrite))
+
+    def replace(text: bytes) -> bytes:
+        return _encode(patterns.replace(regex, rewrite, _decode(text), replace_global))
+
+    return _each("regex_replace", replace, input)
+
+
+def regex_full_match(input: Any, pattern: Any) -> Any:
+    r"""Say whether the whole text matches `pattern`.
+
+    >>> dp.strings.regex_full_match(["a.csv", "a.csv.gz"], r".*\.csv").tolist()
+    [True, False]
+    """
+    regex = patterns.compiled(_decode(to_bytes(pattern)), "regex_full_match")
+    return _each("regex_full_match", lambda t: bool(regex.fullmatch(_decode(t))), input, bool)
+
+
+def to_number(input: Any, out_type: Any = "float32") -> Any:
+    """Read numbers that are written as text.
+
+    >>> dp.strings.to_number(["1.5", " -2 ", "1e3"]).tolist()
+    [1.5, -2.0, 1000.0]
+    """
+    dtype = as_dtype(out_type)
+    kinds = ["float32", "float64", "int32", "int64", "uint32", "uint64"]
+    one_of("to_number", "out_type", dtype.name, kinds)
+    read = float if dtype.kind == "f" else int
+
+    def number(text: bytes) -> Any:
+        try:
+            return dtype.type(read(text.replace(b"_", b"?")))  # Python alone would read 1_000
+        except (ValueError, OverflowError):
+            raise InvalidArgumentError(
+                f"to_number: {readable(text)!r:.60} is not a valid {dtype}. Replace or filter "
+                "out such values first, or choose another out_type."
+            ) from None
+
+    with np.errstate(over="ignore"):  # too large for float32 is infinity
+        return _each("to_number", number, input, dtype)
+
+
+def to_hash_bucket_fast(input: Any, num_buckets: int) -> Any:
+    """Give each text one of `num_buckets` buckets, the same one on every machine.
+
+    >>> dp.strings.to_hash_bucket_fast(["Hello", "TensorFlow", "2.x"], 3).tolist()
+    [0, 2, 2]
+    """
+    texts = on_values(lambda values: text_array(values, "to_hash_bucket_fast"), input)
+    return hash_bucket(texts, num_buckets)
+
+
+def pieces_of(where: str, cut: Callable[[bytes], list[bytes]], texts: Any) -> Any:
+    """Cut each text into pieces, which adds a ragged axis. One text gives a plain array.
+
+    >>> pieces_of("lines", bytes.splitlines, ["a", "b"])
+    <RaggedTensor [[b'a'], [b'b']]>
+    """
+    if isinstance(texts, RaggedTensor):
+        return RaggedTensor(pieces_of(where, cut, texts.values), texts.row_splits)
+    array = text_array(texts, where)
+    rows = list(map(cut, array.ravel().tolist()))
+    lengths = list(map(len, rows))
+    pieces: Any = np.fromiter(chain.from_iterable(rows), STRING, sum(lengths))
+    if array.ndim:
+        pieces = RaggedTensor.from_row_lengths(pieces, lengths)
+    for axis in range(array.ndim - 1, 0, -1):
+        pieces = RaggedTensor.from_row_lengths(
+            pieces, np.full(array.shape[:axis], array.shape[axis]).ravel()
+        )
+    return pieces
+
+
+def _each(where: str, function: Callable[[bytes], Any], texts: Any, dtype: Any = STRING) -> Any:
+    def apply(values: Any) -> np.ndarray:
+        array = text_array(values, where)
+        return shaped_like(array, map(function, array.ravel().tolist()), dtype)
+
+    return on_values(apply, texts)
+
+
+def _slice(units: Any, start: int, size: int) -> Any:
+    if abs(start) > len(units):
+        raise InvalidArgumentError(
+            f"substr: pos {start} lies outside a text of length {len(units)}. "
+            "Filter out the short texts first, by their length."
+        )
+    rest = units[start:]
+    return rest if size < 0 else rest[:size]
+
+
+def _slice_characters(text: bytes, start: int, size: int) -> bytes:
+    return b"".join(_slice(_CHARACTER.findall(text), start, size))
+
+
+def _decode(text: bytes) -> str:
+    """Bytes that are not UTF-8, such as half a character left by `substr`, survive the trip."""
+    return text.decode(errors="surrogateescape")
+
+
+def _encode(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
