@@ -1,3 +1,5 @@
+from .csv_decoding import decode_csv as decode_csv
+from .csv_shards import write_csv_shards as write_csv_shards
 from .files import glob as glob
 from .files import read_file as read_file
 from .files import write_file as write_file
@@ -7,3 +9,4 @@ from .images import decode_jpeg as decode_jpeg
 from .images import decode_png as decode_png
 from .images import encode_jpeg as encode_jpeg
 from .images import encode_png as encode_png
+from .raw import decode_raw as decode_raw

@@ -5,7 +5,8 @@ from typing import Any
 
 from datapipe_lib.dataset import Dataset, Run
 from datapipe_lib.elements import TensorSpec
-from datapipe_lib.formats.compression import compression_name, open_decompressed
+from datapipe_lib.formats.compression import compression_name
+from datapipe_lib.formats.lines import read_lines
 from datapipe_lib.sources.file_stage import file_stage
 
 
@@ -15,6 +16,9 @@ class TextLineDataset(Dataset):
     >>> dp.io.write_file("poem.txt", "slow river\\nwide sea\\n")
     >>> list(dp.TextLineDataset("poem.txt"))
     [b'slow river', b'wide sea']
+
+    `num_parallel_reads=n` takes a line from each of `n` files in turn. `buffer_size` is accepted
+    for TensorFlow's sake, and changes nothing.
     """
 
     def __init__(
@@ -28,9 +32,7 @@ class TextLineDataset(Dataset):
         compression = compression_name(compression_type, name)
 
         def read(path: str, run: Run) -> Iterator[bytes]:
-            with open_decompressed(path, compression) as file:
-                for line in file:
-                    yield line.removesuffix(b"\n").removesuffix(b"\r")
+            return read_lines(path, compression)
 
         spec, arguments = TensorSpec((), bytes), {"compression_type": compression}
         super().__init__(file_stage(name, filenames, read, spec, arguments, num_parallel_reads))

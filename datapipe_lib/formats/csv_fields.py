@@ -1,0 +1,143 @@
+"""Cut CSV text into records, and a record into fields, by TensorFlow's strict rules."""
+
+import io
+import re
+from collections.abc import Generator
+
+from datapipe_lib.errors import InvalidArgumentError
+from datapipe_lib.formats.compression import open_decompressed
+
+BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+MARK_ADVICE = (
+    "The file starts with a UTF-8 byte-order mark, three bytes that editors don't show. "
+    'Save it as "UTF-8 without BOM", or use dp.read_csv, which drops the mark.'
+)
+
+_QUOTED = re.compile(rb'"((?>[^"]*(?:""[^"]*)*))"')
+_NEEDS_CARE = re.compile(rb'["\r\n]')
+
+
+class FieldError(Exception):
+    """What is wrong with a record. The reader that catches it knows where the record came from.
+
+    >>> FieldError("it is empty.", column=0).at("a.csv, line 3")
+    InvalidArgumentError('a.csv, line 3, column 1: it is empty.')
+    """
+
+    def __init__(self, problem: str, column: int | None = None, advice: str = "") -> None:
+        super().__init__(problem)
+        self.problem, self.column, self.advice = problem, column, advice
+        self.name = ""  # what a header calls the column
+
+    def at(self, place: str, advice: str = "") -> InvalidArgumentError:
+        """Make the error that a user sees, with better advice if the reader has any."""
+        if self.column is not None:
+            place += f", column {self.column + 1}" + (f" ({self.name})" if self.name else "")
+        return InvalidArgumentError(f"{place}: {self.problem} {advice or self.advice}".rstrip())
+
+
+class UnclosedQuoteError(FieldError):
+    """A quoted field has no end."""
+
+
+def shown(text: bytes | str, longest: int = 60) -> str:
+    """Quote a user's text for a message, with what is invisible spelt out.
+
+    >>> print(shown(b"1.5\\t"))
+    "1.5\\t"
+    """
+    if isinstance(text, bytes):
+        text = text[: 4 * longest + 4].decode(errors="backslashreplace")
+    visible = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text[:longest])
+    visible += "…" * (len(text) > longest)
+    return f"'{visible}'" if '"' in visible else f'"{visible}"'
+
+
+def split_fields(
+    record: bytes, delimiter: bytes = b",", quotes: bool = True, most: int | None = None
+) -> list[bytes]:
+    """Cut a record at each delimiter that is not inside quotes, giving up after `most` fields.
+
+    >>> split_fields(b'7,"Paris, Texas","a ""quote"" too",')
+    [b'7', b'Paris, Texas', b'a "quote" too', b'']
+    """
+    if record and not _NEEDS_CARE.search(record):
+        return record.split(delimiter)[:most]
+    fields: list[bytes] = []
+    position = 0
+    while position < len(record) and len(fields) != most:
+        if record[position] in b"\r\n":  # TensorFlow passes over these before a field
+            position += 1
+            continue
+        if quotes and record.startswith(b'"', position):
+            field, end = _quoted_field(record, position, delimiter, len(fields))
+        else:
+            field, end = _bare_field(record, position, delimiter, quotes, len(fields))
+        fields.append(field)
+        position = end + 1
+    return [*fields, b""][:most] if record.endswith(delimiter) else fields
+
+
+def _quoted_field(record: bytes, start: int, delimiter: bytes, column: int) -> tuple[bytes, int]:
+    match = _QUOTED.match(record, start)
+    if match is None:
+        raise UnclosedQuoteError(
+            f"the quote that opens {shown(record[start:])} never closes.", column
+        )
+    if record[match.end() : match.end() + 1] not in (delimiter, b""):
+        raise FieldError(
+            f"text follows the closing quote in {shown(record[start:])}.",
+            column,
+            'Write a quote inside quotes twice, as in "5"" nail", and check field_delim.',
+        )
+    return match[1].replace(b'""', b'"'), match.end()
+
+
+def _bare_field(
+    record: bytes, start: int, delimiter: bytes, quotes: bool, column: int
+) -> tuple[bytes, int]:
+    end = record.find(delimiter, start)
+    field = record[start:] if end < 0 else record[start:end]
+    if b"\n" in field or b"\r" in field:
+        raise FieldError(
+            f"{shown(field)} holds a line end.",
+            column,
+            "Pass one line, without its end. CsvDataset reads files with any kind of line end.",
+        )
+    if quotes and b'"' in field:
+        raise FieldError(
+            f"{shown(field)} holds a quote, but does not start with one.",
+            column,
+            "Quotes must enclose the whole field. Check field_delim, or pass "
+            "use_quote_delim=False if quotes are ordinary text here.",
+        )
+    return field, start + len(field)
+
+
+def read_records(
+    path: str, compression: str = "", delimiter: bytes = b",", quotes: bool = True
+) -> Generator[tuple[int, bytes]]:
+    """Yield each record with the number of its first line. Inside quotes, a line end is text.
+
+    >>> dp.io.write_file("a.csv", '1,"two\\nlines"\\r\\n2,ok')
+    >>> list(read_records("a.csv"))
+    [(1, b'1,"two\\nlines"'), (3, b'2,ok')]
+    """
+    stop = re.escape(delimiter)
+    field = rb'(?>"(?>[^"]*(?:"[^%b][^"]*)*)"|(?!")[^%b]*)' % (stop, stop)
+    is_complete = re.compile(rb"(?:%b%b)*%b" % (field, stop, field)).fullmatch
+    # Latin-1 maps bytes to characters one to one, so Python can find CR, LF and CRLF for us.
+    with io.TextIOWrapper(open_decompressed(path, compression), "latin-1", newline="") as file:
+        begun: list[bytes] = []
+        for number, text in enumerate(file, 1):
+            line = text.encode("latin-1")
+            content = line.rstrip(b"\r\n")
+            if not begun and not (quotes and '"' in text):
+                yield number, content
+            elif is_complete(b'"' + content if begun else content):
+                yield number - len(begun), b"".join([*begun, content])
+                begun = []
+            else:
+                begun.append(line)
+        if begun:
+            yield number + 1 - len(begun), b"".join(begun)

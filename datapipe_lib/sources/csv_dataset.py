@@ -1,0 +1,133 @@
+"""CSV files as datasets of tuples, by TensorFlow's strict rules."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Any
+
+from datapipe_lib.dataset import Dataset, Run
+from datapipe_lib.elements import TensorSpec
+from datapipe_lib.errors import InvalidArgumentError
+from datapipe_lib.formats.compression import compression_name
+from datapipe_lib.formats.csv_fields import FieldError, read_records, shown, split_fields
+from datapipe_lib.formats.csv_layout import Layout, column_places, encoding_advice, layout_for
+from datapipe_lib.sources.file_stage import file_stage
+
+
+class CsvDataset(Dataset):
+    """The records of one or more CSV files, each as a tuple of typed values.
+
+    The defaults work as in `dp.io.decode_csv`. Columns go by position, whatever a header calls
+    them, and `header=True` skips the first record of *each* file.
+
+    >>> dp.io.write_file("a.csv", 'id,note\\n1,"two\\nlines"\\n,ok\\n')
+    >>> list(dp.CsvDataset("a.csv", [-1, ""], header=True))
+    [(np.int32(1), b'two\\nlines'), (np.int32(-1), b'ok')]
+    """
+
+    def __init__(
+        self,
+        filenames: Any,
+        record_defaults: Any,
+        compression_type: str | None = None,
+        buffer_size: int | None = None,
+        header: bool = False,
+        field_delim: str = ",",
+        use_quote_delim: bool = True,
+        na_value: str = "",
+        select_cols: Any = None,
+        exclude_cols: Any = None,
+    ) -> None:
+        name = "CsvDataset"
+        compression = compression_name(compression_type, name)
+        layout = layout_for(
+            name, record_defaults, field_delim, use_quote_delim, na_value, select_cols
+        )
+        excluded = () if exclude_cols is None else column_places(name, "exclude_cols", exclude_cols)
+        if excluded and layout.selected:
+            raise InvalidArgumentError(f"{name}: pass select_cols or exclude_cols, but not both.")
+
+        def read(path: str, run: Run) -> Iterator[tuple[Any, ...]]:
+            return read_rows(path, run, layout, compression, header, excluded)
+
+        spec = tuple(TensorSpec((), column.dtype) for column in layout.columns)
+        arguments = {**describe(layout, compression, header), "exclude_cols": excluded or None}
+        super().__init__(file_stage(name, filenames, read, spec, arguments))
+
+
+def describe(layout: Layout, compression: str, header: bool) -> dict[str, Any]:
+    """Give a CSV stage's arguments. `None` stands for the usual value.
+
+    >>> describe(layout_for("CsvDataset", [0.0, np.int32]), "", True)
+    {'record_defaults': [0.0, int32], 'header': True, 'field_delim': None, ...}
+    """
+    return {
+        "record_defaults": list(layout.columns),
+        "header": bool(header),
+        "field_delim": None if layout.delimiter == b"," else layout.delimiter.decode("latin-1"),
+        "ignore_quotes": not layout.quotes,
+        "na_value": layout.na_value.decode(errors="replace"),
+        "select_cols": layout.selected,
+        "compression_type": compression,
+    }
+
+
+def read_rows(
+    path: str,
+    run: Run,
+    layout: Layout,
+    compression: str,
+    header: bool,
+    excluded: tuple[int, ...] = (),
+) -> Iterator[tuple[Any, ...]]:
+    """Yield the rows of one file. A bad record goes to `run.fail`, and the next one is read."""
+    names: list[bytes] = []
+    with closing(read_records(path, compression, layout.delimiter, layout.quotes)) as records:
+        if header:
+            names = header_names(path, records, layout.delimiter, layout.quotes)
+        for line, record in records:
+            fields: list[bytes] = []
+            try:
+                fields = split_fields(record, layout.delimiter, layout.quotes) or [b""]
+                if excluded:
+                    fields = [field for place, field in enumerate(fields) if place not in excluded]
+                row = tuple(layout.parse(fields))
+            except FieldError as error:
+                if fields and error.column is not None:
+                    _name_column(error, names, excluded)
+                advice = _header_advice(header) if layout.is_header(fields) else ""
+                failure = error.at(f"{path}, line {line}", advice or encoding_advice(record))
+            else:
+                yield row
+                continue
+            run.fail(failure)
+
+
+def header_names(
+    path: str, records: Iterator[tuple[int, bytes]], delimiter: bytes, quotes: bool
+) -> list[bytes]:
+    """Take the first record, and give its fields.
+
+    >>> header_names("a.csv", iter([(1, b"x,y")]), b",", quotes=True)
+    [b'x', b'y']
+    """
+    for line, record in records:
+        try:
+            return split_fields(record, delimiter, quotes)
+        except FieldError as error:
+            raise error.at(f"{path}, line {line}", encoding_advice(record)) from None
+    raise InvalidArgumentError(f"{path} is empty, so it has no header.")
+
+
+def _name_column(error: FieldError, names: list[bytes], excluded: tuple[int, ...]) -> None:
+    """Count the excluded columns too, and add what the header calls the faulty one."""
+    place = error.column or 0
+    for each in excluded:
+        place += each <= place
+    error.column = place
+    error.name = shown(names[place]) if place < len(names) else ""
+
+
+def _header_advice(header: bool) -> str:
+    if not header:
+        return "It looks like a header: pass header=True."
+    return "It looks like a header, but header=True skips only a file's first line."
