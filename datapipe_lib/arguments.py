@@ -22,7 +22,9 @@ def whole_number(where: str, name: str, value: Any, *, minimum: int | None = Non
             f"{where}: {name} must be a whole number, but it is {value!r:.60}.{advice}"
         ) from None
     if minimum is not None and number < minimum:
-        raise InvalidArgumentError(f"{where}: {name} must be at least {minimum}, but it is {number}.")
+        raise InvalidArgumentError(
+            f"{where}: {name} must be at least {minimum}, but it is {number}."
+        )
     return number
 
 

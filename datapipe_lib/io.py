@@ -4,7 +4,7 @@ from typing import Any
 
 from datapipe_lib import formats
 
-__all__ = formats.__all__
+__all__ = dir(formats)
 
 
 def __getattr__(name: str) -> Any:

@@ -102,7 +102,7 @@ def unbatch_stage(source: Stage) -> Stage:
     shapes = [spec.shape for spec in flatten(source.spec) if isinstance(spec, TensorSpec)]
     if () in shapes:
         raise ValueError("unbatch: these elements hold single values, which have no rows to split.")
-    rows = next((shape[0] for shape in shapes if shape and shape[0] is not None), None)
+    rows = next((shape[0] for shape in shapes if shape and shape[0]), _full_batch(source))
     if source.cardinality < 0:
         length = source.cardinality
     else:
@@ -115,6 +115,13 @@ def unbatch_stage(source: Stage) -> Stage:
         _for_arrays(lambda spec: spec.unbatched(), source.spec),
         length,
     )
+
+
+def _full_batch(stage: Stage) -> int | None:
+    """The size of every batch, if known. After a `map`, the spec no longer tells."""
+    while stage.name in ("cache", "prefetch", "repeat", "shard", "shuffle", "skip", "take"):
+        stage = stage.inputs[0]
+    return stage.arguments.get("batch_size") if stage.arguments.get("drop_remainder") else None
 
 
 def window_stage(

@@ -109,7 +109,7 @@ class Run:
 
     def _close(self, elements: Iterator[Element]) -> None:
         self._stop()
-        # The garbage collector may close us on one of our own threads, which cannot wait for itself.
+        # The garbage collector may close us on one of our threads, which cannot wait for itself.
         can_wait = not self._is_working_here()
         for pool in self._pools:
             pool.shutdown(wait=can_wait, cancel_futures=True)

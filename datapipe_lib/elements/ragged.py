@@ -135,7 +135,8 @@ class RaggedTensor:
         rows, columns = self._places()
         kept = (rows < sizes[0]) & (columns < sizes[1])
         inner = [slice(min(pair)) for pair in zip(natural[2:], sizes[2:], strict=True)]
-        dense[rows[kept], columns[kept], *inner] = values[kept, *inner]
+        places: tuple[Any, ...] = (rows[kept], columns[kept], *inner)
+        dense[places] = values[kept, *inner]
         return dense
 
     def to_sparse(self) -> SparseTensor:

@@ -107,7 +107,7 @@ def _padded_leaves(_: Any, shape: Any, filler: Any, *leaves: Any) -> np.ndarray:
     padded = np.empty((len(arrays), *_padded_shape(arrays, shape)), dtype)
     padded.fill(filler_for(dtype, filler))
     for row, array in enumerate(arrays):
-        padded[row, *map(slice, array.shape), ...] = array
+        padded[row, ...][tuple(map(slice, array.shape)) or ...] = array
     return padded
 
 

@@ -11,6 +11,7 @@ from datapipe_lib.errors import InvalidArgumentError
 
 MOST_PIXELS = 2**26  # 8,192 × 8,192; a tiny file can claim any size
 _FORMATS = ["PNG", "JPEG", "GIF", "BMP"]
+_GREY_WEIGHTS = np.array([9797, 19234, 3737], np.uint32)  # of red, green and blue, in 2**15ths
 _MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
 
 
@@ -19,8 +20,8 @@ def convert_image_dtype(image: Any, dtype: Any, saturate: bool = False) -> np.nd
 
     `saturate` clips floats that lie outside the integers' range, which would wrap round.
 
-    >>> dp.image.convert_image_dtype(np.uint8([0, 51, 255]), "float32")
-    array([0. , 0.2, 1. ], dtype=float32)
+    >>> dp.image.convert_image_dtype(np.uint8([0, 255]), "float32")
+    array([0., 1.], dtype=float32)
     """
     image, dtype = to_array(image), as_dtype(dtype)
     if image.dtype.kind not in "iuf" or dtype.kind not in "iuf":
@@ -88,6 +89,10 @@ def _pixels(picture: Any, channels: int) -> np.ndarray:
         return np.dstack([grey] * min(channels or 1, 3) + opaque)
     is_grey = picture.mode in ("1", "L", "LA")
     channels = channels or (1 if is_grey else 3) + picture.has_transparency_data
+    if channels == 1 and not is_grey and picture.format == "PNG":
+        # TensorFlow's PNG library rounds down where Pillow rounds to the nearest.
+        colours = np.array(picture.convert("RGBA"))[..., :3]
+        return (colours @ _GREY_WEIGHTS >> 15).astype(np.uint8)[..., None]
     return np.atleast_3d(np.array(picture.convert(_MODES[channels])))
 
 

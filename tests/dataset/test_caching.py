@@ -1,0 +1,63 @@
+import shutil
+from collections import namedtuple
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import datapipe_lib as dp
+from datapipe_lib.dataset import Look
+
+Point = namedtuple("Point", ["x", "y"])
+STORED = Path(__file__).with_name("version_1.dpcache")
+
+
+def every_kind():
+    rows = dp.RaggedTensor.from_rows([["a"], [], ["b\0", "c"]])
+    element = {
+        "point": Point(np.uint8([[1, 2]]), 0.5),
+        "text": ("café", np.array([[b"a\0", b""]], object), True),
+        "rows": (rows, rows.to_sparse(), np.zeros((0, 2)), None),
+    }
+    return dp.Dataset.from_tensors(element).repeat(2)
+
+
+@pytest.fixture(autouse=True)
+def _in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_a_file_gives_back_every_kind_of_element():
+    written = list(every_kind().cache("all"))
+    assert repr(list(dp.Dataset.range(0).cache("all"))) == repr(written) == repr(list(every_kind()))
+
+
+def test_a_file_of_the_first_format_still_opens():
+    shutil.copy(STORED, "old.dpcache")
+    assert repr(list(dp.Dataset.range(0).cache("old"))) == repr(list(every_kind()))
+
+
+def test_an_unfinished_pass_or_a_look_leaves_no_file():
+    cached = dp.Dataset.range(5).cache("numbers")
+    assert list(cached.take(2)) == [0, 1]
+    assert list(Look().at(cached.stage)) == [0, 1, 2, 3, 4]
+    assert list(Path().iterdir()) == []
+
+
+def test_any_cut_or_flipped_byte_is_data_loss():
+    cached = dp.Dataset.range(2).cache("numbers")
+    list(cached)
+    whole = Path("numbers.dpcache").read_bytes()
+    for place in range(len(whole)):
+        for damaged in (
+            whole[:place],
+            whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :],
+        ):
+            Path("numbers.dpcache").write_bytes(damaged)
+            with pytest.raises(dp.errors.DataLossError, match="Delete"):
+                list(cached)
+
+
+def test_a_missing_folder_is_named():
+    with pytest.raises(dp.errors.NotFoundError, match=r"no folder .*nowhere"):
+        list(dp.Dataset.range(2).cache("nowhere/numbers"))
