@@ -1,0 +1,221 @@
+"""Save a layer to one file and load it again, without pickle: loading runs no code from the file.
+
+The file is a zip archive. `layer.json` holds the version and the layer's attributes, and
+`arrays/0`, `arrays/1`, ... hold the bytes of the numeric arrays that it refers to.
+"""
+
+import json
+import zipfile
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+import datapipe_lib
+from datapipe_lib.elements import STRING, as_dtype, dtype_name
+from datapipe_lib.errors import DataLossError, UnimplementedError
+from datapipe_lib.formats.files import local_path, open_file, replacing
+from datapipe_lib.layers.layer import Layer
+
+FORMAT, VERSION = "datapipe_lib layer", 1
+_COLLECTIONS = {"tuple": tuple, "set": set, "frozenset": frozenset}
+_PACKAGES = ("layers", "training", "transform")  # where the library's own layers are public
+_DAMAGE = (zipfile.BadZipFile, EOFError, OSError, LookupError, ValueError, TypeError, RuntimeError)
+
+
+def save(layer: Layer, path: Any) -> None:
+    """Write a layer's settings and learned state. `layer.save(path)` does the same.
+
+    >>> save(dp.layers.Rescaling(0.5), "half.dplayer")
+    >>> zipfile.ZipFile("half.dplayer").namelist()
+    ['layer.json']
+    """
+    writer = _Writer()
+    contents = {"format": FORMAT, "version": VERSION, "layer": writer.write(layer, layer._where)}
+    contents["needs"] = sorted(writer.own)
+    with replacing(local_path(path, "save")) as file, zipfile.ZipFile(file, "w") as archive:
+        # A ZipInfo carries no date, so equal layers give equal files.
+        archive.writestr(zipfile.ZipInfo("layer.json"), json.dumps(contents))
+        for number, array in enumerate(writer.arrays):
+            archive.writestr(zipfile.ZipInfo(f"arrays/{number}"), array.tobytes())
+
+
+def load(path: Any, custom_objects: Mapping[str, Any] | Iterable[Any] = ()) -> Any:
+    """Read a saved layer. Pass your own functions and classes, in a list or a dict by name.
+
+    >>> def double(x):
+    ...     return 2 * x
+    >>> dp.layers.Lambda(double).save("double.dplayer")
+    >>> dp.layers.load("double.dplayer", [double])([1, 2]).tolist()
+    [2, 4]
+    >>> dp.layers.load("double.dplayer")
+    Traceback (most recent call last):
+    ValueError: double.dplayer holds no code, and needs your own double. Define or import ...
+    """
+    path, own = local_path(path, "load"), _by_name(custom_objects)
+    with open_file(path) as file:
+        try:
+            archive = zipfile.ZipFile(file)
+            contents = _contents(archive, path)
+            if not (missing := [name for name in contents["needs"] if name not in own]):
+                return _Reader(archive, own).read_layer(contents["layer"]["layer"])
+        except (*_DAMAGE, AttributeError, OverflowError) as error:
+            raise DataLossError(
+                f"{path} is not a saved layer, or it is damaged ({error!s:.200}). "
+                "Copy it again, or write it anew with layer.save(path)."
+            ) from error
+    listed = ", ".join(missing)
+    raise ValueError(
+        f"{path} holds no code, and needs your own {listed}. Define or import what is missing, "
+        f"and write load(path, custom_objects=[{', '.join(contents['needs'])}])."
+    )
+
+
+def _by_name(objects: Any) -> dict[str, Any]:
+    if isinstance(objects, Mapping):
+        return dict(objects)
+    listed = [objects] if callable(objects) else list(objects or ())
+    if not all(hasattr(each, "__name__") for each in listed):
+        raise TypeError(f"load: custom_objects must be functions and classes, not {objects!r:.60}.")
+    return {each.__name__: each for each in listed}
+
+
+def _contents(archive: zipfile.ZipFile, path: str) -> dict[str, Any]:
+    # With nothing compressed, what is loaded cannot be much larger than the file.
+    if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
+        raise ValueError("it has been compressed")
+    contents = json.loads(archive.read("layer.json"))
+    if contents["format"] != FORMAT:
+        raise ValueError("it has another format")
+    if contents["version"] > VERSION:
+        raise UnimplementedError(
+            f"{path} has version {contents['version']} of the format, and this datapipe_lib reads "
+            f"up to version {VERSION}. Upgrade datapipe_lib."
+        )
+    return contents
+
+
+def _library_class(name: str) -> Any:
+    """Find a class such as "layers.Normalization" among the library's public names."""
+    package, _, name = name.partition(".")
+    return getattr(getattr(datapipe_lib, package), name, None) if package in _PACKAGES else None
+
+
+class _Writer:
+    """Turns values into JSON. What JSON lacks becomes a dict with one key, which names its kind."""
+
+    def __init__(self) -> None:
+        self.arrays: list[np.ndarray] = []
+        self.own: dict[str, Any] = {}  # the learner's functions and classes, by name
+
+    def write(self, value: Any, where: str) -> Any:
+        if isinstance(value, np.generic) and value.dtype.kind in "biufc":
+            return {"scalar": self._array(np.asarray(value), where)}
+        if value is None or isinstance(value, bool | int | float | str):
+            return value
+        if isinstance(value, bytes):
+            return {"bytes": value.decode(errors="surrogateescape")}
+        if isinstance(value, list):
+            return [self.write(item, where) for item in value]
+        if type(value) in _COLLECTIONS.values():
+            return {type(value).__name__: self.write(list(value), where)}
+        if type(value) is dict:
+            return {"dict": [self.write(list(pair), where) for pair in value.items()]}
+        if isinstance(value, np.ndarray):
+            return {"array": self._array(value, where)}
+        if isinstance(value, np.dtype):
+            return {"dtype": dtype_name(value)}
+        if isinstance(value, Layer):
+            return {"layer": self._layer(value)}
+        if callable(value):
+            return {"function": self._own_name(value, where)}
+        raise _cannot_store(value, where)
+
+    def _array(self, array: np.ndarray, where: str) -> dict[str, Any]:
+        if array.dtype.kind in "OSU":
+            items = self.write(array.ravel().tolist(), where)
+            return {"dtype": array.dtype.kind, "shape": array.shape, "items": items}
+        if array.dtype.kind not in "biufc":
+            raise _cannot_store(array.dtype, where)
+        self.arrays.append(array.astype(array.dtype.newbyteorder("<"), copy=False))
+        return {"dtype": array.dtype.name, "shape": array.shape, "file": len(self.arrays) - 1}
+
+    def _layer(self, layer: Layer) -> dict[str, Any]:
+        kind = type(layer)
+        name = f"{[*kind.__module__.split('.'), ''][1]}.{kind.__name__}"
+        if _library_class(name) is not kind:
+            name = self._own_name(kind, "save")
+        state = layer.get_state().items()
+        return {"class": name, "state": {k: self.write(v, f"{layer._where}.{k}") for k, v in state}}
+
+    def _own_name(self, code: Any, where: str) -> str:
+        code = getattr(code, "saved_as", code)
+        name = getattr(code, "__name__", "")
+        if not name.isidentifier():
+            raise ValueError(
+                f"save: {where} is a function without a name. Functions are stored by name, and "
+                "passed to load: write it with def."
+            )
+        if self.own.setdefault(name, code) != code:
+            raise ValueError(
+                f"save: two different functions or classes are called {name}, and load could not "
+                "tell them apart. Rename one, or build the layers again after redefining it."
+            )
+        return name
+
+
+def _cannot_store(value: Any, where: str) -> TypeError:
+    return TypeError(
+        f"save: {where} holds a {type(value).__name__}, which cannot be stored. Keep numbers, "
+        "text, arrays, layers and functions, in lists, tuples, sets or dicts."
+    )
+
+
+class _Reader:
+    """Undoes `_Writer`."""
+
+    def __init__(self, archive: zipfile.ZipFile, own: dict[str, Any]) -> None:
+        self.archive, self.own = archive, own
+        self.unread = set(archive.namelist())
+
+    def read(self, stored: Any) -> Any:
+        if isinstance(stored, list):
+            return [self.read(item) for item in stored]
+        if not isinstance(stored, dict):
+            return stored
+        [(kind, body)] = stored.items()
+        match kind:
+            case "bytes":
+                return body.encode(errors="surrogateescape")
+            case "dict":
+                return dict(self.read(body))
+            case "array":
+                return self._array(body)
+            case "scalar":
+                return self._array(body)[()]
+            case "dtype":
+                return as_dtype(body)
+            case "layer":
+                return self.read_layer(body)
+            case "function":
+                return self.own[body]
+        return _COLLECTIONS[kind](self.read(body))
+
+    def read_layer(self, body: dict[str, Any]) -> Layer:
+        name = body["class"]
+        kind = _library_class(name) if "." in name else self.own[name]
+        if not (isinstance(kind, type) and issubclass(kind, Layer)):
+            raise TypeError(f"{name} is not a class of layer that is known here")
+        layer = kind.__new__(kind)
+        vars(layer).update({key: self.read(value) for key, value in body["state"].items()})
+        return layer
+
+    def _array(self, body: dict[str, Any]) -> np.ndarray:
+        if "items" in body:
+            items = self.read(body["items"])
+            kind = {"O": STRING, "S": bytes, "U": str}[body["dtype"]]
+            return np.fromiter(items, STRING, len(items)).astype(kind).reshape(body["shape"])
+        self.unread.remove(member := f"arrays/{body['file']}")
+        dtype = np.dtype(body["dtype"])
+        values = np.frombuffer(self.archive.read(member), dtype.newbyteorder("<"))
+        return values.astype(dtype).reshape(body["shape"])
