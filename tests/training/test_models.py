@@ -70,11 +70,10 @@ def test_a_larger_shuffle_buffer_rescues_sorted_digits_but_not_turned_ones():
     (images, labels), (test_images, test_labels) = digits("train"), digits("t10k")
     order, accuracies = np.argsort(labels, kind="stable"), []
     for size in [1, 100, 400, 1000, 4000]:
-        model = SoftmaxRegression(10)
-        model.fit(slices((images[order], labels[order])).shuffle(size, seed=0).batch(32), verbose=0)
+        model = SoftmaxRegression(10, learning_rate=0.5)
+        model.fit(slices((images[order], labels[order])).shuffle(size, 42).batch(32), verbose=0)
         accuracies.append(model.evaluate(slices((test_images, test_labels)).batch(500))["accuracy"])
-    assert accuracies == sorted(accuracies)
-    assert accuracies[0] < 0.2 < 0.83 < accuracies[-1]
+    assert accuracies == pytest.approx([0.11, 0.23, 0.49, 0.80, 0.88], abs=0.01)
     turned = slices((np.rot90(test_images, axes=(1, 2)), test_labels)).batch(500)
     assert model.evaluate(turned)["accuracy"] < 0.2
 
