@@ -29,3 +29,4 @@ from .sources.fixed_length import FixedLengthRecordDataset as FixedLengthRecordD
 from .sources.make_csv_dataset import make_csv_dataset as make_csv_dataset
 from .sources.sql import SqlDataset as SqlDataset
 from .widgets.player import watch as watch
+from .widgets.profile_report import profile as profile
