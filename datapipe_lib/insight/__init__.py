@@ -1,0 +1,1 @@
+"""Turn a pipeline into plain data: a trace, a profile, findings, the quality of a shuffle."""
