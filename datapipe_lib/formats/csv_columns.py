@@ -13,6 +13,7 @@ from datapipe_lib.formats.csv_fields import FieldError, shown
 INT32, INT64, FLOAT32, FLOAT64 = map(np.dtype, ["int32", "int64", "float32", "float64"])
 
 _UNDERSCORE = ord("_")  # Python reads 1_000 as a number, and TensorFlow does not
+_HEXADECIMAL = re.compile(rb"\s*[+-]?0[xX]")
 _FLOAT32_OVERFLOW = 2.0**128 - 2.0**103
 
 
@@ -25,7 +26,12 @@ def _integer(text: bytes) -> int:
 def _real(text: bytes) -> float:
     if _UNDERSCORE in text:
         raise ValueError(text)
-    return float(text)
+    try:
+        return float(text)
+    except ValueError:
+        if not _HEXADECIMAL.match(text):
+            raise
+        return float.fromhex(text.decode())
 
 
 def _float32(text: bytes) -> np.float32:

@@ -92,5 +92,7 @@ class CsvFiles:
 
 
 def _holds(column: Column, text: bytes) -> bool:
-    # TensorFlow asks whether a float is below infinity, so "nan" and "inf" make a column text.
-    return column.accepts(text) and (column.dtype.kind != "f" or column.parse(text) < math.inf)
+    if column.dtype.kind != "f":
+        return column.accepts(text)
+    # TensorFlow asks NumPy if it is below infinity, so "nan", "inf" and "0x1" make a column text.
+    return column.accepts(text) and column.parse(text) < math.inf and b"x" not in text.lower()
