@@ -30,5 +30,6 @@ from .sources.make_csv_dataset import make_csv_dataset as make_csv_dataset
 from .sources.read_csv import read_csv as read_csv
 from .sources.read_mat import read_mat as read_mat
 from .sources.sql import SqlDataset as SqlDataset
+from .sources.tfrecords import TFRecordDataset as TFRecordDataset
 from .widgets.player import watch as watch
 from .widgets.profile_report import profile as profile

@@ -1,0 +1,174 @@
+"""The TFRecord format: each record is a length, a checksum, the data, and another checksum."""
+
+import io
+import struct
+from collections.abc import Callable, Iterator
+from itertools import count
+from typing import BinaryIO
+
+import google_crc32c
+
+from datapipe_lib.errors import DataLossError
+from datapipe_lib.formats.compression import (
+    compression_of,
+    first_bytes,
+    open_decompressed,
+    wrong_compression,
+)
+from datapipe_lib.formats.files import open_file
+
+MAX_RECORD_BYTES = 1 << 30
+HEADER_BYTES, FOOTER_BYTES = 12, 4
+_PIECE = 1 << 22
+_CUT_ADVICE = "Was its writer left open, or a copy interrupted?"
+
+
+def checksum(data: bytes) -> bytes:
+    """Give the four bytes that guard `data`: its CRC-32C, rotated and offset.
+
+    >>> checksum(b"hello").hex(" ")
+    'bb 1f 1c 19'
+    """
+    crc = google_crc32c.value(data)
+    return (((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF).to_bytes(4, "little")
+
+
+def frame(data: bytes) -> bytes:
+    """Give the bytes that stand in the file for one record.
+
+    >>> frame(b"hi").hex(" ")
+    '02 00 00 00 00 00 00 00 ... 68 69 ...'
+    """
+    length = struct.pack("<Q", len(data))  # 8 bytes, the lowest first
+    return length + checksum(length) + data + checksum(data)
+
+
+def read_records(
+    path: str, compression: str = "", on_error: Callable[[Exception], None] | None = None
+) -> Iterator[tuple[int, bytes]]:
+    """Yield `(offset, data)` for each record of a file. Offsets count uncompressed bytes.
+
+    Damage raises `DataLossError`. If it is confined to one record's data and there is an
+    `on_error`, that gets the error instead, and reading goes on.
+
+    >>> dp.io.write_file("a.tfrecord", frame(b"one") + frame(b"two"))
+    >>> list(read_records("a.tfrecord"))
+    [(0, b'one'), (19, b'two')]
+    """
+    found = record_compression(path)
+    if found is not None and found != compression:
+        raise wrong_compression(path, found, compression)
+    with open_decompressed(path, compression) if compression else open_file(path) as file:
+        yield from unframe(file, path, on_error)
+
+
+def record_compression(path: str) -> str | None:
+    """Recognise how a record file is compressed. `None` means that its start does not tell.
+
+    >>> dp.io.write_file("a.tfrecord", frame(b"one"))
+    >>> record_compression("a.tfrecord")
+    ''
+    """
+    with open_file(path) as file:
+        start = first_bytes(file)
+    # The header comes first, because some lengths spell the signature of a compressed file.
+    return "" if _is_header(start[:HEADER_BYTES]) else compression_of(start) or None
+
+
+def unframe(
+    file: BinaryIO, path: str, on_error: Callable[[Exception], None] | None = None
+) -> Iterator[tuple[int, bytes]]:
+    """Like `read_records`, for a file that is already open.
+
+    >>> list(unframe(io.BytesIO(frame(b"one")[:-1]), "a"))
+    Traceback (most recent call last):
+    datapipe_lib.errors.DataLossError: a, record 0 at byte 0: the file is cut short...
+    """
+    offset, checked = 0, None
+    for number in count():
+        try:
+            if not (header := file.read(HEADER_BYTES)):
+                return
+            if header != checked:  # records of one size have the same header
+                length, checked = _length_in(header, is_first=not number), header
+            data = file.read(length) if length < _PIECE else _read_in_pieces(file, length)
+            footer = file.read(FOOTER_BYTES)
+            if len(footer) < FOOTER_BYTES:
+                raise _cut_short(len(header + footer) + len(data), f"{length + 16:,} bytes")
+        except DataLossError as error:
+            raise _placed(error, path, number, offset) from None
+        if footer == checksum(data):
+            yield offset, data
+        elif on_error:
+            on_error(_placed(_bad_data(data, footer), path, number, offset))
+        else:
+            raise _placed(_bad_data(data, footer), path, number, offset)
+        offset += HEADER_BYTES + length + FOOTER_BYTES
+
+
+def _is_header(header: bytes) -> bool:
+    return header[8:] == checksum(header[:8])
+
+
+def _length_in(header: bytes, is_first: bool) -> int:
+    if not _is_header(header):
+        raise _bad_header(header, is_first)
+    length = int.from_bytes(header[:8], "little")
+    if length > MAX_RECORD_BYTES:
+        raise DataLossError(
+            f"it claims {length:,} bytes, and the limit for one record is {MAX_RECORD_BYTES:,}. "
+            "Store the data as several smaller records."
+        )
+    return length
+
+
+def _read_in_pieces(file: BinaryIO, length: int) -> bytes:
+    """Take memory only as data arrives, since a header may promise more than the file holds."""
+    data = io.BytesIO()
+    while piece := file.read(min(_PIECE, length - data.tell())):
+        data.write(piece)
+    return data.getvalue()
+
+
+def _bad_header(header: bytes, is_first: bool) -> DataLossError:
+    if is_first and not _resembles_header(header):
+        return DataLossError(
+            f"this is not a TFRecord file. It begins with {header!r}, which is no length and "
+            "checksum. For text use TextLineDataset, and for a whole file io.read_file."
+        )
+    if len(header) < HEADER_BYTES:
+        return _cut_short(len(header), f"{HEADER_BYTES} header bytes")
+    return DataLossError(
+        "the checksum of its length does not match, so the header is damaged. Without the "
+        "length, the records after it cannot be found. Get a fresh copy of the file."
+    )
+
+
+def _resembles_header(header: bytes) -> bool:
+    """Tell whether this is the start of a header, or a header with one wrong byte."""
+    if len(header) < HEADER_BYTES:
+        return not any(header[4:8])
+    return any(
+        _is_header(header[:place] + bytes([byte]) + header[place + 1 :])
+        for place in range(HEADER_BYTES)
+        for byte in range(256)
+    )
+
+
+def _cut_short(present: int, whole: str) -> DataLossError:
+    return DataLossError(
+        f"the file is cut short, after {present:,} of this record's {whole}. {_CUT_ADVICE}"
+    )
+
+
+def _bad_data(data: bytes, footer: bytes) -> DataLossError:
+    return DataLossError(
+        f"the checksum of its data does not match (stored {footer.hex()}, computed "
+        f"{checksum(data).hex()}), so the record is damaged. Get a fresh copy of the file, or "
+        "skip the record with Dataset.ignore_errors()."
+    )
+
+
+def _placed(error: DataLossError, path: str, number: int, offset: int) -> DataLossError:
+    problem = str(error).removeprefix(f"{path}: ")
+    return DataLossError(f"{path}, record {number} at byte {offset}: {problem}")
