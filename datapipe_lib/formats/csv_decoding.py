@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib.elements import STRING, to_array
-from datapipe_lib.formats.csv_batches import columns_at_once
 from datapipe_lib.formats.csv_fields import FieldError, UnclosedQuoteError, shown, split_fields
-from datapipe_lib.formats.csv_layout import Layout, encoding_advice, layout_for
+from datapipe_lib.formats.csv_layout import Layout, encoding_advice
+from datapipe_lib.formats.csv_shortcuts import columns_at_once, floats_at_once, remembered_layout
 
 _HEADER_ADVICE = (
     "It looks like a header: leave it out with .skip(1). That skips one line in all, so for "
@@ -37,11 +37,11 @@ def decode_csv(
     >>> dp.io.decode_csv(["1,a", ",b"], [-1, ""])
     [array([ 1, -1], dtype=int32), array([b'a', b'b'], dtype=object)]
     """
-    layout = layout_for(
+    layout = remembered_layout(
         "decode_csv", record_defaults, field_delim, use_quote_delim, na_value, select_cols
     )
     if type(records) is bytes:
-        return decode_line(records, layout)
+        return floats_at_once(records, layout) or decode_line(records, layout)
     array = to_array(records, STRING)
     if array.ndim == 0:
         return decode_line(array.item(), layout)
@@ -53,7 +53,7 @@ def decode_csv(
 def decode_line(line: bytes, layout: Layout, place: str = "decode_csv") -> list[Any]:
     """Split a line, and parse its fields.
 
-    >>> decode_line(b"1,oops", layout_for("decode_csv", [0, 0]))
+    >>> decode_line(b"1,oops", remembered_layout("decode_csv", [0, 0]))
     Traceback (most recent call last):
     datapipe_lib.errors.InvalidArgumentError: decode_csv of "1,oops", column 2: "oops" is not a ...
     """
@@ -73,7 +73,7 @@ def decode_line(line: bytes, layout: Layout, place: str = "decode_csv") -> list[
 def columns_line_by_line(lines: list[bytes], layout: Layout) -> list[np.ndarray]:
     """Parse each line, and gather the values by column.
 
-    >>> columns_line_by_line([b"1", b"2"], layout_for("decode_csv", [0]))
+    >>> columns_line_by_line([b"1", b"2"], remembered_layout("decode_csv", [0]))
     [array([1, 2], dtype=int32)]
     """
     rows = [decode_line(line, layout, f"decode_csv (row {n})") for n, line in enumerate(lines)]

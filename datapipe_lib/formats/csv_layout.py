@@ -1,19 +1,22 @@
 """What a CSV record should look like: its delimiter, its columns, and which of them are wanted."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 from datapipe_lib.arguments import whole_number
 from datapipe_lib.elements import STRING, to_bytes
 from datapipe_lib.errors import InvalidArgumentError
-from datapipe_lib.formats.csv_columns import Column, column_for
+from datapipe_lib.formats.csv_columns import FLOAT32, Column, column_for
 from datapipe_lib.formats.csv_fields import BYTE_ORDER_MARK, MARK_ADVICE, FieldError, shown
 
 _OTHER_DELIMITERS = (b",", b";", b"\t", b"|")
 
 
-class Layout(NamedTuple):
+@dataclass(frozen=True)
+class Layout:
     """The checked arguments of a CSV reader. `selected` is `None` when every column is wanted.
 
     >>> layout_for("decode_csv", [0, ""], select_cols=[0, 2]).parse([b"7", b"unused", b"Ada"])
@@ -30,6 +33,11 @@ class Layout(NamedTuple):
     def places(self) -> Sequence[int]:
         """Where in a record each column's field is."""
         return self.selected or range(len(self.columns))
+
+    @cached_property
+    def is_all_float32(self) -> bool:
+        """Whether every field is wanted, as a float32."""
+        return not self.selected and all(column.dtype == FLOAT32 for column in self.columns)
 
     def fits(self, count: int) -> bool:
         """Say whether a record may have this many fields."""
@@ -56,6 +64,14 @@ class Layout(NamedTuple):
         texts = [fields[place] for place, column in pairs if column.dtype != STRING]
         return bool(texts) and all(self._is_name(text) for text in texts)
 
+    def delimiter_advice(self, fields: list[bytes]) -> str:
+        """Name another delimiter that would give the right number of fields, if there is one."""
+        record = self.delimiter.join(fields)
+        for other in _OTHER_DELIMITERS:
+            if other in record and other != self.delimiter and self.fits(record.count(other) + 1):
+                return f"It looks as if it needs field_delim={shown(other)}."
+        return ""
+
     def _is_name(self, text: bytes) -> bool:
         word = text.removeprefix(BYTE_ORDER_MARK).strip()
         is_gap = text == self.na_value or word.lower() in (b"na", b"n/a", b"nan", b"null", b"none")
@@ -64,15 +80,10 @@ class Layout(NamedTuple):
     def _wrong_count(self, fields: list[bytes]) -> FieldError:
         count = len(fields)
         expected = f"at least {self.selected[-1] + 1}" if self.selected else len(self.columns)
-        others = [
-            other
-            for other in _OTHER_DELIMITERS
-            if self.fits(len(self.delimiter.join(fields).split(other))) and other != self.delimiter
-        ]
         if not any(field.strip() for field in fields):
             advice = "The line is empty: remove it, or use dp.read_csv, which skips empty lines."
-        elif others and len(self.columns) > 1:
-            advice = f"It looks as if it needs field_delim={shown(others[0])}."
+        elif other := self.delimiter_advice(fields):
+            advice = other
         elif self.fits(count - 1) and not fields[-1]:
             advice = "The line ends in a delimiter, which adds an empty field."
         elif count > len(self.columns) and not self.selected:

@@ -1,6 +1,8 @@
 """Read a text file a line at a time, without decoding it."""
 
+import warnings
 from collections.abc import Iterator
+from itertools import chain
 
 from datapipe_lib.formats.compression import open_decompressed
 
@@ -13,5 +15,12 @@ def read_lines(path: str, compression: str = "") -> Iterator[bytes]:
     [b'one', b'', b'two']
     """
     with open_decompressed(path, compression) as file:
-        for line in file:
+        first = file.readline()
+        if not first.endswith(b"\n") and b"\r" in first[:-1]:
+            warnings.warn(
+                f"{path} ends its lines with CR alone, so it is read as one line. Save it with LF "
+                "line ends, or use CsvDataset or dp.read_csv, which accept all kinds.",
+                stacklevel=1,
+            )
+        for line in chain([first] if first else [], file):
             yield line.removesuffix(b"\n").removesuffix(b"\r")

@@ -1,6 +1,7 @@
 """Find the columns of a CSV file by name, and hold every row to its header."""
 
 import re
+import unicodedata
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -35,12 +36,12 @@ class Table:
     def _places(self) -> dict[str, list[int]]:
         places: dict[str, list[int]] = {}
         for place, name in enumerate(self.names):
-            places.setdefault(name.strip().casefold(), []).append(place)
+            places.setdefault(_folded(name), []).append(place)
         return places
 
     def place_of(self, name: str) -> int:
         """Find a column by its exact name, or else whatever the letter case."""
-        alike = self._places.get(name.strip().casefold(), [])
+        alike = self._places.get(_folded(name), [])
         places = [place for place in alike if self.names[place] == name] or alike
         if not places:
             raise InvalidArgumentError(
@@ -117,6 +118,10 @@ def table_in(file: TableFile, names: Sequence[str] | None = None, trusted: bool 
     if not found[0]:
         found[0] = "index"  # pandas and R leave the name of the row labels empty
     return Table(file, tuple(found), fields)
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name.strip().casefold())
 
 
 def _filled_width(fields: list[str]) -> int:

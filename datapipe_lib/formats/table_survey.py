@@ -81,8 +81,9 @@ class Survey:
             word = shown(self.first["word"][1])
             raise self.error(
                 "word",
-                f"is not a number, but other values in the column are. If it marks a gap, pass "
-                f"na_values=[{word}]. Skip a title with skiprows, and remove a row of totals.",
+                "is not a number, but other values in the column are. If it marks a gap, pass "
+                f"na_values=[{word}]. Skip a title with skiprows, and remove a row of "
+                "units or totals.",
             )
         if kinds and kinds <= {"whole", "too long for a float"}:
             return INT64

@@ -95,7 +95,8 @@ def read_rows(
                 if fields and error.column is not None:
                     _name_column(error, names, excluded)
                 advice = _header_advice(header) if layout.is_header(fields) else ""
-                failure = error.at(f"{path}, line {line}", advice or encoding_advice(record))
+                advice = advice or encoding_advice(record) or layout.delimiter_advice(names[:1])
+                failure = error.at(f"{path}, line {line}", advice)
             else:
                 yield row
                 continue

@@ -110,7 +110,7 @@ def _column_names(files: CsvFiles, given: Any, encoding: str) -> list[str]:
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InvalidArgumentError(
             f"{_WHERE}: more than one column is called {repeated[0]!r}. "
-            "Pass column_names, with a different name for each."
+            "Pass column_names, with a different name for each. Is the first line a title?"
         )
     return names
 
@@ -131,7 +131,7 @@ def _places(select_columns: Any, names: list[str]) -> list[int]:
 def _place_of(name: str, names: list[str], argument: str) -> int:
     if name in names:
         return names.index(name)
-    advice = "Check the spelling and field_delim."
+    advice = "Check the spelling and field_delim. dp.read_csv is less strict about a header."
     if f"\ufeff{name}" in names:
         advice = MARK_ADVICE
     raise InvalidArgumentError(

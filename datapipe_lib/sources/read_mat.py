@@ -1,5 +1,6 @@
 """`read_mat`: the variables of a MATLAB file as a dataset with one dict for each row."""
 
+import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -43,15 +44,24 @@ def read_mat(path: Any, variables: Any = None, *, axis: Any = 0) -> Dataset:
 
 
 def _load(path: str) -> dict[str, Any]:
+    # MATLAB stores small doubles as bytes. SciPy can restore each variable's class, but then it
+    # drops imaginary parts, so complex variables are taken as they are stored.
+    with warnings.catch_warnings(action="ignore", category=np.exceptions.ComplexWarning):
+        restored = _variables(path, restore_class=True)
+    stored = _variables(path, restore_class=False)
+    return {key: value if _is_complex(value) else restored[key] for key, value in stored.items()}
+
+
+def _variables(path: str, restore_class: bool) -> dict[str, Any]:
     try:
         from scipy.io import loadmat
     except ImportError:
         raise ImportError("read_mat needs SciPy. Install it with: pip install scipy") from None
 
+    advice = "In MATLAB or Octave, save it again with save('-v7', filename)."
     with open_file(path) as file:
-        advice = "In MATLAB or Octave, save it again with save('-v7', filename)."
         try:
-            contents = loadmat(file, mat_dtype=True)
+            contents = loadmat(file, mat_dtype=restore_class)
         except NotImplementedError:
             raise UnimplementedError(f"{path} is in MATLAB's format 7.3. {advice}") from None
         except Exception as error:  # SciPy has no one error class for a damaged file
@@ -60,6 +70,10 @@ def _load(path: str) -> dict[str, Any]:
                 f"told otherwise. {advice}"
             ) from None
     return _flattened({key: value for key, value in contents.items() if not key.startswith("__")})
+
+
+def _is_complex(value: Any) -> bool:
+    return any(map(_is_complex, value.flat)) if _kind(value) == "O" else _kind(value) == "c"
 
 
 def _flattened(variables: dict[str, Any]) -> dict[str, Any]:
@@ -86,14 +100,16 @@ def _chosen(path: str, found: dict[str, Any], wanted: Any) -> dict[str, Any]:
 
 def _rows(place: str, value: Any, axis: int) -> np.ndarray:
     """Make an array whose first axis counts the examples."""
-    if _kind(value) == "O" and not all(_kind(cell) == "U" and cell.size < 2 for cell in value.flat):
+    if _kind(value) == "O" and not _is_cells_of_text(value):
         cells = [_array(place, cell).squeeze() for cell in value.flat]
         if value.size not in value.shape or len({(c.shape, _kind(c) == "O") for c in cells}) > 1:
             raise _unreadable(place)
         return np.stack(cells)
     array = _array(place, value)
-    if array.ndim <= 2 and (array.ndim == 1 or 1 in array.shape):
+    if array.ndim == 1 or (array.ndim == 2 and 1 in array.shape):
         return array.ravel()
+    if not -array.ndim <= axis < array.ndim:
+        raise InvalidArgumentError(f"{place} has {array.ndim} axes, so there is no axis {axis}.")
     return np.moveaxis(array, axis, 0)
 
 
@@ -102,11 +118,15 @@ def _array(place: str, value: Any) -> np.ndarray:
         return value.toarray()
     if _kind(value) == "U":  # MATLAB pads the rows of a char matrix with spaces
         return to_array(np.strings.rstrip(value, " "), bytes)
-    if _kind(value) == "O" and all(_kind(cell) == "U" and cell.size < 2 for cell in value.flat):
+    if _is_cells_of_text(value):
         return to_array(["".join(cell.flat) for cell in value.flat], bytes).reshape(value.shape)
     if _kind(value) not in "biufc":
         raise _unreadable(place)
     return value
+
+
+def _is_cells_of_text(value: Any) -> bool:
+    return _kind(value) == "O" and all(_kind(cell) == "U" and cell.size < 2 for cell in value.flat)
 
 
 def _kind(value: Any) -> str:
