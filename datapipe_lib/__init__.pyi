@@ -31,5 +31,6 @@ from .sources.read_csv import read_csv as read_csv
 from .sources.read_mat import read_mat as read_mat
 from .sources.sql import SqlDataset as SqlDataset
 from .sources.tfrecords import TFRecordDataset as TFRecordDataset
+from .widgets.inspection import inspect_records as inspect_records
 from .widgets.player import watch as watch
 from .widgets.profile_report import profile as profile
