@@ -2,6 +2,8 @@
 
 from datapipe_lib.encoders.farmhash import fingerprint64
 from datapipe_lib.encoders.hashing import hash_bucket, hash_cross
+from datapipe_lib.encoders.pretrained import load_word_table
+from datapipe_lib.encoders.similarity import analogy, cosine_similarity, nearest_neighbours
 from datapipe_lib.encoders.tables import (
     KeyValueTensorInitializer,
     StaticHashTable,
@@ -14,12 +16,16 @@ __all__ = [
     "KeyValueTensorInitializer",
     "StaticHashTable",
     "StaticVocabularyTable",
+    "analogy",
+    "cosine_similarity",
     "count",
     "embedding_lookup",
     "fingerprint64",
     "hash_bucket",
     "hash_cross",
+    "load_word_table",
     "multi_hot",
+    "nearest_neighbours",
     "one_hot",
     "ordinal",
 ]

@@ -1,6 +1,38 @@
 """Preprocessing that learns from data and can be saved, as in `keras.layers`."""
 
+from datapipe_lib.layers.categories import CategoryEncoding, HashedCrossing, Hashing
+from datapipe_lib.layers.discretization import Discretization
+from datapipe_lib.layers.embedding import Embedding
+from datapipe_lib.layers.images import CenterCrop, RandomFlip, RandomRotation, Resizing
 from datapipe_lib.layers.layer import Layer
+from datapipe_lib.layers.normalization import Normalization, Rescaling
 from datapipe_lib.layers.saving import load
+from datapipe_lib.layers.shaping import Concatenate, Flatten, Lambda
+from datapipe_lib.layers.stage import PreprocessingStage
+from datapipe_lib.layers.subwords import BytePairTokenizer
+from datapipe_lib.layers.text import TextVectorization
+from datapipe_lib.layers.vocabularies import IntegerLookup, StringLookup
 
-__all__ = ["Layer", "load"]
+__all__ = [
+    "BytePairTokenizer",
+    "CategoryEncoding",
+    "CenterCrop",
+    "Concatenate",
+    "Discretization",
+    "Embedding",
+    "Flatten",
+    "HashedCrossing",
+    "Hashing",
+    "IntegerLookup",
+    "Lambda",
+    "Layer",
+    "Normalization",
+    "PreprocessingStage",
+    "RandomFlip",
+    "RandomRotation",
+    "Rescaling",
+    "Resizing",
+    "StringLookup",
+    "TextVectorization",
+    "load",
+]

@@ -14,7 +14,7 @@ from datapipe_lib.elements.values import to_leaf
 from datapipe_lib.encoders.values import readable
 
 _ROWS_AT_ONCE = 1024
-_BATCHING = ("batch", "padded_batch", "ragged_batch", "rebatch", "bucket_by_sequence_length")
+_BATCHING = ("batch", "padded_batch", "bucket_by_sequence_length")
 
 
 def is_table(value: Any) -> bool:
@@ -45,21 +45,59 @@ def converted(inputs: Any, where: str) -> Element:
     >>> converted({"x": np.zeros(2)}, "Layer")
     {'x': array([0., 0.], dtype=float32)}
     """
+    return map_structure(lambda value: _narrowed(_leaf(value, where)), inputs)
 
-    def convert(value: Any) -> Any:
-        if hasattr(value, "columns") and len({kind.kind == "O" for kind in value.dtypes}) > 1:
-            raise TypeError(
-                f"{where}: this table has both text and numbers. Pick its columns, or send each "
-                "to a layer of its own with PreprocessingStage({column: layer})."
-            )
-        try:
-            leaf = to_leaf(value)
-        except TypeError as error:
-            raise TypeError(f"{where}: {error}") from None
-        is_wide = isinstance(leaf, np.ndarray | np.generic) and leaf.dtype == np.float64
-        return leaf.astype(np.float32) if is_wide else leaf
 
-    return map_structure(convert, inputs)
+def _leaf(value: Any, where: str) -> Any:
+    if hasattr(value, "columns") and len({kind.kind == "O" for kind in value.dtypes}) > 1:
+        raise TypeError(
+            f"{where}: this table has both text and numbers. Pick its columns, or send each "
+            "to a layer of its own with PreprocessingStage({column: layer})."
+        )
+    try:
+        return to_leaf(value)
+    except TypeError as error:
+        raise TypeError(f"{where}: {error}") from None
+
+
+def _narrowed(leaf: Any) -> Any:
+    is_wide = isinstance(leaf, np.ndarray | np.generic) and leaf.dtype == np.float64
+    return leaf.astype(np.float32) if is_wide else leaf
+
+
+def exact(inputs: Any, where: str) -> Any:
+    """Read one array, dense or not, and keep its dtype.
+
+    >>> exact(np.zeros(1), "Hashing").dtype
+    dtype('float64')
+    """
+    return _leaf(single(inputs, where), where)
+
+
+def whole(inputs: Any, where: str) -> Any:
+    """Like `exact`, but floats that are all whole numbers become int64: they are codes.
+
+    >>> whole([2.0, 7.0], "Embedding"), whole([2.5], "Embedding")
+    (array([2, 7]), array([2.5], dtype=float32))
+    """
+    values = exact(inputs, where)
+    if isinstance(values, np.ndarray | np.generic) and values.dtype.kind == "f":
+        floats = np.asarray(inputs, np.float64)  # float32 would round a long code
+        if np.all((floats == np.round(floats)) & (abs(floats) <= 2**53)):
+            return floats.astype(np.int64)
+    return values
+
+
+def several(inputs: Any, where: str) -> list[Any]:
+    """List the parts of a tuple, list or dict, for a layer that joins them.
+
+    >>> several({"a": 1, "b": 2}, "Concatenate")
+    [1, 2]
+    """
+    parts = [inputs[name] for name in inputs] if is_table(inputs) else inputs
+    if not isinstance(parts, list | tuple) or not parts:
+        raise TypeError(f"{where}: expected a list or dict of arrays, but got {inputs!r:.60}.")
+    return flatten(tuple(parts))
 
 
 def single(inputs: Any, where: str) -> Any:

@@ -118,9 +118,9 @@ class Layer:
         }
 
     def __repr__(self) -> str:
-        shown = ", ".join(f"{name}={brief(value)}" for name, value in self.describe().items())
-        waiting = ", not adapted yet" if self._needs_adapting() else ""
-        return f"{type(self).__name__}({shown}){waiting}"
+        shown = [f"{name}={brief(value)}" for name, value in self.describe().items()]
+        waiting = ["<not adapted yet>"] if self._needs_adapting() else []
+        return f"{type(self).__name__}({', '.join(shown + waiting)})"
 
     def _needs_adapting(self) -> bool:
         return False

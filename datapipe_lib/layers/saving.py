@@ -28,7 +28,7 @@ def save(layer: Layer, path: Any) -> None:
 
     >>> save(dp.layers.Rescaling(0.5), "half.dplayer")
     >>> zipfile.ZipFile("half.dplayer").namelist()
-    ['layer.json']
+    ['layer.json', 'arrays/0', 'arrays/1']
     """
     writer = _Writer()
     contents = {"format": FORMAT, "version": VERSION, "layer": writer.write(layer, layer._where)}

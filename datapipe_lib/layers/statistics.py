@@ -12,6 +12,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from datapipe_lib.elements import RaggedTensor, SparseTensor, to_array
 from datapipe_lib.encoders.values import category_array, flat_values
 
 
@@ -116,6 +117,42 @@ class Counts:
         ranks = zip(self.counts.values(), self.counts, strict=True)
         ranked = heapq.nlargest(len(self.counts) if limit is None else limit, list(ranks))
         return [token for _, token in ranked]
+
+
+class TokenCounts:
+    """How often each token occurs and, for TF-IDF, in how many documents. A row is a document.
+
+    >>> counts = TokenCounts(by_document=True).update(dp.strings.split(["a a b", "a"]))
+    >>> counts.overall.counts[b"a"], counts.in_documents[b"a"], counts.documents
+    (3, 2, 2)
+    """
+
+    def __init__(self, by_document: bool) -> None:
+        self.by_document, self.documents = by_document, 0
+        self.overall = Counts()
+        self.in_documents: Counter[Any] = Counter()
+
+    def update(self, tokens: Any) -> Self:
+        """Take in one more batch."""
+        self.overall.update(tokens)
+        if self.by_document:
+            is_dense = not isinstance(tokens, RaggedTensor | SparseTensor)
+            for row in np.atleast_1d(to_array(tokens)) if is_dense else tokens:
+                self.in_documents.update(Counts().update(row).counts.keys())
+                self.documents += 1
+        return self
+
+    def merge(self, other: "TokenCounts") -> Self:
+        """Take in another summary."""
+        self.overall.merge(other.overall)
+        self.in_documents.update(other.in_documents)
+        self.documents += other.documents
+        return self
+
+    def inverse_document_frequencies(self, tokens: list[Any]) -> np.ndarray:
+        """Weigh each token: the fewer documents it occurs in, the more it says about them."""
+        containing = np.array([self.in_documents[token] for token in tokens])
+        return np.log(1 + self.documents / (1 + containing)).astype(np.float32)
 
 
 class Quantiles:

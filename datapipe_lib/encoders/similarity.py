@@ -1,0 +1,105 @@
+"""Explore an embedding: which rows point the same way?"""
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from datapipe_lib.arguments import whole_number
+from datapipe_lib.encoders.values import readable
+from datapipe_lib.errors import InvalidArgumentError
+
+
+def cosine_similarity(a: Any, b: Any) -> Any:
+    """Compare directions along the last axis: 1 is the same, 0 unrelated, -1 opposite.
+
+    >>> dp.encoders.cosine_similarity([[2, 0], [0, 3], [-1, 0]], [1, 0]).tolist()
+    [1.0, 0.0, -1.0]
+    """
+    return np.einsum("...i,...i", _unit(a), _unit(b))
+
+
+def nearest_neighbours(
+    table: Any, query: Any, k: int = 5, vocabulary: Any = None
+) -> list[tuple[Any, float]]:
+    """List the `k` rows most like `query`, with their cosine similarities.
+
+    `query` is a vector, or names a row, which is then left out. Rows go by their tokens if there
+    is a `vocabulary`, and otherwise by their indices.
+
+    >>> table, words = [[1, 0], [2, 0], [0, 1]], ["cat", "tiger", "bus"]
+    >>> dp.encoders.nearest_neighbours(table, "cat", vocabulary=words)
+    [('tiger', 1.0), ('bus', 0.0)]
+    """
+    table = _checked(table, vocabulary)
+    if np.ndim(query):
+        return _closest(table, query, k, vocabulary, [])
+    row = row_of(query, vocabulary, len(table))
+    return _closest(table, table[row], k, vocabulary, [row])
+
+
+def analogy(
+    table: Any, a: Any, b: Any, c: Any, k: int = 5, vocabulary: Any = None
+) -> list[tuple[Any, float]]:
+    """Answer "`a` is to `b` as `c` is to what?" with the rows nearest to `b - a + c`.
+
+    The three themselves are left out: the nearest row of all is often just `b` or `c`.
+
+    >>> table, words = [[1, 0], [1, 1], [-1, 0], [-1, 1]], ["man", "king", "woman", "queen"]
+    >>> dp.encoders.analogy(table, "man", "king", "woman", vocabulary=words)[0][0]
+    'queen'
+    """
+    table = _checked(table, vocabulary)
+    rows = [row_of(token, vocabulary, len(table)) for token in (a, b, c)]
+    return _closest(table, table[rows[1]] - table[rows[0]] + table[rows[2]], k, vocabulary, rows)
+
+
+def row_of(token: Any, vocabulary: Any, size: int) -> int:
+    """Find a token's row. Without a vocabulary, the token is the row's index.
+
+    >>> row_of(b"dog", ["cat", "dog"], 2), row_of(0, None, 2)
+    (1, 0)
+    """
+    token = readable(token)
+    if vocabulary is None:
+        if isinstance(token, str) or not 0 <= operator.index(token) < size:
+            raise InvalidArgumentError(
+                f"{token!r:.60} is not an index in [0, {size}). To ask by token, pass vocabulary=."
+            )
+        return operator.index(token)
+    tokens = list(map(readable, vocabulary))
+    if token not in tokens:
+        lower = str(token).lower()
+        advice = f"Try {lower!r}." if lower in tokens else "Try a more common token."
+        raise InvalidArgumentError(f"{token!r:.60} is not in the vocabulary. {advice}")
+    return tokens.index(token)
+
+
+def _checked(table: Any, vocabulary: Any) -> np.ndarray:
+    matrix = np.asarray(getattr(table, "embeddings", table), np.float32)
+    if matrix.ndim != 2 or (vocabulary is not None and len(vocabulary) != len(matrix)):
+        raise ValueError(
+            f"The table must be a matrix with one row for each token, but its shape is "
+            f"{matrix.shape}" + ("." if vocabulary is None else f", for {len(vocabulary)} tokens.")
+        )
+    return matrix
+
+
+def _closest(
+    table: np.ndarray, vector: Any, k: int, vocabulary: Any, left_out: list[int]
+) -> list[tuple[Any, float]]:
+    k = whole_number("nearest_neighbours", "k", k, minimum=1)
+    if np.shape(vector) != table.shape[1:]:
+        raise ValueError(f"The query needs the shape {table.shape[1:]}, not {np.shape(vector)}.")
+    scores = cosine_similarity(table, vector)
+    order = np.argsort(-scores, kind="stable")
+    names: Any = range(len(table)) if vocabulary is None else list(vocabulary)
+    best = order[~np.isin(order, left_out)][:k]
+    return [(readable(names[row]), float(scores[row])) for row in best]
+
+
+def _unit(vectors: Any) -> np.ndarray:
+    """Scale to length 1. A row of zeros stays as it is, and so resembles nothing."""
+    vectors = np.asarray(vectors, np.float32)
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return vectors / np.where(lengths == 0, 1, lengths)

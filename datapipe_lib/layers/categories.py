@@ -1,0 +1,114 @@
+"""Encode categories without a vocabulary: from their indices, or by hashing."""
+
+from typing import Any
+
+import numpy as np
+
+from datapipe_lib.arguments import whole_number
+from datapipe_lib.elements import to_array, to_value
+from datapipe_lib.encoders import count, hash_bucket, hash_cross
+from datapipe_lib.encoders.values import category_array, id_array, on_values
+from datapipe_lib.layers.inputs import exact, several, whole
+from datapipe_lib.layers.layer import Layer
+from datapipe_lib.layers.outputs import MODES, checked_mode, encoded
+
+
+class CategoryEncoding(Layer):
+    """Turn indices into one-hot vectors, or each row of indices into a multi-hot or counts.
+
+    >>> dp.layers.CategoryEncoding(3, output_mode="count")([[0, 2, 2], [1, 0, 1]]).tolist()
+    [[1.0, 0.0, 2.0], [1.0, 2.0, 0.0]]
+    """
+
+    def __init__(
+        self,
+        num_tokens: int,
+        output_mode: str = "multi_hot",
+        sparse: bool = False,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(name)
+        self.num_tokens = whole_number("CategoryEncoding", "num_tokens", num_tokens, minimum=1)
+        self.output_mode = checked_mode("CategoryEncoding", output_mode, MODES[1:])
+        self.sparse = sparse
+
+    def convert(self, inputs: Any) -> Any:
+        return on_values(lambda ids: id_array(ids, self._where), whole(inputs, self._where))
+
+    def call(self, inputs: Any, count_weights: Any = None) -> Any:
+        if count_weights is None:
+            return encoded(inputs, self.output_mode, self.num_tokens, np.float32, self.sparse)
+        if self.output_mode != "count" or self.sparse:
+            raise ValueError('CategoryEncoding: count_weights needs dense output_mode="count".')
+        return count(inputs, self.num_tokens, count_weights)
+
+
+class Hashing(Layer):
+    """Give each category one of `num_bins` bins. There is nothing to learn, but bins are shared.
+
+    `mask_value`, if given, has bin 0 to itself.
+
+    >>> dp.layers.Hashing(num_bins=10)(["Paris", "Tokyo", "Montreal"]).tolist()
+    [0, 1, 1]
+    """
+
+    def __init__(
+        self,
+        num_bins: int,
+        mask_value: Any = None,
+        *,
+        output_mode: str = "int",
+        sparse: bool = False,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(name)
+        self.num_bins = whole_number("Hashing", "num_bins", num_bins, minimum=1)
+        self.mask_value = None if mask_value is None else to_value(mask_value)
+        self.output_mode, self.sparse = checked_mode("Hashing", output_mode, sparse=sparse), sparse
+
+    def convert(self, inputs: Any) -> Any:
+        return whole(inputs, self._where)
+
+    def call(self, inputs: Any) -> Any:
+        dtype = np.int64 if self.output_mode == "int" else np.float32
+        bins = on_values(self._bins, inputs)
+        return encoded(bins, self.output_mode, self.num_bins, dtype, self.sparse)
+
+    def _bins(self, inputs: Any) -> np.ndarray:
+        values = category_array(inputs, "Hashing")
+        if self.mask_value is None or self.num_bins == 1:
+            return hash_bucket(values, self.num_bins)
+        masked = values == to_array(self.mask_value)
+        return np.where(masked, 0, 1 + hash_bucket(values, self.num_bins - 1))
+
+
+class HashedCrossing(Layer):
+    """Give a bin to each combination of features, so that a linear model can weigh combinations.
+
+    It takes a tuple, list or dict of features, which are text or whole numbers of one shape.
+
+    >>> dp.layers.HashedCrossing(num_bins=100)((["A", "B", "A"], [1, 1, 1])).tolist()
+    [15, 70, 15]
+    """
+
+    def __init__(
+        self, num_bins: int, output_mode: str = "int", sparse: bool = False, name: str | None = None
+    ) -> None:
+        super().__init__(name)
+        self.num_bins = whole_number("HashedCrossing", "num_bins", num_bins, minimum=1)
+        self.output_mode = checked_mode("HashedCrossing", output_mode, MODES[:2], sparse)
+        self.sparse = sparse
+
+    def convert(self, inputs: Any) -> Any:
+        where = self._where
+        return tuple(category_array(exact(part, where), where) for part in several(inputs, where))
+
+    def call(self, inputs: Any) -> Any:
+        bins = hash_cross(inputs, self.num_bins)
+        if bins.shape[1:] not in ((), (1,)):
+            raise ValueError(
+                "HashedCrossing: each feature needs one value for each example, but they have "
+                f"the shape {bins.shape}. Pass the columns separately, as a tuple."
+            )
+        dtype = np.int64 if self.output_mode == "int" else np.float32
+        return encoded(bins, self.output_mode, self.num_bins, dtype, self.sparse)

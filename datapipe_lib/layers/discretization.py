@@ -1,0 +1,134 @@
+"""Cut a range of numbers into bins."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from datapipe_lib.arguments import whole_number
+from datapipe_lib.encoders.values import on_values
+from datapipe_lib.errors import FailedPreconditionError
+from datapipe_lib.layers.inputs import numbers
+from datapipe_lib.layers.layer import Layer
+from datapipe_lib.layers.outputs import checked_mode, encoded
+
+
+class Discretization(Layer):
+    """Replace each number by the index of its bin. A boundary belongs to the bin above it.
+
+    Give `bin_boundaries`, or give `num_bins` and adapt, for bins that are about equally full.
+
+    >>> dp.layers.Discretization(bin_boundaries=[18, 50])([10, 18, 93]).tolist()
+    [0, 1, 2]
+    >>> layer = dp.layers.Discretization(num_bins=4)
+    >>> layer.adapt(np.arange(1, 101))
+    >>> layer
+    Discretization(bin_boundaries=[25, 50, 75], num_bins=4)
+    """
+
+    def __init__(
+        self,
+        bin_boundaries: Any = None,
+        num_bins: int | None = None,
+        epsilon: float = 0.01,
+        output_mode: str = "int",
+        sparse: bool = False,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(name)
+        where = "Discretization"
+        if (bin_boundaries is None) == (num_bins is None):
+            raise ValueError(f"{where}: give either bin_boundaries, or num_bins and then adapt.")
+        if not 0 < epsilon < 1:
+            raise ValueError(f"{where}: epsilon must lie between 0 and 1, but it is {epsilon}.")
+        if num_bins is not None:
+            num_bins = whole_number(where, "num_bins", num_bins, minimum=1)
+        self.bin_boundaries = None if bin_boundaries is None else _rising(bin_boundaries)
+        self.num_bins, self.epsilon, self.sparse = num_bins, epsilon, sparse
+        self.output_mode = checked_mode(where, output_mode, sparse=sparse)
+
+    def new_summary(self) -> "Milestones | None":
+        return None if self.num_bins is None else Milestones(self.epsilon)
+
+    def update_summary(self, summary: "Milestones", batch: Any) -> None:
+        summary.update(numbers(batch, "Discretization.adapt"))
+
+    def learn(self, summary: "Milestones") -> None:
+        if not summary.points.size:
+            raise ValueError("Discretization.adapt: the data is empty, or all of it is missing.")
+        if summary.missing:
+            warnings.warn(
+                f"Discretization.adapt: {summary.missing:,} missing (NaN) or infinite values were "
+                "left out. Fill them in first, for instance with column.fillna(column.median()).",
+                stacklevel=3,
+            )
+        self.bin_boundaries = summary.boundaries(self.num_bins or 1)
+
+    def call(self, inputs: Any) -> Any:
+        if self.bin_boundaries is None:
+            raise FailedPreconditionError("Discretization has no bins yet. Call adapt(data) first.")
+        dtype = np.int32 if self.output_mode == "int" else np.float32
+        depth = len(self.bin_boundaries) + 1
+        return encoded(on_values(self._bins, inputs), self.output_mode, depth, dtype, self.sparse)
+
+    def _bins(self, inputs: Any) -> np.ndarray:
+        values = numbers(inputs, "Discretization")
+        if np.isnan(values).any():
+            warnings.warn(
+                "Discretization: missing values (NaN) land in the last bin, with the largest "
+                "numbers. Fill them in first.",
+                stacklevel=5,
+            )
+        return np.searchsorted(np.array(self.bin_boundaries, np.float32), values, side="right")
+
+    def _needs_adapting(self) -> bool:
+        return self.bin_boundaries is None
+
+
+def _rising(boundaries: Any) -> list[float]:
+    array = np.asarray(boundaries, float)
+    if array.ndim != 1 or np.isnan(array).any() or (array[1:] < array[:-1]).any():
+        raise ValueError(
+            f"Discretization: bin_boundaries must be a list of rising numbers, but it is "
+            f"{boundaries!r:.60}. For a number of bins, write num_bins=."
+        )
+    return array.tolist()
+
+
+class Milestones:
+    """Keras's summary of sorted data: about `1 / epsilon` values, each standing for many.
+
+    It is an estimate that depends on the batches. `statistics.Quantiles` has a guaranteed error.
+
+    >>> milestones = Milestones(epsilon=0.25)
+    >>> milestones.update(np.arange(1, 9, dtype="float32"))
+    >>> milestones.points.tolist()
+    [[2.0, 4.0, 6.0, 8.0], [2.0, 2.0, 2.0, 2.0]]
+    """
+
+    def __init__(self, epsilon: float) -> None:
+        self.epsilon, self.missing = epsilon, 0
+        self.points = np.zeros((2, 0), np.float32)  # a row of values above a row of weights
+
+    def update(self, batch: np.ndarray) -> None:
+        """Take evenly spaced values from the sorted batch, and thin the whole out again."""
+        values = np.sort(batch[np.isfinite(batch)])
+        self.missing += batch.size - values.size
+        step = max(values.size / (1 / self.epsilon), 1)
+        chosen = values[int(step) - 1 :: int(step)]
+        points = np.hstack([[chosen, np.full_like(chosen, step)], self.points])
+        self.points = _thinned(points[:, np.argsort(points[0])], self.epsilon)
+
+    def boundaries(self, num_bins: int) -> list[float]:
+        """Give the values that cut the data into equal parts."""
+        return _thinned(self.points, 1 / num_bins)[0, :-1].tolist()
+
+
+def _thinned(points: np.ndarray, share: float) -> np.ndarray:
+    """Keep one point for each `share` of the total weight."""
+    if points.shape[1] * share < 1:
+        return points
+    wanted, running = share + np.arange(0, 1, share), points[1].cumsum()
+    values = np.interp(wanted, running / running[-1], points[0])
+    weights = np.diff(np.interp(wanted, running / running[-1], running), prepend=0)
+    return np.array([values, weights], np.float32)

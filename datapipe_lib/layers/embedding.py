@@ -1,0 +1,98 @@
+"""A table with one short vector for each index."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from datapipe_lib.arguments import one_of, whole_number
+from datapipe_lib.encoders import analogy, embedding_lookup, load_word_table, nearest_neighbours
+from datapipe_lib.encoders.pretrained import DEFAULT_MODEL
+from datapipe_lib.encoders.similarity import row_of
+from datapipe_lib.encoders.values import on_values
+from datapipe_lib.layers.inputs import whole
+from datapipe_lib.layers.layer import Layer
+from datapipe_lib.random import uniform
+
+
+class Embedding(Layer):
+    """Replace each index below `input_dim` by its row of `embeddings`: `output_dim` numbers.
+
+    The rows start small and random, unless you pass `weights`. `mask_zero` says that index 0 is
+    padding. With a `vocabulary`, which names the rows, `nearest` and `analogy` speak in tokens.
+
+    >>> layer = dp.layers.Embedding(3, 2, weights=[[0, 0], [1, 2], [3, 4]])
+    >>> layer([2, 1]).tolist()
+    [[3.0, 4.0], [1.0, 2.0]]
+    """
+
+    def __init__(
+        self,
+        input_dim: int,
+        output_dim: int,
+        embeddings_initializer: str = "uniform",
+        *,
+        mask_zero: bool = False,
+        weights: Any = None,
+        trainable: bool = True,
+        vocabulary: Any = None,
+        seed: int | None = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(name)
+        self.input_dim = whole_number("Embedding", "input_dim", input_dim, minimum=1)
+        self.output_dim = whole_number("Embedding", "output_dim", output_dim, minimum=1)
+        self.mask_zero, self.trainable = mask_zero, trainable
+        self.vocabulary = None if vocabulary is None else list(vocabulary)
+        if self.vocabulary is not None and len(self.vocabulary) != input_dim:
+            raise ValueError(
+                f"Embedding: the vocabulary has {len(self.vocabulary)} tokens, but input_dim is "
+                f"{input_dim}. Take them from get_vocabulary() and vocabulary_size()."
+            )
+        start = embeddings_initializer
+        one_of("Embedding", "embeddings_initializer", start, ["uniform", "zeros", "ones"])
+        shape = (self.input_dim, self.output_dim)
+        if weights is None and start == "uniform":
+            weights = uniform(shape, -0.05, 0.05, seed=seed)
+        self.set_weights(np.full(shape, start == "ones") if weights is None else weights)
+
+    @classmethod
+    def from_pretrained(cls, source: Any = DEFAULT_MODEL, trainable: bool = False) -> Self:
+        """Load the word table of a model on the Hugging Face Hub, or in a local folder."""
+        vocabulary, table = load_word_table(source)
+        rows, columns = table.shape
+        return cls(rows, columns, weights=table, vocabulary=vocabulary, trainable=trainable)
+
+    def get_weights(self) -> list[np.ndarray]:
+        """Give a copy of the table, in a list as Keras does."""
+        return [self.embeddings.copy()]
+
+    def set_weights(self, weights: Any) -> None:
+        """Replace the table by a copy of `weights`: a matrix, or a list that holds one."""
+        table, shape = np.array(weights, np.float32), (self.input_dim, self.output_dim)
+        if table.shape not in (shape, (1, *shape)):
+            raise ValueError(f"Embedding: the weights need the shape {shape}, not {table.shape}.")
+        self.embeddings = table.reshape(shape)
+
+    def convert(self, inputs: Any) -> Any:
+        return whole(inputs, self._where)
+
+    def call(self, inputs: Any) -> Any:
+        if hasattr(inputs, "dense_shape"):
+            raise TypeError("Embedding: convert sparse indices with RaggedTensor.from_sparse.")
+        return embedding_lookup(self.embeddings, inputs)
+
+    def compute_mask(self, inputs: Any) -> Any:
+        """With `mask_zero`, say which indices are real and not padding. Otherwise give `None`."""
+        return on_values(lambda ids: ids != 0, self.convert(inputs)) if self.mask_zero else None
+
+    def nearest(self, query: Any, k: int = 5) -> list[tuple[Any, float]]:
+        """List the `k` rows most like a token or a vector, each with its cosine similarity."""
+        return nearest_neighbours(self.embeddings, query, k, self.vocabulary)
+
+    def analogy(self, a: Any, b: Any, c: Any, k: int = 5) -> list[tuple[Any, float]]:
+        """List the best answers to "`a` is to `b` as `c` is to what?"."""
+        return analogy(self.embeddings, a, b, c, k, self.vocabulary)
+
+    def vector(self, token: Any) -> np.ndarray:
+        """Give the row of one token of the vocabulary."""
+        return self.embeddings[row_of(token, self.vocabulary, self.input_dim)].copy()

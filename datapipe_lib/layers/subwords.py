@@ -1,0 +1,194 @@
+"""Byte-pair encoding: start from single bytes, and keep gluing the commonest neighbours."""
+
+import heapq
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from datapipe_lib.arguments import whole_number
+from datapipe_lib.elements import STRING, RaggedTensor
+from datapipe_lib.encoders.values import id_array, on_values, readable, shaped_like, text_array
+from datapipe_lib.errors import FailedPreconditionError, InvalidArgumentError
+from datapipe_lib.layers.inputs import exact
+from datapipe_lib.layers.layer import Layer
+from datapipe_lib.layers.statistics import Counts
+from datapipe_lib.layers.text import checked_length, fitted, one_text_a_row
+from datapipe_lib.strings import pieces_of
+
+Pair = tuple[bytes, bytes]
+
+# A word keeps the space before it, so that no byte is lost. The limit of 64 keeps text without
+# spaces quick, and the look-ahead stops it from cutting through a character.
+_WORD = re.compile(
+    rb" ?[\w\x80-\xff]{1,64}(?![\x80-\xbf])| ?[^\w\s\x80-\xff]{1,64}|.", flags=re.DOTALL
+)
+_BYTES = [bytes([value]) for value in range(256)]
+_REMEMBERED_WORDS = 100_000
+
+
+def glue(pieces: list[bytes], pair: Pair) -> list[bytes]:
+    """Join `pair` wherever it occurs, from left to right.
+
+    >>> glue([b"l", b"o", b"w"], (b"l", b"o"))
+    [b'lo', b'w']
+    """
+    glued: list[bytes] = []
+    for piece in pieces:
+        if glued and (glued[-1], piece) == pair:
+            glued[-1] += piece
+        else:
+            glued.append(piece)
+    return glued
+
+
+def merges_of(word_counts: Counter[bytes]) -> Iterator[Pair]:
+    """Yield the commonest pair of neighbours, glue it, and go on while any pair occurs twice.
+
+    >>> list(merges_of(Counter({b"low": 2, b"lot": 1})))
+    [(b'l', b'o'), (b'lo', b'w')]
+    """
+    spellings = {word: [_BYTES[value] for value in word] for word in word_counts}
+    counts: Counter[Pair] = Counter()
+    words_with: defaultdict[Pair, set[bytes]] = defaultdict(set)
+
+    def tally(word: bytes, sign: int) -> list[Pair]:
+        for pair in (pairs := list(pairwise(spellings[word]))):
+            counts[pair] += sign * word_counts[word]
+            words_with[pair].add(word)
+        return pairs
+
+    queue: list[tuple[int, Pair]] = []
+    changed = {pair for word in spellings for pair in tally(word, +1)}
+    while changed or queue:
+        while changed:
+            if counts[pair := changed.pop()] > 1:
+                heapq.heappush(queue, (-counts[pair], pair))
+        if queue and -(entry := heapq.heappop(queue))[0] == counts[entry[1]]:  # else it is stale
+            yield (best := entry[1])
+            for word in list(words_with[best]):  # only these need counting again
+                changed.update(tally(word, -1))
+                spellings[word] = glue(spellings[word], best)
+                changed.update(tally(word, +1))
+
+
+class BytePairTokenizer(Layer):
+    """Cut text into subwords. Common words stay whole, rare ones fall apart, and none is unknown.
+
+    Index 0 is padding and the next 256 are the bytes. `adapt` adds pieces up to `max_tokens`.
+
+    >>> layer = dp.layers.BytePairTokenizer(max_tokens=300)
+    >>> layer.adapt(["low lower lowest", "slow slower"])
+    >>> layer.tokenize("lowly").tolist()
+    [b'low', b'l', b'y']
+    >>> layer.detokenize(layer(["slowest 数"]))[0].decode()
+    'slowest 数'
+    """
+
+    def __init__(
+        self,
+        max_tokens: int = 1000,
+        output_sequence_length: int | None = None,
+        ragged: bool = False,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(name)
+        self.max_tokens = whole_number(self._where, "max_tokens", max_tokens, minimum=257)
+        self.output_sequence_length = checked_length(self._where, output_sequence_length)
+        self.ragged = ragged
+        self.merges: list[Pair] | None = None
+
+    def new_summary(self) -> Counts:
+        return Counts()
+
+    def update_summary(self, summary: Counts, batch: Any) -> None:
+        summary.update(pieces_of(self._where, _WORD.findall, batch))
+
+    def learn(self, summary: Counts) -> None:
+        merges, pieces = [], set()
+        for pair in merges_of(summary.counts):
+            if 1 + len(_BYTES) + len(pieces) >= self.max_tokens:
+                break
+            merges.append(pair)
+            pieces.add(b"".join(pair))
+        self.merges = merges
+        for derived in ("_ranks", "_indices", "_spellings"):
+            vars(self).pop(derived, None)
+
+    def tokenize(self, texts: Any) -> Any:
+        """Give the pieces of each text, as bytes."""
+        if self.merges is None:
+            raise FailedPreconditionError(f"{self._where} has no pieces yet. Call adapt(data).")
+
+        def cut(text: bytes) -> list[bytes]:
+            return [piece for word in _WORD.findall(text) for piece in self._spell(word)]
+
+        texts = one_text_a_row(text_array(texts, self._where), self._where)
+        return pieces_of(self._where, cut, texts)
+
+    def detokenize(self, ids: Any) -> Any:
+        """Turn each row of indices back into its text."""
+        rows = ids if isinstance(ids, RaggedTensor) else id_array(ids, "detokenize")
+        pieces = np.array(list(self._indices), STRING)
+
+        def text_of(row: Any) -> Any:
+            if len(row.shape) > 1:
+                return np.array(list(map(text_of, row)), STRING)
+            if np.any((row < 0) | (row >= len(pieces))):
+                raise InvalidArgumentError(f"detokenize: an index is not in [0, {len(pieces)}).")
+            return b"".join(pieces[np.atleast_1d(row)])
+
+        return text_of(rows)
+
+    def convert(self, inputs: Any) -> Any:
+        return exact(inputs, self._where)
+
+    def call(self, inputs: Any) -> Any:
+        def look_up(pieces: np.ndarray) -> np.ndarray:
+            return shaped_like(pieces, map(self._indices.get, pieces.tolist()), np.int64)
+
+        ids = on_values(look_up, self.tokenize(inputs))
+        return fitted(ids, self.output_sequence_length, self.ragged)
+
+    def get_vocabulary(self) -> list[str]:
+        r"""List the pieces in the order of their indices. Part of a character shows as `\xe6`."""
+        return list(map(readable, self._indices))
+
+    def vocabulary_size(self) -> int:
+        """Count all indices, with padding: the size for an `Embedding`."""
+        return len(self._indices)
+
+    def _spell(self, word: bytes) -> list[bytes]:
+        """Repeat the learned merges on one word, the earliest first."""
+        if word in self._spellings:
+            return self._spellings[word]
+        pieces, ranks = [_BYTES[value] for value in word], self._ranks
+        while known := [pair for pair in pairwise(pieces) if pair in ranks]:
+            pieces = glue(pieces, min(known, key=ranks.__getitem__))
+        if len(self._spellings) < _REMEMBERED_WORDS:
+            self._spellings[word] = pieces
+        return pieces
+
+    @cached_property
+    def _spellings(self) -> dict[bytes, list[bytes]]:
+        return {}
+
+    @cached_property
+    def _ranks(self) -> dict[Pair, int]:
+        return {pair: rank for rank, pair in enumerate(self.merges or [])}
+
+    @cached_property
+    def _indices(self) -> dict[bytes, int]:
+        pieces = dict.fromkeys([b"", *_BYTES, *map(b"".join, self.merges or [])])
+        return {piece: index for index, piece in enumerate(pieces)}
+
+    def describe(self) -> dict[str, Any]:
+        shown = super().describe()
+        return shown | {"merges": list(map(b"".join, self.merges))} if self.merges else shown
+
+    def _needs_adapting(self) -> bool:
+        return self.merges is None

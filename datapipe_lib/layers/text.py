@@ -1,0 +1,238 @@
+"""From raw text to numbers in three steps: standardize, split into tokens, look them up."""
+
+import string
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from datapipe_lib import strings
+from datapipe_lib.arguments import one_of, whole_number
+from datapipe_lib.elements import STRING, RaggedTensor
+from datapipe_lib.encoders.values import on_values, shaped_like, text_array
+from datapipe_lib.errors import FailedPreconditionError
+from datapipe_lib.layers.inputs import exact
+from datapipe_lib.layers.layer import Layer
+from datapipe_lib.layers.statistics import TokenCounts
+from datapipe_lib.layers.vocabularies import StringLookup
+
+_PUNCTUATION = string.punctuation.encode()
+_STANDARDIZERS = {
+    "lower_and_strip_punctuation": lambda text: text.lower().translate(None, _PUNCTUATION),
+    "lower": bytes.lower,
+    "strip_punctuation": lambda text: text.translate(None, _PUNCTUATION),
+}
+_SPLITTERS = {"whitespace": strings.split, "character": strings.unicode_split}
+
+
+class TextVectorization(Layer):
+    """Turn each text into token indices, padded with 0, or into one vector of counts or weights.
+
+    `standardize` and `split` may also be functions of a batch, or `None`. `ngrams=2` adds pairs
+    of neighbouring tokens; `ngrams=(2,)` keeps only the pairs.
+
+    >>> layer = dp.layers.TextVectorization()
+    >>> layer.adapt(["To be, or not to be"])
+    >>> layer
+    TextVectorization(vocabulary=['', '[UNK]', 'to', 'be', 'or', 'not'])
+    >>> layer(["Be good!", "Not to be"]).tolist()
+    [[3, 1, 0], [5, 2, 3]]
+    """
+
+    def __init__(
+        self,
+        max_tokens: int | None = None,
+        standardize: Any = "lower_and_strip_punctuation",
+        split: Any = "whitespace",
+        ngrams: Any = None,
+        output_mode: str = "int",
+        output_sequence_length: int | None = None,
+        pad_to_max_tokens: bool = False,
+        vocabulary: Any = None,
+        idf_weights: Any = None,
+        sparse: bool = False,
+        ragged: bool = False,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(name)
+        where = "TextVectorization"
+        if not callable(standardize):
+            one_of(where, "standardize", standardize, [*_STANDARDIZERS, None])
+        if not callable(split):
+            one_of(where, "split", split, [*_SPLITTERS, None])
+        if output_mode != "int" and (ragged or output_sequence_length is not None):
+            raise ValueError(
+                f'{where}: ragged and output_sequence_length are for output_mode="int". '
+                f"With {output_mode!r}, set the width with max_tokens."
+            )
+        self.standardize, self.split, self.ngrams = standardize, split, _widths(ngrams)
+        self.output_sequence_length, self.ragged = (
+            checked_length(where, output_sequence_length),
+            ragged,
+        )
+        with _in_our_name():
+            self.lookup = StringLookup(
+                max_tokens,
+                mask_token="",
+                vocabulary=vocabulary,
+                idf_weights=idf_weights,
+                output_mode=output_mode,
+                pad_to_max_tokens=pad_to_max_tokens,
+                sparse=sparse,
+            )
+
+    def standardized(self, texts: Any) -> Any:
+        """Take the first step only.
+
+        >>> dp.layers.TextVectorization().standardized("It's GOOD!")
+        b'its good'
+        """
+        texts = on_values(lambda values: text_array(values, self._where), texts)
+        if callable(self.standardize):
+            return exact(self.standardize(texts), "TextVectorization's standardize")
+        if self.standardize is None:
+            return texts
+
+        def clean(values: Any) -> np.ndarray:
+            array = np.asarray(values, STRING)
+            cleaned = map(_STANDARDIZERS[self.standardize], array.ravel().tolist())
+            return shaped_like(array, cleaned, STRING)
+
+        return on_values(clean, texts)
+
+    def tokenize(self, texts: Any) -> Any:
+        """Give the tokens that are looked up.
+
+        >>> dp.layers.TextVectorization(ngrams=2).tokenize(["Not good."])
+        <RaggedTensor [[b'not', b'good', b'not good']]>
+        """
+        tokens = self.standardized(texts)
+        if self.split is not None:
+            cut = self.split if callable(self.split) else _SPLITTERS[self.split]
+            tokens = cut(one_text_a_row(tokens, self._where))
+            if isinstance(tokens, list) and any(isinstance(row, list) for row in tokens):
+                tokens = RaggedTensor.from_rows(tokens, STRING)
+            tokens = exact(tokens, "TextVectorization's split")
+        return tokens if self.ngrams is None else _ngrams(tokens, self.ngrams)
+
+    def convert(self, inputs: Any) -> Any:
+        return exact(inputs, self._where)
+
+    def call(self, inputs: Any) -> Any:
+        if self._needs_adapting():
+            raise FailedPreconditionError(
+                "TextVectorization has no vocabulary yet. Call adapt(data), or pass vocabulary=."
+            )
+        tokens = self.tokenize(inputs)
+        if self.lookup.output_mode != "int":
+            return self.lookup.call(tokens)
+        return fitted(self.lookup.call(tokens), self.output_sequence_length, self.ragged)
+
+    def new_summary(self) -> TokenCounts | None:
+        return self.lookup.new_summary()
+
+    def update_summary(self, summary: TokenCounts, batch: Any) -> None:
+        if not isinstance(batch, RaggedTensor) and np.ndim(batch) < 2:
+            batch = text_array(batch, self._where).reshape(-1, 1)  # each text is a document
+        summary.update(self.tokenize(batch))
+
+    def learn(self, summary: TokenCounts) -> None:
+        with _in_our_name():
+            self.lookup.learn(summary)
+
+    def get_vocabulary(self, include_special_tokens: bool = True) -> list[str]:
+        """List the tokens in the order of their indices."""
+        return self.lookup.get_vocabulary(include_special_tokens)
+
+    def vocabulary_size(self) -> int:
+        """Count all indices, with padding and the unknown token: the size for an `Embedding`."""
+        return self.lookup.vocabulary_size()
+
+    def set_vocabulary(self, vocabulary: Any, idf_weights: Any = None) -> None:
+        """Use these tokens, or the lines of this file, instead of adapting."""
+        with _in_our_name():
+            self.lookup.set_vocabulary(vocabulary, idf_weights)
+
+    def describe(self) -> dict[str, Any]:
+        shown = super().describe() | self.lookup.describe()
+        return {key: value for key, value in shown.items() if key not in ("lookup", "mask_token")}
+
+    def _needs_adapting(self) -> bool:
+        return self.lookup.tokens is None
+
+
+@contextmanager
+def _in_our_name() -> Iterator[None]:
+    """The learner wrote TextVectorization, so an error should not speak of the layer inside."""
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        error.args = (str(error).replace("StringLookup", "TextVectorization", 1),)
+        raise
+
+
+def checked_length(where: str, length: int | None) -> int | None:
+    """Check an `output_sequence_length`.
+
+    >>> checked_length("here", 200), checked_length("here", None)
+    (200, None)
+    """
+    if length is None:
+        return None
+    return whole_number(where, "output_sequence_length", length, minimum=1)
+
+
+def one_text_a_row(texts: Any, where: str) -> Any:
+    """Drop a last axis of length 1.
+
+    >>> one_text_a_row(np.array([["a"], ["b"]]), "here").shape
+    (2,)
+    """
+    shape = getattr(texts, "shape", ())
+    if len(shape) < 2:
+        return texts
+    if shape[-1] != 1:
+        raise ValueError(
+            f"{where}: expected one text for each example, but got the shape {shape}. Join the "
+            "columns with dp.strings.join, or give each a layer of its own."
+        )
+    return texts[..., 0]
+
+
+def fitted(ids: Any, length: int | None, ragged: bool) -> Any:
+    """Cut rows of indices to `length`. Unless they may stay ragged, pad them with 0 too.
+
+    >>> fitted(dp.RaggedTensor.from_rows([[7, 8, 9], [5]]), 2, ragged=False).tolist()
+    [[7, 8], [5, 0]]
+    """
+    if isinstance(ids, RaggedTensor):
+        if not ragged:
+            return ids.to_tensor(shape=[*[None] * (len(ids.shape) - 1), length])
+        return (
+            ids if length is None else ids[(*[slice(None)] * (len(ids.shape) - 1), slice(length))]
+        )
+    if length is None:
+        return ids
+    ids = np.atleast_1d(ids)[..., :length]
+    padding = [(0, 0)] * (ids.ndim - 1) + [(0, length - ids.shape[-1])]
+    return ids if ragged else np.pad(ids, padding)
+
+
+def _widths(ngrams: Any) -> tuple[int, ...] | None:
+    if ngrams is None:
+        return None
+    if isinstance(ngrams, tuple | list):
+        return tuple(whole_number("TextVectorization", "ngrams", n, minimum=1) for n in ngrams)
+    return tuple(range(1, 1 + whole_number("TextVectorization", "ngrams", ngrams, minimum=1)))
+
+
+def _ngrams(tokens: Any, widths: tuple[int, ...]) -> Any:
+    """Join each run of neighbouring tokens: all runs of the first width, then of the next."""
+    if len(getattr(tokens, "shape", ())) > 1:
+        return RaggedTensor.from_rows([_ngrams(row, widths) for row in tokens], STRING)
+    row = np.asarray(tokens, STRING).ravel().tolist()
+    runs = (
+        zip(*(row[start:] for start in range(n)), strict=False) for n in widths if n <= len(row)
+    )
+    return np.array([b" ".join(run) for each in runs for run in each], STRING)
