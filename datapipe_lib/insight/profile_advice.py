@@ -84,8 +84,9 @@ def _for_computing(slow: StageTime, later: list[StageTime]) -> list[str]:
     if slow.name != "map":
         return []
     if slow.own < QUICK_CALL * slow.elements:
-        if any(each.name in ("batch", "padded_batch") for each in later):
-            return ["It makes many quick calls. Batch first, and map whole batches."]
-        return ["It makes many quick calls. Have it work on batches, or on larger ones."]
+        unbatched = any(each.name in ("batch", "padded_batch") for each in later)
+        change = "Batch first, and map whole batches" if unbatched else "Give it larger batches"
+        threads = " Leave out num_parallel_calls: a thread costs more than such a call."
+        return [f"It makes many quick calls. {change}." + (threads if slow.threads else "")]
     change = "Raise its num_parallel_calls" if slow.threads else "Give it num_parallel_calls=4"
     return [f"{change}. Threads help code that waits or runs in NumPy or Pillow, not plain Python."]

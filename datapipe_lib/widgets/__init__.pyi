@@ -2,5 +2,8 @@ from .csv import csv_explorer as csv_explorer
 from .drawing import Drawing as Drawing
 from .explorer import Explorer as Explorer
 from .interleave import interleave_explorer as interleave_explorer
+from .mixing import mixing_explorer as mixing_explorer
 from .player import Player as Player
 from .prefetch import prefetch_timeline as prefetch_timeline
+from .rotation import rotation_explorer as rotation_explorer
+from .shuffle import shuffle_explorer as shuffle_explorer
