@@ -102,6 +102,8 @@ class Source(Role):
 
     def __init__(self, stage: Stage, station: Station, tint: Callable[[int], float]) -> None:
         super().__init__(stage, station, tint)
+        if stage.name == "in_window":
+            self.name = "The window"
         coming = enumerate(Look().at(stage))
         self.coming: Iterator[Token] = (Token(each, tint(number)) for number, each in coming)
         self.held = list(islice(self.coming, SHOWN))
@@ -117,7 +119,7 @@ class Source(Role):
 
     def status(self) -> str:
         left = f"{self.stage.cardinality - self.given:,} left"
-        return f"pass {self.pass_number}, {left}" if self.pass_number > 1 else left
+        return f"pass {self.pass_number:,}, {left}" if self.pass_number > 1 else left
 
 
 class Gate(Role):

@@ -16,10 +16,11 @@ MOST_LANES = 8  # inner datasets drawn side by side; more are only counted
 MOST_RECEIVED = 40  # the latest elements of the output that stay on show
 
 _IN_MEMORY = ("range", "from_tensor_slices", "from_tensors", "list_files", "in_window")
-_GATES = ("filter", "take", "take_while", "skip", "shard", "repeat", "concatenate", "ignore_errors")
+_MERGING = ("concatenate", "sample_from_datasets")
+_GATES = ("filter", "take", "take_while", "skip", "shard", "repeat", "ignore_errors", *_MERGING)
 _ROLES: dict[str, type[Role]] = {
     **dict.fromkeys(_IN_MEMORY, roles.Source),
-    **dict.fromkeys((*_GATES, "sample_from_datasets"), roles.Gate),
+    **dict.fromkeys(_GATES, roles.Gate),
     **dict.fromkeys(("batch", "padded_batch"), roles.Batch),
     "bucket_by_sequence_length": roles.Buckets,
     "cache": buffers.Cache,
@@ -53,7 +54,7 @@ class Scene:
         self.showing: dict[Station, Role] = {}
         self._playing: WeakKeyDictionary[Run, Role] = WeakKeyDictionary()
         self._tints = (number * 0.382 % 1 for number in count())  # neighbours stay far apart
-        self._one_source = all(len(each.inputs) < 2 for each in stage.walk())
+        self._merges = any(each.name in _MERGING for each in stage.walk())
         last = Station(label(stage))
         self._lay_out(stage, last, None)
         self.loop = Loop(stage, Station("your loop", [last]), float)
@@ -117,8 +118,8 @@ class Scene:
         )
 
     def _tint(self, stage: Stage) -> Callable[[int], float]:
-        """Colour by position if there is one source, and otherwise by source."""
-        if self._one_source or stage.inputs:
+        """Colour by position, or by source if several flow into one stream."""
+        if not self._merges or stage.inputs:
             period = stage.cardinality if 2 <= stage.cardinality <= 100 else roles.SHOWN
             return lambda number: number % period / (period - 1)
         tint = next(self._tints)

@@ -105,5 +105,14 @@ def as_json(trace: Trace, **extras: Any) -> str:
         {**face(token, element), "origins": known(tokens, token.origins)}
         for token, element in trace.elements.items()
     ]
-    whole = {"title": trace.title, "stations": list(map(station, stations)), "steps": steps}
-    return json.dumps({**whole, "tokens": faces, **extras}, separators=(",", ":"))
+    whole = {"stations": list(map(station, stations)), "steps": steps, "tokens": faces}
+    return json.dumps({**whole, "images": _share_images(faces), **extras}, separators=(",", ":"))
+
+
+def _share_images(faces: list[dict[str, Any]]) -> list[str]:
+    """Replace each thumbnail by its place in a list, since a batch repeats those of its rows."""
+    places: dict[str, int] = {}
+    for piece in (piece for each in faces for cell in each["cells"] for piece in cell):
+        if isinstance(piece, dict):
+            piece["image"] = places.setdefault(piece["image"], len(places))
+    return list(places)

@@ -1,5 +1,6 @@
 // What every view of a trace shares: its frames, its tokens, their motion, and the buttons.
 import { h, svg } from "./kit.js";
+import { hueOf } from "./tints.js";
 
 const EASING = "cubic-bezier(0.45, 0, 0.2, 1)";
 const STEP_MS = 800;
@@ -20,11 +21,10 @@ export function readTrace(text) {
   return trace;
 }
 
-export const hueOf = (tint) => Math.round(275 - 255 * tint);
-
 export function tokenNode(trace, id) {
   const { text, cells, rest } = trace.tokens[id];
-  const piece = (each) => (each.image ? h("img", { class: "dp-thumbnail", src: each.image, alt: "" }) : h("span", null, each));
+  const piece = (each) =>
+    typeof each === "string" ? h("span", null, each) : h("img", { class: "dp-thumbnail", src: trace.images[each.image], alt: "" });
   const cell = ([tint, ...pieces]) =>
     h("span", { class: "dp-cell", style: tint === null ? { "--chroma": 0 } : { "--hue": hueOf(tint) } }, pieces.map(piece));
   return h("span", { class: `dp-token${rest === undefined ? "" : " dp-group"}`, "data-token": id, title: text },
@@ -57,7 +57,7 @@ function glide(board, trace, paint, { duration, entrance, falling }) {
     for (const origin of origins) mergedInto.set(origin, now);
     const was = before.get(id);
     if (was && Math.hypot(was.x - now.x, was.y - now.y) < 1) continue;
-    if (was) now.node.animate({ translate: [shift(was, now), "0 0"], zIndex: [3, 3] }, timing);
+    if (was) now.node.animate({ translate: [shift(was, now), "0 0"], scale: [Math.min(was.width / now.width, 2), 1], zIndex: [3, 3] }, timing);
     else if (origins.length > 1) now.node.animate({ opacity: [0, 0, 1] }, timing);
     else {
       const start = before.get(origins[0]) ?? (now.node.classList.contains("dp-marked") && door);

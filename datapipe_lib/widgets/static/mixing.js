@@ -1,0 +1,78 @@
+// Two shuffles side by side. Above, where each element came from; below, what each batch holds.
+import { h, onChange } from "./kit.js";
+import { hueOf } from "./tints.js";
+
+const WIDTH = 1000; // Of a canvas. The page scales it.
+const HINT = "Each dot is a digit, and each bar a batch. Point at one to see what it holds.";
+
+function picture(name, label, height, draw) {
+  const canvas = h("canvas", { class: name, width: WIDTH, height, role: "img", "aria-label": label });
+  draw(canvas.getContext("2d"), height);
+  return canvas;
+}
+
+function panel({ title, summary, batches }, labels, colors, onPoint) {
+  const order = batches.flat();
+  const x = (position) => (WIDTH * position) / order.length;
+  let end = 0;
+  const bars = batches.map((batch) => {
+    const counts = colors.map(() => 0);
+    for (const position of batch) counts[labels[position]] += 1;
+    return { start: end, end: (end += batch.length), counts };
+  });
+  const dots = picture("dp-dots", `${title}: input position against output position`, 320, (pen, height) => {
+    const side = order.length > labels.length ? 3.6 : 5;
+    order.forEach((from, to) => {
+      pen.fillStyle = colors[labels[from]];
+      pen.fillRect(x(to) - side / 2, (height - side) * (1 - from / labels.length), side, side);
+    });
+  });
+  const mix = picture("dp-bars", `${title}: ${summary}`, 130, (pen, height) => {
+    for (const { start, end, counts } of bars) {
+      let top = height;
+      counts.forEach((count, label) => {
+        const tall = (height * count) / (end - start);
+        pen.fillStyle = colors[label];
+        pen.fillRect(Math.round(x(start)), (top -= tall), Math.round(x(end)) - Math.round(x(start)), tall);
+      });
+    }
+  });
+  const cursor = h("div", { class: "dp-cursor", hidden: true });
+  const note = h("div", { class: "dp-note" });
+  const onpointermove = (event) => {
+    const box = event.currentTarget.getBoundingClientRect();
+    onPoint((event.clientX - box.x) / box.width);
+  };
+  const node = h("div", { class: "dp-panel" },
+    h("div", { class: "dp-panel-title" }, h("b", null, title), h("span", null, summary)),
+    h("div", { class: "dp-axis" }, "input position →"), h("div", { class: "dp-axis" }, "batch"),
+    h("div", { class: "dp-plots", onpointermove, onpointerleave: () => onPoint(null) }, dots, mix, cursor), note);
+
+  function point(share) {
+    const number = share === null ? -1 : bars.findIndex((bar) => bar.end > share * order.length);
+    cursor.hidden = number < 0;
+    note.textContent = "output position →";
+    if (number < 0) return;
+    const { start, end, counts } = bars[number];
+    Object.assign(cursor.style, { left: `${(100 * start) / order.length}%`, width: `${(100 * (end - start)) / order.length}%` });
+    note.textContent = `Batch ${number + 1}: ${counts.map((count, label) => String(label).repeat(count)).join("")}`;
+  }
+  point(null);
+  return { node, point };
+}
+
+function render({ model, el }) {
+  el.classList.add("dp-widget");
+  return onChange(model, ["views"], () => {
+    const { heading, counts, views } = JSON.parse(model.get("views"));
+    const labels = counts.flatMap((count, label) => Array(count).fill(label));
+    const colors = counts.map((_, label) => `oklch(${label % 2 ? 0.78 : 0.68} 0.14 ${hueOf(label / (counts.length - 1))})`);
+    const panels = views.map((view) => panel(view, labels, colors, (share) => panels.forEach(({ point }) => point(share))));
+    const key = colors.map((color, label) => h("span", { style: { background: color } }, label));
+    el.replaceChildren(h("div", { class: "dp-mixing" },
+      h("div", { class: "dp-mixing-head", title: HINT }, heading, h("span", { class: "dp-key" }, key)),
+      h("div", { class: "dp-panels" }, panels.map(({ node }) => node))));
+  });
+}
+
+export default { render };
