@@ -4,6 +4,7 @@ The file is a zip archive. `layer.json` holds the version and the layer's attrib
 `arrays/0`, `arrays/1`, ... hold the bytes of the numeric arrays that it refers to.
 """
 
+import inspect
 import json
 import zipfile
 from collections.abc import Iterable, Mapping
@@ -149,7 +150,7 @@ class _Writer:
         return {"class": name, "state": {k: self.write(v, f"{layer._where}.{k}") for k, v in state}}
 
     def _own_name(self, code: Any, where: str) -> str:
-        code = getattr(code, "saved_as", code)
+        code = code if isinstance(code, type) else inspect.unwrap(code)
         name = getattr(code, "__name__", "")
         if not name.isidentifier():
             raise ValueError(

@@ -1,0 +1,223 @@
+"""Keras's layers: a base class to write your own on tensors, and wrappers round `dp.layers`."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from datapipe_lib import layers
+from datapipe_lib.compat.lifting import lift, lower, unwrap, wrap
+from datapipe_lib.compat.mistakes import mended_keywords
+from datapipe_lib.compat.tensor import Tensor, Wrapper
+from datapipe_lib.elements import as_dtype
+from datapipe_lib.layers.inputs import converted
+from datapipe_lib.layers.layer import takes_training
+
+
+@dataclass(frozen=True, eq=False)
+class KerasTensor:
+    """A value still to come, for a `Model`: an `Input`, or what a layer makes of such values."""
+
+    layer: Any = None
+    inputs: Any = None
+    name: str | None = None
+    dtype: Any = None
+
+
+def map_nest(function: Any, nest: Any) -> Any:
+    """Apply a function to each leaf. In Keras a list of tensors is a nest too.
+
+    >>> map_nest(len, [np.zeros(2), {"a": np.zeros(3)}]), map_nest(len, [7, 8])
+    ([2, {'a': 3}], 2)
+    """
+    parts = Wrapper | KerasTensor | np.ndarray | dict
+    if isinstance(nest, list) and nest and all(isinstance(part, parts) for part in nest):
+        return [map_nest(function, part) for part in nest]
+    if isinstance(nest, tuple | dict):
+        keys = nest if isinstance(nest, dict) else range(len(nest))
+        mapped = {key: map_nest(function, nest[key]) for key in keys}
+        return mapped if isinstance(nest, dict) else tuple(mapped.values())
+    return function(nest)
+
+
+def leaves(nest: Any) -> list[Any]:
+    """List what `map_nest` would visit.
+
+    >>> leaves({"a": (1, 2)})
+    [1, 2]
+    """
+    found: list[Any] = []
+    map_nest(found.append, nest)
+    return found
+
+
+class Layer(Wrapper):
+    """Subclass this and write `call`, which receives tensors, and perhaps `build` or `adapt`.
+
+    >>> class Halve(Layer):
+    ...     def call(self, inputs):
+    ...         return inputs / 2
+    >>> print(Halve()(np.array([3.0])))
+    tf.Tensor([1.5], shape=(1,), dtype=float32)
+    """
+
+    name: Any = None
+    dtype: Any = "float32"
+    built = False
+
+    def __init__(
+        self,
+        *,
+        name: Any = None,
+        dtype: Any = None,
+        trainable: bool = True,
+        input_shape: Any = None,
+    ) -> None:
+        self.name, self.trainable = name or type(self).__name__.lower(), trainable
+        if dtype is not None:
+            self.dtype = dtype
+
+    def __call__(self, inputs: Any, *, training: bool | None = None, **options: Any) -> Any:
+        if any(isinstance(leaf, KerasTensor) for leaf in leaves(inputs)):
+            return KerasTensor(self, inputs)
+        inputs = self._convert(inputs)
+        if not self.built:
+            self.build(map_nest(lambda leaf: tuple(getattr(leaf, "shape", ())), inputs))
+            self.built = True
+        if training is not None and takes_training(type(self).call):
+            options["training"] = training
+        return self.call(inputs, **options)
+
+    def _convert(self, inputs: Any) -> Any:
+        def convert(leaf: Any) -> Any:
+            value, dtype = unwrap(leaf), as_dtype(unwrap(self.dtype))
+            if dtype == np.float64 and np.asarray(value).dtype.kind == "f":
+                return Tensor(np.asarray(value, dtype))
+            return wrap(converted(value, type(self).__name__))
+
+        return map_nest(convert, inputs)
+
+    def build(self, input_shape: Any) -> None:
+        """Set up whatever depends on the shape of the inputs. It runs before the first call."""
+
+    def call(self, inputs: Any) -> Any:
+        """Compute the outputs for one batch."""
+        raise NotImplementedError(f"{type(self).__name__} needs a method call(self, inputs).")
+
+    def get_config(self) -> dict[str, Any]:
+        return {"name": self.name}
+
+    @property
+    def unwrapped(self) -> layers.Layer:  # type: ignore[override]
+        return (_HostedWithAdapt if hasattr(self, "adapt") else _Hosted)(self)
+
+
+class _Hosted(layers.Layer):
+    """A layer that is written for tensors, inside a chain of the library's layers."""
+
+    def __init__(self, guest: Layer) -> None:
+        self.guest = guest
+
+    def convert(self, inputs: Any) -> Any:
+        return inputs
+
+    def call(self, inputs: Any, training: bool | None = None) -> Any:
+        return unwrap(self.guest(wrap(inputs), training=training))
+
+    def get_state(self) -> dict[str, Any]:
+        raise TypeError(f"save: make {self!r} a subclass of dp.layers.Layer, which can be saved.")
+
+    def __repr__(self) -> str:
+        return type(self.guest).__name__
+
+
+class _HostedWithAdapt(_Hosted):
+    def adapt(self, data: Any, steps: int | None = None) -> None:
+        self.guest.adapt(data)  # type: ignore[attr-defined]
+
+
+class Wrapped(Layer):
+    """One of `dp.layers`, which takes and gives tensors.
+
+    >>> print(wrapper_for(layers.Rescaling)(0.5, input_shape=[1])([4]))
+    tf.Tensor([2.], shape=(1,), dtype=float32)
+    """
+
+    kind: ClassVar[Any]
+    _cast_to: Any = None
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        common = {key: kwargs.pop(key) for key in _COMMON if key in kwargs}
+        super().__init__(**common)
+        kwargs.pop("input_length", None)  # Keras 2's Embedding took it, and Keras 3 ignores it
+        self._cast_to = common.get("dtype")
+        self.core = self.kind(*map(_setting, args), **_settings(self.kind, kwargs))
+        if hasattr(self.core, "training_by_default"):
+            self.core.training_by_default = True  # Keras augments unless it is told not to
+        if hasattr(self.core, "trainable"):
+            self.core.trainable = self.trainable
+
+    def _convert(self, inputs: Any) -> Any:
+        return inputs
+
+    def call(self, inputs: Any, training: bool | None = None, **options: Any) -> Any:
+        outputs = lift(self.core)(inputs, training=training, **options)
+        if self._cast_to is None or not isinstance(outputs, Tensor):
+            return outputs
+        dtype, values = as_dtype(unwrap(self._cast_to)), np.asarray(outputs)
+        return Tensor(values.astype(dtype)[()]) if dtype.kind == values.dtype.kind else outputs
+
+    def adapt(self, data: Any, batch_size: int | None = None, steps: int | None = None) -> None:
+        """Learn afresh from an array, a tensor or a dataset."""
+        self.core.adapt(unwrap(data), steps)
+
+    def get_weights(self) -> list[np.ndarray]:
+        return self.core.get_weights() if hasattr(self.core, "get_weights") else []
+
+    @property
+    def weights(self) -> list[Tensor]:
+        return wrap(self.get_weights())
+
+    @property
+    def unwrapped(self) -> layers.Layer:  # type: ignore[override]
+        return self.core if type(self).call is Wrapped.call else _Hosted(self)
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "core" or name.startswith("_"):
+            raise AttributeError(name)
+        value = getattr(self.core, name)
+        return lift(value) if callable(value) else wrap(value)
+
+    def __repr__(self) -> str:
+        return repr(self.core)
+
+
+_COMMON = ("name", "dtype", "trainable", "input_shape")
+
+
+def _setting(value: Any) -> Any:
+    """A function among a layer's settings is written for tensors."""
+    if not callable(value) or isinstance(value, Wrapper):
+        return unwrap(value)
+
+    @functools.wraps(value, updated=())
+    def on_arrays(inputs: Any, **arguments: Any) -> Any:
+        return lower(functools.partial(value, **arguments))(inputs)
+
+    return on_arrays
+
+
+def _settings(kind: Any, keywords: dict[str, Any]) -> dict[str, Any]:
+    keywords.pop("output_shape", None)  # a Lambda's shape is whatever its function returns
+    return {name: _setting(value) for name, value in mended_keywords(kind, keywords).items()}
+
+
+@functools.cache
+def wrapper_for(kind: type) -> type[Wrapped]:
+    """Make Keras's spelling of one of the library's layer classes.
+
+    >>> wrapper_for(layers.Flatten)()
+    Flatten()
+    """
+    return type(kind.__name__, (Wrapped,), {"kind": kind, "__doc__": kind.__doc__})

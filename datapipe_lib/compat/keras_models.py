@@ -1,0 +1,157 @@
+"""Keras's `Sequential` and `Model`, for preprocessing. Training is left to `dp.training`."""
+
+from typing import Any, NoReturn
+
+import numpy as np
+
+from datapipe_lib import layers
+from datapipe_lib.compat.keras_layers import KerasTensor, Layer, leaves, map_nest, wrapper_for
+from datapipe_lib.compat.lifting import lift, unwrap, wrap
+from datapipe_lib.elements import to_value
+from datapipe_lib.errors import UnimplementedError
+
+TRAINING = (
+    "Only preprocessing runs here. Train with dp.training.NeuralNetwork or its kin, with your "
+    "layers as front=, or hand the dataset to real Keras (the lesson extras/keras_and_pytorch)."
+)
+
+
+def Input(shape: Any = None, batch_size: Any = None, dtype: Any = None, *, name: Any = None) -> Any:
+    """Stand for one input of a `Model`. Numbers that arrive there are cast to `dtype`.
+
+    >>> Input(shape=[8], name="numbers").name
+    'numbers'
+    """
+    return KerasTensor(name=name, dtype=dtype)
+
+
+class InputLayer(Layer):
+    """Opens a `Sequential`. Nothing here needs shapes in advance, so it passes its inputs on.
+
+    >>> print(InputLayer(input_shape=[], dtype="string")(["a"]))
+    tf.Tensor([b'a'], shape=(1,), dtype=string)
+    """
+
+    def __init__(self, shape: Any = None, batch_size: Any = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+
+    def call(self, inputs: Any) -> Any:
+        return inputs
+
+
+def concatenate(inputs: Any, axis: int = -1, name: str | None = None) -> Any:
+    """Join a list of tensors along `axis`.
+
+    >>> print(concatenate([np.array([1]), np.array([2])]))
+    tf.Tensor([1 2], shape=(2,), dtype=int64)
+    """
+    return wrapper_for(layers.Concatenate)(axis, name=name)(inputs)
+
+
+class Model(Layer):
+    """Computes `outputs`, which layers have made out of the `Input`s in `inputs`.
+
+    >>> pixels = Input(shape=[1])
+    >>> Model(pixels, wrapper_for(layers.Rescaling)(0.5)(pixels)).predict([[4]])
+    array([[2.]], dtype=float32)
+    """
+
+    def __init__(self, inputs: Any = None, outputs: Any = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.inputs, self.outputs = inputs, outputs
+
+    def _convert(self, inputs: Any) -> Any:
+        return super()._convert(inputs) if self.outputs is None else inputs
+
+    def call(self, inputs: Any, training: bool | None = None) -> Any:
+        if self.outputs is None:
+            raise ValueError("Model: pass inputs and outputs, or write a method call.")
+        known = {node: _cast(value, node.dtype) for node, value in self._paired(inputs)}
+
+        def value_of(node: Any) -> Any:
+            if not isinstance(node, KerasTensor):
+                return node
+            if node not in known:
+                if node.layer is None:
+                    raise ValueError("Model: an output needs an Input that is not in inputs.")
+                known[node] = node.layer(map_nest(value_of, node.inputs), training=training)
+            return known[node]
+
+        return map_nest(value_of, self.outputs)
+
+    def _paired(self, values: Any) -> list[tuple[KerasTensor, Any]]:
+        nodes = leaves(self.inputs)
+        if isinstance(values, dict):
+            named = self.inputs if isinstance(self.inputs, dict) else {n.name: n for n in nodes}
+            return [(node, values[name]) for name, node in named.items()]
+        if len(nodes) == 1:
+            return [(nodes[0], values if len(leaves(values)) != 1 else leaves(values)[0])]
+        if len(values) != len(nodes):
+            raise ValueError(f"Model: expected {len(nodes)} inputs, but got {len(values)}.")
+        return list(zip(nodes, values, strict=True))
+
+    def predict(self, x: Any, batch_size: Any = None, verbose: Any = None) -> Any:
+        """Give the outputs, outside training, for one batch or for a whole dataset."""
+        if not hasattr(x, "stage"):
+            return unwrap(self(x, training=False))
+        features = (batch[0] if isinstance(batch, tuple) else batch for batch in x)
+        return np.concatenate([self.predict(batch) for batch in features])
+
+    def compile(self, *args: Any, **kwargs: Any) -> NoReturn:
+        """Refuse, and name what trains."""
+        raise UnimplementedError(TRAINING)
+
+    fit = evaluate = compile
+
+
+def _cast(value: Any, dtype: Any) -> Any:
+    plain = unwrap(value)
+    if not hasattr(plain, "__array__") and not isinstance(plain, list):
+        return wrap(plain)
+    is_text = np.asarray(plain).dtype.kind in "OSUT"
+    return wrap(to_value(plain, None if is_text else unwrap(dtype) or "float32"))
+
+
+class Sequential(Model):
+    """A chain of layers, which runs and adapts as a `dp.layers.PreprocessingStage`.
+
+    >>> model = Sequential([wrapper_for(layers.Normalization)()])
+    >>> model.adapt([[1.0], [3.0]])
+    >>> print(model([[4.0]]))
+    tf.Tensor([[2.]], shape=(1, 1), dtype=float32)
+    """
+
+    def __init__(self, layers: Any = None, trainable: bool = True, name: Any = None) -> None:
+        super().__init__(trainable=trainable, name=name)
+        self.layers: list[Any] = []
+        for layer in layers or ():
+            self.add(layer)
+
+    def add(self, layer: Any) -> None:
+        """Put a layer at the end."""
+        if not isinstance(layer, Layer | layers.Layer | KerasTensor):
+            raise TypeError(f"Sequential: expected a layer, but got {layer!r:.60}.")
+        if not isinstance(layer, InputLayer | KerasTensor):
+            self.layers.append(layer)
+
+    @property
+    def unwrapped(self) -> Any:  # type: ignore[override]
+        return layers.PreprocessingStage([unwrap(layer) for layer in self.layers])
+
+    def _convert(self, inputs: Any) -> Any:
+        return inputs
+
+    def call(self, inputs: Any, training: bool | None = None) -> Any:
+        return lift(self.unwrapped)(inputs, training=training)
+
+    def adapt(self, data: Any, steps: int | None = None) -> None:
+        """Adapt each layer on the output of those before it."""
+        self.unwrapped.adapt(unwrap(data), steps)
+
+    def save(self, filepath: Any) -> None:
+        """Write a file for `dp.layers.load`. Real Keras cannot read it."""
+        self.unwrapped.save(filepath)
+
+    def summary(self) -> None:
+        """Print the layers and what they have learned."""
+        print(self.unwrapped)
