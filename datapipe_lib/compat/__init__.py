@@ -11,10 +11,14 @@ tf.Tensor([0 1 2 3], shape=(4,), dtype=int64)
 from importlib import import_module
 from typing import Any
 
-__all__ = ["tf", "tf1", "tfds", "tft"]
+__all__ = ["hub", "keras", "tf", "tf1", "tfds", "tft"]
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"datapipe_lib.compat has {', '.join(__all__)}, but no {name!r}")
-    return import_module(f"{__name__}.{'v1' if name == 'tf1' else name}")
+    if name == "tf1":
+        return import_module(f"{__name__}.tf").compat.v1
+    if name == "hub":  # it is empty, and says what to use instead
+        return import_module(f"{__name__}.namespace").Namespace("hub")
+    return import_module(f"{__name__}.{name}")

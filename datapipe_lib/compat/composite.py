@@ -1,13 +1,18 @@
 """Sparse and ragged tensors, and the specs of tensors."""
 
-from collections.abc import Iterator
+import operator
+from collections.abc import Callable, Iterator
 from typing import Any
+
+import numpy as np
 
 from datapipe_lib import elements
 from datapipe_lib.compat.dtypes import DType
 from datapipe_lib.compat.lifting import forwarded, forwarded_attribute, lift, unwrap, wrap, wraps
 from datapipe_lib.compat.shapes import TensorShape
-from datapipe_lib.compat.tensor import Wrapper
+from datapipe_lib.compat.tensor import Tensor, Wrapper
+from datapipe_lib.elements import specs
+from datapipe_lib.errors import InvalidArgumentError, UnimplementedError
 
 
 class _Shaped(Wrapper):
@@ -18,6 +23,9 @@ class _Shaped(Wrapper):
     @property
     def dtype(self) -> DType:
         return DType(self.unwrapped.dtype)
+
+    def get_shape(self) -> TensorShape:
+        return self.shape
 
 
 @wraps(elements.TensorSpec)
@@ -40,6 +48,30 @@ class TensorSpec(_Shaped):
     def __repr__(self) -> str:
         kind = type(self.unwrapped).__name__
         return f"{kind}(shape={self.shape}, dtype={self.dtype!r}, name=None)"
+
+
+@wraps(specs.SparseTensorSpec)
+class SparseTensorSpec(TensorSpec):
+    """The shape and dtype of a sparse tensor.
+
+    >>> SparseTensorSpec([None], "int64").dtype
+    tf.int64
+    """
+
+    def __init__(self, shape: Any = None, dtype: Any = "float32") -> None:
+        self.unwrapped = specs.SparseTensorSpec(unwrap(shape), dtype)
+
+
+@wraps(specs.RaggedTensorSpec)
+class RaggedTensorSpec(TensorSpec):
+    """The shape and dtype of a ragged tensor.
+
+    >>> RaggedTensorSpec([2, None]).shape
+    TensorShape([2, None])
+    """
+
+    def __init__(self, shape: Any = None, dtype: Any = "float32", ragged_rank: Any = None) -> None:
+        self.unwrapped = specs.RaggedTensorSpec(unwrap(shape), dtype)
 
 
 @wraps(elements.SparseTensor)
@@ -65,6 +97,19 @@ class SparseTensor(_Shaped):
         )
 
 
+def _on_values(operation: Callable[[Any, Any], Any]) -> Any:
+    def method(self: "RaggedTensor", other: Any) -> Any:
+        if isinstance(other, RaggedTensor):
+            if other.row_splits.numpy().tolist() != self.row_splits.numpy().tolist():
+                raise InvalidArgumentError("The rows of the two ragged tensors differ in length.")
+            return self.with_values(operation(self.values, other.values))
+        if np.ndim(other) > self.flat_values.ndim - 1:
+            raise UnimplementedError("Combine a ragged tensor with a scalar, or with one like it.")
+        return self.with_values(operation(self.values, other))
+
+    return method
+
+
 @wraps(elements.RaggedTensor)
 class RaggedTensor(_Shaped):
     """Rows of different lengths.
@@ -83,6 +128,31 @@ class RaggedTensor(_Shaped):
     to_sparse = forwarded("to_sparse")
     with_flat_values = forwarded("with_flat_values")
     __getitem__ = forwarded("__getitem__")
+
+    __array_priority__ = Tensor.__array_priority__ + 1
+    __add__, __radd__ = _on_values(operator.add), _on_values(lambda x, y: y + x)
+    __sub__, __rsub__ = _on_values(operator.sub), _on_values(lambda x, y: y - x)
+    __mul__, __rmul__ = _on_values(operator.mul), _on_values(lambda x, y: y * x)
+    __truediv__, __floordiv__ = _on_values(operator.truediv), _on_values(operator.floordiv)
+    __lt__, __gt__ = _on_values(operator.lt), _on_values(operator.gt)
+    __le__, __ge__ = _on_values(operator.le), _on_values(operator.ge)
+    __mod__ = _on_values(operator.mod)
+
+    def with_values(self, new_values: Any) -> "RaggedTensor":
+        return self.from_row_splits(new_values, self.row_splits)
+
+    def nrows(self) -> Tensor:
+        return Tensor(np.int64(len(self.unwrapped)))
+
+    def bounding_shape(self) -> Tensor:
+        return Tensor(np.array(self.unwrapped.to_tensor().shape, np.int64))
+
+    def numpy(self) -> np.ndarray:
+        """Give an array of the rows, which is an ordinary array if they are equally long."""
+        rows = [row.numpy() for row in self]
+        if len({row.shape for row in rows}) == 1:
+            return np.stack(rows)
+        return np.fromiter(rows, object, len(rows))
 
     def to_tensor(self, default_value: Any = None, name: Any = None, shape: Any = None) -> Any:
         return lift(self.unwrapped.to_tensor)(default_value, shape)

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib.compat.dtypes import DType
+from datapipe_lib.compat.mistakes import mended_keywords
+from datapipe_lib.compat.nest import is_nested, map_parts
 from datapipe_lib.compat.shapes import TensorShape, plain_shape
-from datapipe_lib.compat.tensor import Tensor, Wrapper
-from datapipe_lib.elements.nest import tuple_like
+from datapipe_lib.compat.tensor import Lazy, Tensor, Wrapper
 
 _WRAPPERS: dict[type, type[Wrapper]] = {}
 _PLAIN = {int, float, str, bytes, bool, type(None), np.ndarray}
@@ -34,10 +35,10 @@ def wrap(value: Any) -> Any:
     if isinstance(value, (np.ndarray, np.generic, bytes)):
         return Tensor(value)
     if isinstance(value, (tuple, list, dict)):
-        return _each(wrap, value)
+        return map_parts(wrap, value)
     for kind in type(value).__mro__:
         if wrapper := _WRAPPERS.get(kind):
-            wrapped = wrapper.__new__(wrapper)
+            wrapped = object.__new__(wrapper)
             wrapped.unwrapped = value
             return wrapped
     return value
@@ -49,28 +50,19 @@ def unwrap(value: Any) -> Any:
     >>> unwrap([Tensor(np.int64(3)), "as it is"])
     [np.int64(3), 'as it is']
     """
-    if type(value) in _PLAIN:
+    kind = type(value)
+    if kind is Tensor:
+        return value.unwrapped
+    if kind in _PLAIN:
         return value
     if isinstance(value, Wrapper):
         return value.unwrapped
     if isinstance(value, (tuple, list, dict)):
-        return value if set(map(type, _parts(value))) <= _PLAIN else _each(unwrap, value)
+        parts = value.values() if isinstance(value, dict) else value
+        return value if _PLAIN.issuperset(map(type, parts)) else map_parts(unwrap, value)
     if isinstance(value, DType):
         return value.dtype
     return plain_shape(value) if isinstance(value, TensorShape) else value
-
-
-def _parts(nest: Any) -> Any:
-    return nest.values() if isinstance(nest, dict) else nest
-
-
-def _each(function: Callable[[Any], Any], nest: Any) -> Any:
-    if isinstance(nest, dict):
-        return {key: function(part) for key, part in nest.items()}
-    parts = [function(part) for part in nest]
-    if isinstance(nest, list):
-        return parts
-    return tuple(parts) if type(nest) is tuple else tuple_like(nest, parts)
 
 
 def lift(function: Callable[..., Any], *, sees_tensors: bool = False) -> Callable[..., Any]:
@@ -78,6 +70,7 @@ def lift(function: Callable[..., Any], *, sees_tensors: bool = False) -> Callabl
 
     With `sees_tensors` the arguments arrive as given, for a function that must tell a tensor,
     whose dtype is fixed, from a NumPy or Python value, which may be converted.
+    If an argument is a graph's node, which has no value yet, the call becomes a node too.
 
     >>> print(lift(np.square)(Tensor(np.int32(3)), name="square"))
     tf.Tensor(9, shape=(), dtype=int32)
@@ -85,11 +78,32 @@ def lift(function: Callable[..., Any], *, sees_tensors: bool = False) -> Callabl
 
     @functools.wraps(function, updated=())
     def lifted(*args: Any, name: str | None = None, **kwargs: Any) -> Any:
-        if sees_tensors:
-            return wrap(function(*args, **kwargs))
-        return wrap(function(*map(unwrap, args), **(kwargs and unwrap(kwargs))))
+        try:
+            if sees_tensors:
+                return wrap(function(*args, **kwargs))
+            return wrap(function(*map(unwrap, args), **(kwargs and unwrap(kwargs))))
+        except Exception:  # sorted out only now, so that a call that works pays nothing for it
+            mended = kwargs and mended_keywords(function, kwargs)
+            if holds_lazy((args, mended)):
+                from datapipe_lib.compat.v1.deferring import deferred
+
+                return deferred(lifted, args, mended)
+            if mended.keys() == kwargs.keys():
+                raise
+        return lifted(*args, **mended)
 
     return lifted
+
+
+def holds_lazy(value: Any) -> bool:
+    """Say whether a graph's node is anywhere in a nest.
+
+    >>> holds_lazy([1, {"x": Lazy()}])
+    True
+    """
+    if is_nested(value):
+        return any(map(holds_lazy, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, Lazy)
 
 
 def lower(function: Callable[..., Any]) -> Callable[..., Any]:

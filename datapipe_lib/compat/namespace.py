@@ -1,43 +1,69 @@
 """Modules such as `tf.io`, which find their names in the library when they are first used."""
 
+import sys
 from importlib import import_module
 from types import ModuleType
 from typing import Any
 
+from datapipe_lib.compat.data import lifted_class
 from datapipe_lib.compat.lifting import lift
+from datapipe_lib.compat.mistakes import missing
 from datapipe_lib.dataset import Dataset
 
 
 def spelt_for_tensorflow(value: Any) -> Any:
-    """Lift a function or a dataset class. Other classes and constants serve as they are."""
+    """Lift a function or a dataset class. Other classes and constants serve as they are.
+
+    >>> print(spelt_for_tensorflow(np.negative)(np.int32(1)))
+    tf.Tensor(-1, shape=(), dtype=int32)
+    """
     if isinstance(value, type):
-        return lift(value) if issubclass(value, Dataset) else value
+        return lifted_class(value) if issubclass(value, Dataset) else value
     return lift(value) if callable(value) else value
 
 
 class Namespace(ModuleType):
-    """Holds `members`, and mirrors the public names of one of the library's modules.
+    """Holds `members`, and mirrors the public names of the library's modules named in `mirrors`.
 
-    >>> print(Namespace("tf.random", mirrors="random").uniform([], 5, 6, "int32"))
+    `only` narrows those names. Whatever comes from outside `compat` is lifted to tensors.
+
+    >>> print(Namespace("example", mirrors="random").uniform([], 5, 6, "int32"))
     tf.Tensor(5, shape=(), dtype=int32)
     """
 
-    def __init__(self, name: str, mirrors: str | None = None, only: str = "", **members: Any):
-        super().__init__(name)
-        self._mirrors, self._only = mirrors, only.split()
+    def __init__(
+        self, label: str, /, mirrors: str | None = None, only: str = "", **members: Any
+    ) -> None:
+        super().__init__(f"datapipe_lib.compat.{label}")
+        self._label, self._only = label, only.split()
+        self._mirrors = [] if mirrors is None else mirrors.split() or [""]
         vars(self).update(members)
+        sys.modules.setdefault(self.__name__, self)  # for `from ...tf.train import Example`
 
-    def _mirrored(self) -> ModuleType:
-        return import_module(f"datapipe_lib.{self._mirrors}".rstrip("."))
-
-    def _mirrored_names(self) -> list[str]:
-        return [] if self._mirrors is None else self._only or self._mirrored().__all__
+    def _offer(self, mirror: str) -> tuple[ModuleType, list[str]]:
+        module = import_module(f"datapipe_lib.{mirror}".rstrip("."))
+        names = getattr(module, "__all__", None) or dir(module)
+        narrowed = self._only and not mirror.startswith("compat.")
+        return module, [name for name in names if not narrowed or name in self._only]
 
     def __dir__(self) -> list[str]:
-        return [name for name in (*vars(self), *self._mirrored_names()) if name[0] != "_"]
+        mirrored = (name for mirror in self._mirrors for name in self._offer(mirror)[1])
+        return sorted(name for name in {*vars(self), *mirrored} if name[0] != "_")
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name not in self._mirrored_names():
-            raise AttributeError(f"{self.__name__} has no {name!r} here.")
-        vars(self)[name] = value = spelt_for_tensorflow(getattr(self._mirrored(), name))
-        return value
+        if name.startswith("_"):
+            raise AttributeError(name)
+        for mirror in self._mirrors:
+            module, names = self._offer(mirror)
+            if name in names:
+                value = getattr(module, name)
+                is_ours = mirror.startswith("compat.")
+                vars(self)[name] = value if is_ours else spelt_for_tensorflow(value)
+                return vars(self)[name]
+        raise missing(self._label, name, dir(self))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return import_module, (self.__name__,)
+
+    def __repr__(self) -> str:
+        return f"<module {self._label!r}>"

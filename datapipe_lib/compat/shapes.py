@@ -31,6 +31,20 @@ class TensorShape:
     def num_elements(self) -> int | None:
         return None if self._sizes is None or None in self._sizes else math.prod(self)
 
+    def is_fully_defined(self) -> bool:
+        return self.num_elements() is not None
+
+    def is_compatible_with(self, other: Any) -> bool:
+        """Say whether one array could have both shapes."""
+        mine, its = self._sizes, TensorShape(other)._sizes
+        if mine is None or its is None:
+            return True
+        pairs = zip(mine, its, strict=False)
+        return len(mine) == len(its) and all(a == b or None in (a, b) for a, b in pairs)
+
+    def concatenate(self, other: Iterable[Any]) -> "TensorShape":
+        return self + other
+
     def __len__(self) -> int:
         return len(self.as_list())
 
@@ -38,7 +52,9 @@ class TensorShape:
         return iter(self.as_list())
 
     def __getitem__(self, index: Any) -> Any:
-        found = self.as_list()[index]
+        if self._sizes is None:
+            return self if isinstance(index, slice) else None
+        found = self._sizes[index]
         return TensorShape(found) if isinstance(index, slice) else found
 
     def __add__(self, other: Iterable[Any]) -> "TensorShape":

@@ -15,8 +15,19 @@ from datapipe_lib.errors import InvalidArgumentError
 class Wrapper:
     """One of the library's values, in TensorFlow's clothes. `unwrapped` is the value itself."""
 
-    __slots__ = ("unwrapped",)
+    __slots__ = {"unwrapped": "The library's own value."}
     unwrapped: Any
+
+
+class Lazy(Wrapper):
+    """Stands for a value that a `Session` will compute. Until then, using it is an error."""
+
+    @property
+    def unwrapped(self) -> Any:
+        raise TypeError(
+            f"{self!r} has no value yet. Get one with sess.run(...). The function given to map "
+            "or filter cannot use a node from outside: zip it into the dataset instead."
+        )
 
 
 def convert(value: Any, dtype: Any = None) -> Any:
@@ -28,10 +39,11 @@ def convert(value: Any, dtype: Any = None) -> Any:
     Traceback (most recent call last):
     TypeError: Cannot convert 0.5 to a tensor of dtype int32. Use tf.cast.
     """
-    if isinstance(value, Tensor):
-        if dtype is not None and value.dtype != dtype:
-            raise dtypes_differ(as_dtype(dtype), value.dtype.dtype)
-        return value.unwrapped
+    if isinstance(value, (Tensor, Lazy)):
+        held = value.unwrapped
+        if dtype is not None and dtype_of(held) != as_dtype(dtype):
+            raise dtypes_differ(as_dtype(dtype), dtype_of(held))
+        return held
     if isinstance(value, list | tuple) and any(isinstance(item, Tensor) for item in value):
         return to_value(alike(value, dtype))
     if dtype is not None and not hasattr(value, "__array__"):
@@ -54,6 +66,8 @@ def alike(values: Any, dtype: Any = None) -> list[Any]:
     if dtype is None and len(values):
         leader = next((value for value in values if isinstance(value, Tensor)), values[0])
         dtype = dtype_of(convert(leader))
+    elif dtype is not None:
+        dtype = as_dtype(dtype)
     return [
         value.unwrapped
         if type(value) is Tensor and dtype_of(value.unwrapped) == dtype
@@ -166,6 +180,15 @@ class Tensor(Wrapper):
     def get_shape(self) -> TensorShape:
         return self.shape
 
+    def set_shape(self, shape: Any) -> None:
+        """Check the shape, which is always known already."""
+        if not self.shape.is_compatible_with(shape):
+            raise ValueError(f"set_shape: the shape is {self.shape}, not {TensorShape(shape)}.")
+
+    def eval(self, feed_dict: Any = None, session: Any = None) -> Any:
+        """TensorFlow 1's way to say `numpy()`."""
+        return self.numpy()
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         array = np.asarray(self.unwrapped, dtype_of(self.unwrapped))
         return np.array(array, dtype, copy=copy)
@@ -173,6 +196,8 @@ class Tensor(Wrapper):
     def __getitem__(self, index: Any) -> "Tensor":
         if isinstance(index, Tensor):
             index = index.unwrapped
+        elif isinstance(index, Lazy):
+            return index.index_into(self)  # type: ignore[attr-defined]
         try:
             return Tensor(np.asarray(self)[index])
         except IndexError as error:
@@ -236,3 +261,44 @@ class Tensor(Wrapper):
 
     def __format__(self, spec: str) -> str:
         return format(self.unwrapped, spec)
+
+
+class Variable(Tensor):
+    """A tensor whose value can be replaced. Nothing here trains it.
+
+    >>> total = Variable(1)
+    >>> print(total.assign_add(2).numpy())
+    3
+    """
+
+    __slots__ = ("name", "trainable")
+
+    def __init__(
+        self, initial_value: Any, trainable: bool = True, name: Any = None, dtype: Any = None
+    ) -> None:
+        value = initial_value() if callable(initial_value) else initial_value
+        value = value.numpy() if isinstance(value, Lazy) else value  # type: ignore[attr-defined]
+        self.unwrapped = Tensor(convert(value, dtype)).numpy()
+        self.name, self.trainable = f"{name or 'Variable'}:0", trainable
+
+    def assign(self, value: Any) -> "Variable":
+        new = Tensor(convert(value, self.dtype))
+        if new.shape != self.shape:
+            raise ValueError(f"assign: the variable has the shape {self.shape}, not {new.shape}.")
+        self.unwrapped = new.numpy()
+        return self
+
+    def assign_add(self, delta: Any) -> "Variable":
+        return self.assign(self + delta)
+
+    def assign_sub(self, delta: Any) -> "Variable":
+        return self.assign(self - delta)
+
+    def value(self) -> Tensor:
+        return Tensor(self.unwrapped)
+
+    def __repr__(self) -> str:
+        tensor = super().__repr__().removeprefix("<tf.Tensor: ").replace(", dtype=", " dtype=", 1)
+        return f"<tf.Variable {self.name!r} {tensor}"
+
+    __str__ = __repr__

@@ -5,5 +5,7 @@ from .interleave import interleave_explorer as interleave_explorer
 from .mixing import mixing_explorer as mixing_explorer
 from .player import Player as Player
 from .prefetch import prefetch_timeline as prefetch_timeline
+from .queues import queue_explorer as queue_explorer
+from .queues import watch_queues as watch_queues
 from .rotation import rotation_explorer as rotation_explorer
 from .shuffle import shuffle_explorer as shuffle_explorer

@@ -1,0 +1,76 @@
+"""`tf.data.experimental`'s older spellings of what are now methods, most for `dataset.apply`."""
+
+from collections.abc import Callable
+from operator import methodcaller
+from typing import Any, TypeAlias
+
+from datapipe_lib.compat.data import Dataset
+
+__all__ = [
+    "bucket_by_sequence_length",
+    "cardinality",
+    "get_single_element",
+    "ignore_errors",
+    "map_and_batch",
+    "parallel_interleave",
+    "sample_from_datasets",
+    "shuffle_and_repeat",
+    "take_while",
+    "unbatch",
+]
+
+Step: TypeAlias = Callable[[Any], Any]
+
+
+def _step(method: str) -> Callable[..., Step]:
+    def step(*args: Any, **kwargs: Any) -> Step:
+        return methodcaller(method, *args, **kwargs)
+
+    step.__doc__ = f"Give `Dataset.{method}` as a function for `Dataset.apply`."
+    return step
+
+
+cardinality = Dataset.cardinality
+get_single_element = Dataset.get_single_element
+sample_from_datasets = Dataset.sample_from_datasets
+bucket_by_sequence_length = _step("bucket_by_sequence_length")
+ignore_errors = _step("ignore_errors")
+take_while = _step("take_while")
+unbatch = _step("unbatch")
+
+
+def shuffle_and_repeat(buffer_size: int, count: int | None = None, seed: int | None = None) -> Step:
+    """Shuffle, then repeat.
+
+    >>> len(Dataset.range(3).apply(shuffle_and_repeat(3, count=2)))
+    6
+    """
+    return lambda dataset: dataset.shuffle(buffer_size, seed).repeat(count)
+
+
+def map_and_batch(
+    map_func: Callable[..., Any],
+    batch_size: int,
+    num_parallel_batches: int | None = None,
+    drop_remainder: bool = False,
+    num_parallel_calls: int | None = None,
+) -> Step:
+    """Map, then batch.
+
+    >>> print(*Dataset.range(2).apply(map_and_batch(lambda x: x + 5, 2)))
+    tf.Tensor([5 6], shape=(2,), dtype=int64)
+    """
+    return lambda dataset: dataset.map(map_func, num_parallel_calls).batch(
+        batch_size, drop_remainder
+    )
+
+
+def parallel_interleave(
+    map_func: Callable[..., Any], cycle_length: int, block_length: int = 1, sloppy: bool = False
+) -> Step:
+    """Interleave, with a thread for each input.
+
+    >>> len(list(Dataset.range(3).apply(parallel_interleave(Dataset.range, 2))))
+    3
+    """
+    return lambda dataset: dataset.interleave(map_func, cycle_length, block_length, cycle_length)

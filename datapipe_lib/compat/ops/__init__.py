@@ -1,0 +1,1 @@
+"""The functions that input code uses: NumPy's, with TensorFlow's names, dtype rules and errors."""

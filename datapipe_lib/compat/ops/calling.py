@@ -1,0 +1,175 @@
+"""Ways to call Python from TensorFlow. Here all code runs as Python, so they are thin."""
+
+import builtins
+import functools
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import numpy as np
+
+from datapipe_lib.compat import nest
+from datapipe_lib.compat.composite import RaggedTensor, SparseTensor
+from datapipe_lib.compat.lifting import holds_lazy, lift, unwrap, wrap
+from datapipe_lib.compat.ops.making import array
+from datapipe_lib.compat.ops.shaping import stack
+from datapipe_lib.compat.tensor import Lazy, Tensor, Wrapper, convert
+from datapipe_lib.elements import as_dtype, dtype_name
+from datapipe_lib.errors import InvalidArgumentError
+
+__all__ = [
+    "cond",
+    "device",
+    "function",
+    "is_tensor",
+    "map_fn",
+    "name_scope",
+    "numpy_function",
+    "print",
+    "py_function",
+]
+
+_lifted = functools.partial(lift, sees_tensors=True)
+
+
+def _tensors(values: Any) -> Any:
+    def as_tensor(leaf: Any) -> Any:
+        return leaf if leaf is None or isinstance(leaf, Wrapper) else Tensor(convert(leaf))
+
+    return nest.map_structure(as_tensor, values)
+
+
+def function(func: Callable[..., Any] | None = None, **tracing_options: Any) -> Any:
+    """Have a function take arrays as tensors, and return tensors. It runs on every call.
+
+    >>> function(lambda x: 2 * x)(3)
+    <tf.Tensor: shape=(), dtype=int32, numpy=6>
+    """
+    if func is None:
+        return function
+
+    def tensor_if_numpy(leaf: Any) -> Any:
+        return Tensor(convert(leaf)) if isinstance(leaf, np.ndarray | np.generic) else leaf
+
+    @functools.wraps(func)
+    def with_tensors(*args: Any, **kwargs: Any) -> Any:
+        args, kwargs = nest.map_structure(tensor_if_numpy, (args, kwargs))
+        return _tensors(func(*args, **kwargs))
+
+    with_tensors.python_function = func  # type: ignore[attr-defined]
+    return with_tensors
+
+
+def _results(where: str, result: Any, dtypes: Any, read: Callable[[Any, Any], Any]) -> Any:
+    if not isinstance(dtypes, list | tuple):
+        (only,) = _results(where, result if isinstance(result, tuple) else [result], [dtypes], read)
+        return only
+    parts = result if isinstance(result, list | tuple) else [] if result is None else [result]
+    if len(parts) != len(dtypes):
+        raise InvalidArgumentError(
+            f"{where}: Tout names {len(dtypes)} results, but the function gave {len(parts)}."
+        )
+    return [read(part, dtype) for part, dtype in zip(parts, dtypes, strict=True)]
+
+
+def _exactly(result: Any, dtype: Any) -> Any:
+    value = Tensor(convert(result if isinstance(result, bytes | str) else np.asarray(result)))
+    if value.dtype != dtype:
+        raise InvalidArgumentError(
+            f"numpy_function: Tout says {dtype_name(as_dtype(dtype))}, but the function gave "
+            f"{value.dtype.name}. Convert the result with .astype()."
+        )
+    return value
+
+
+@_lifted
+def py_function(func: Callable[..., Any], inp: Any, Tout: Any) -> Any:
+    """Call `func` on the tensors in `inp`. `Tout` is the dtype of its result, or a list of them.
+
+    >>> py_function(lambda x: x.numpy().upper(), ["a"], "string").numpy()
+    b'A'
+    """
+    unwrap(inp)  # which refuses a node, so that the call is deferred
+    inputs = [each if isinstance(each, Wrapper) else Tensor(convert(each)) for each in inp]
+    return _results("py_function", func(*inputs), Tout, convert)
+
+
+@_lifted
+def numpy_function(func: Callable[..., Any], inp: Any, Tout: Any, stateful: bool = True) -> Any:
+    """Like `py_function`, but `func` gets NumPy values, and must give exactly the dtypes named.
+
+    >>> numpy_function(np.flip, [[1, 2]], "int32").numpy()
+    array([2, 1], dtype=int32)
+    """
+    inputs = [Tensor(convert(each)).numpy() for each in inp]
+    return _results("numpy_function", func(*inputs), Tout, _exactly)
+
+
+@_lifted
+def cond(pred: Any, true_fn: Callable[[], Any], false_fn: Callable[[], Any]) -> Any:
+    """Call one of two functions, as `if` and `else` would.
+
+    >>> cond(2 > 1, lambda: "yes", lambda: "no")
+    'yes'
+    """
+    return true_fn() if array(pred) else false_fn()
+
+
+@_lifted
+def map_fn(
+    fn: Callable[[Any], Any], elems: Any, dtype: Any = None, *, fn_output_signature: Any = None
+) -> Any:
+    """Call `fn` on each row, and stack the results.
+
+    >>> map_fn(lambda x: x * x, np.arange(3)).numpy()
+    array([0, 1, 4])
+    """
+    elems = wrap(unwrap(_tensors(elems)))
+    rows = zip(*nest.flatten(elems), strict=True)
+    results = [fn(nest.pack_sequence_as(elems, row)) for row in rows]
+    if not results:
+        return elems
+    return nest.map_structure(lambda *parts: stack(parts), *results)
+
+
+def print(
+    *inputs: Any, output_stream: Any = None, sep: str = " ", end: str = "\n", **_: Any
+) -> Any:
+    """Print values without their shapes and dtypes, to stderr unless told otherwise.
+
+    >>> print("x:", Tensor(np.arange(2)), output_stream=sys.stdout)
+    x: [0 1]
+    """
+    if holds_lazy(inputs):
+        return lift(print)(*inputs, output_stream=output_stream, sep=sep, end=end)
+    shown = [x.decode(errors="replace") if isinstance(x, bytes) else x for x in unwrap(inputs)]
+    return builtins.print(*shown, file=output_stream or sys.stderr, sep=sep, end=end)
+
+
+def is_tensor(x: Any) -> bool:
+    """Say whether this is a tensor of any kind.
+
+    >>> is_tensor(np.zeros(2))
+    False
+    """
+    is_node = isinstance(x, Lazy) and hasattr(type(x), "get_shape")
+    return is_node or isinstance(x, Tensor | RaggedTensor | SparseTensor)
+
+
+def device(device_name: Any) -> AbstractContextManager[Any]:
+    """Do nothing: everything runs on the CPU.
+
+    >>> with device("/cpu:0"):
+    ...     pass
+    """
+    return nullcontext()
+
+
+def name_scope(name: str, default_name: Any = None, values: Any = None) -> Any:
+    """Do nothing: no op has a name here.
+
+    >>> with name_scope("input"):
+    ...     pass
+    """
+    return nullcontext(name)

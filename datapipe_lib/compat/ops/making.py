@@ -1,0 +1,66 @@
+"""What the ops share: how one is made, and how it reads its arguments."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from datapipe_lib.compat.lifting import lift, unwrap
+from datapipe_lib.compat.tensor import convert
+from datapipe_lib.elements import STRING
+from datapipe_lib.errors import InvalidArgumentError
+
+
+def op(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Lift a function whose NumPy errors, such as shapes that don't fit, are TensorFlow's.
+
+    >>> op(np.reshape)(np.arange(3), [2])
+    Traceback (most recent call last):
+    datapipe_lib.errors.InvalidArgumentError: tf.reshape: cannot reshape array of size 3 ...
+    """
+
+    @functools.wraps(function)
+    def checked(*args: Any, **kwargs: Any) -> Any:
+        try:
+            result = function(*args, **kwargs)
+        except (ValueError, IndexError) as error:
+            raise InvalidArgumentError(f"tf.{function.__name__}: {error}") from None
+        return result[()] if type(result) is np.ndarray and not result.ndim else result
+
+    return lift(checked, sees_tensors=True)
+
+
+def named_op(name: str, doc: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    """Make one of a family of ops.
+
+    >>> named_op("same", "Change nothing.", lambda x: x).__name__
+    'same'
+    """
+    function.__name__ = function.__qualname__ = name
+    function.__doc__ = doc
+    return op(function)
+
+
+def array(value: Any) -> np.ndarray:
+    """Read a tensor, or anything that could become one.
+
+    >>> array([1.5])
+    array([1.5], dtype=float32)
+    """
+    held = convert(value)
+    return np.asarray(held, STRING if isinstance(held, bytes) else None)
+
+
+def whole_numbers(value: Any) -> Any:
+    """Read a shape, or one or more axes, as a tuple. `None` stays `None`.
+
+    >>> whole_numbers(1), whole_numbers(np.array([2, 3]))
+    ((1,), (2, 3))
+    """
+    if value is None:
+        return None
+    numbers = np.ravel(unwrap(value))
+    if numbers.size and numbers.dtype.kind not in "iu":
+        raise ValueError(f"sizes and axes are whole numbers, but these are {numbers.tolist()}.")
+    return tuple(numbers.tolist())

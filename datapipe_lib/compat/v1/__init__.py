@@ -1,0 +1,1 @@
+"""TensorFlow 1: a small lazy graph, with iterators and queues on top. It runs input code only."""

@@ -1,0 +1,169 @@
+"""Nodes that stand for tensors, and so have operators, a dtype and a shape."""
+
+import operator
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from datapipe_lib.compat.dtypes import DType
+from datapipe_lib.compat.lifting import unwrap
+from datapipe_lib.compat.nest import is_nested, map_parts
+from datapipe_lib.compat.shapes import TensorShape
+from datapipe_lib.compat.tensor import Tensor
+from datapipe_lib.compat.v1.graph import Node, Step
+from datapipe_lib.elements import to_value
+from datapipe_lib.errors import InvalidArgumentError
+
+
+def _operator(operation: Callable[..., Any]) -> Any:
+    return lambda *operands: TensorNode(operation.__name__, operation, *operands)
+
+
+def _both_ways(operation: Callable[[Any, Any], Any]) -> tuple[Any, Any]:
+    return _operator(operation), lambda self, other: _operator(operation)(other, self)
+
+
+def _attribute(name: str) -> Any:
+    return property(lambda self: TensorNode(name, getattr, self, name))
+
+
+class TensorNode(Node):
+    """A tensor that has no value yet. Its dtype (`None`) and shape may be unknown until then.
+
+    >>> 2 * placeholder("int32")
+    <tf.Tensor 'mul:0' shape=<unknown> dtype=<unknown>>
+    """
+
+    dtype: DType | None = None
+    shape = TensorShape(None)
+
+    def like(self, model: Any) -> "TensorNode":
+        """Take the dtype and shape from `model`, if it knows them."""
+        if getattr(model, "dtype", None) is not None:
+            self.dtype = DType(model.dtype)
+        self.shape = TensorShape(getattr(model, "shape", None))
+        return self
+
+    def get_shape(self) -> TensorShape:
+        return self.shape
+
+    def set_shape(self, shape: Any) -> None:
+        self.shape = TensorShape(shape)
+
+    def numpy(self) -> Any:
+        """Give the value, if it takes no session to know it."""
+        return Step(None).evaluate(self).numpy()
+
+    def to_tensor(self, *args: Any, **kwargs: Any) -> "TensorNode":
+        return TensorNode("to_tensor", lambda x, a, k: x.to_tensor(*a, **k), self, args, kwargs)
+
+    def index_into(self, tensor: Any) -> "TensorNode":
+        return _operator(operator.getitem)(tensor, self)
+
+    def __getitem__(self, index: Any) -> "TensorNode":
+        if isinstance(index, slice):
+            index = Node("slice", slice, index.start, index.stop, index.step)
+        return _operator(operator.getitem)(self, index)
+
+    def __iter__(self) -> Iterator["TensorNode"]:
+        if not self.shape.rank or self.shape[0] is None:
+            raise TypeError(
+                f"It is not known how many parts {self!r} has until a session runs it. "
+                "Take them by index, as in x[0] and x[1]."
+            )
+        return (self[row] for row in range(self.shape[0]))
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
+        return self.unwrapped  # which explains that there is no value yet
+
+    __bool__ = __float__ = __int__ = __index__ = __array__
+    __array_priority__ = 2 * Tensor.__array_priority__
+    __array_ufunc__ = None
+
+    values, indices = _attribute("values"), _attribute("indices")
+    dense_shape = _attribute("dense_shape")
+    __add__, __radd__ = _both_ways(operator.add)
+    __sub__, __rsub__ = _both_ways(operator.sub)
+    __mul__, __rmul__ = _both_ways(operator.mul)
+    __truediv__, __rtruediv__ = _both_ways(operator.truediv)
+    __floordiv__, __rfloordiv__ = _both_ways(operator.floordiv)
+    __mod__, __rmod__ = _both_ways(operator.mod)
+    __pow__, __rpow__ = _both_ways(operator.pow)
+    __matmul__, __rmatmul__ = _both_ways(operator.matmul)
+    __and__, __rand__ = _both_ways(operator.and_)
+    __or__, __ror__ = _both_ways(operator.or_)
+    __lt__, __gt__ = _both_ways(operator.lt)
+    __le__, __ge__ = _both_ways(operator.le)
+    __neg__, __abs__, __invert__ = map(_operator, (operator.neg, operator.abs, operator.invert))
+
+    def __repr__(self) -> str:
+        if self.eager_value is not None:
+            return repr(self.eager_value)
+        dtype = "<unknown>" if self.dtype is None else self.dtype.name
+        return f"<tf.Tensor '{self.name}:0' shape={self.shape} dtype={dtype}>"
+
+    def __str__(self) -> str:
+        return repr(self) if self.eager_value is None else str(self.eager_value)
+
+
+class Placeholder(TensorNode):
+    """A node that cannot be computed, only fed."""
+
+
+def placeholder(dtype: Any, shape: Any = None, name: str | None = None) -> TensorNode:
+    """Make a gap in the graph, which `feed_dict` fills.
+
+    >>> placeholder("float32", [None, 2])
+    <tf.Tensor 'Placeholder:0' shape=(None, 2) dtype=float32>
+    """
+    name = name or "Placeholder"
+
+    def complain() -> None:
+        raise InvalidArgumentError(
+            f"You must feed a value for the placeholder {name!r}. "
+            "Pass feed_dict={placeholder: value} to sess.run."
+        )
+
+    node = Placeholder(name, complain)
+    node.dtype, node.shape = DType(dtype), TensorShape(shape)
+    return node
+
+
+def placeholder_with_default(input: Any, shape: Any, name: str | None = None) -> TensorNode:
+    """Make a node that is `input` unless it is fed.
+
+    >>> placeholder_with_default(3, shape=[]).numpy()
+    np.int32(3)
+    """
+    default = input if isinstance(input, TensorNode) else Tensor(to_value(unwrap(input)))
+    node = TensorNode(name or "PlaceholderWithDefault", lambda value: value, default).like(default)
+    node.set_shape(shape)
+    return node
+
+
+def parts(whole: Node, model: Any) -> Any:
+    """Split a node whose value is a nest like `model` into a nest of nodes.
+
+    >>> parts(Node("pair", tuple, [1, 2]), (None, None))[1].name
+    'pair'
+    """
+    if not is_nested(model):
+        return TensorNode(whole.name, lambda value: value, whole).like(model)
+    keys = iter(model if isinstance(model, dict) else range(len(model)))
+
+    def split(part: Any) -> Any:
+        return parts(Node(whole.name, operator.getitem, whole, next(keys)), part)
+
+    return map_parts(split, model)
+
+
+def needs_feeding(value: Any) -> bool:
+    """Say whether a placeholder is among the inputs of a node, however far back.
+
+    >>> needs_feeding(placeholder("int32") + 1)
+    True
+    """
+    if is_nested(value):
+        return any(map(needs_feeding, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, Placeholder) or (
+        isinstance(value, Node) and needs_feeding(value.inputs)
+    )

@@ -1,0 +1,230 @@
+"""Bounded queues that pass elements between threads."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from datapipe_lib.arguments import whole_number
+from datapipe_lib.elements import Element, frozen, map_structure, stack, unstack
+from datapipe_lib.elements.values import to_leaf
+from datapipe_lib.errors import (
+    CancelledError,
+    FailedPreconditionError,
+    InvalidArgumentError,
+    OutOfRangeError,
+)
+from datapipe_lib.queues.waiting import turn, wait
+from datapipe_lib.random.philox import random_words
+from datapipe_lib.random.seeds import shuffle_seeds
+
+if TYPE_CHECKING:
+    from datapipe_lib.queues.runners import QueueRunner
+
+TIMEOUT = 5.0
+
+
+class FIFOQueue:
+    """First in, first out. A thread waits to put while it is full, and to take while it is empty.
+
+    It gives up after `timeout` seconds in which no queue runner was at work. `None` means never.
+
+    >>> queue = dp.queues.FIFOQueue(capacity=5)
+    >>> queue.enqueue_many([1, 2, 3])
+    >>> queue.close()
+    >>> queue.dequeue(), list(queue)
+    (np.int32(1), [np.int32(2), np.int32(3)])
+    """
+
+    min_after_dequeue = 0
+
+    def __init__(self, capacity: int, name: str = "queue", timeout: float | None = TIMEOUT) -> None:
+        self.capacity = whole_number(type(self).__name__, "capacity", capacity, minimum=1)
+        self.name, self.timeout = name, timeout
+        self.runners: list[QueueRunner] = []
+        self.error: BaseException | None = None  # what ended the input, if not its real end
+        self.observer: Callable[[str, FIFOQueue, Element], None] | None = None
+        self._items: deque[Element] = deque()
+        self._changed = threading.Condition()
+        self._taking = threading.Lock()
+        self._closed = self._cancelled = False
+        self._pending = 0  # calls that began to put before the queue was closed
+        self._owner = threading.current_thread()
+
+    def enqueue(self, element: Element) -> None:
+        """Put one element in: a value, or a tuple or dict of values."""
+        self._put([_stored(element)])
+
+    def enqueue_many(self, elements: Element) -> None:
+        """Put in each row of an array, or of a tuple or dict of arrays."""
+        self._put(list(unstack(_stored(elements))))
+
+    def dequeue(self) -> Element:
+        """Take one element out. Raise `OutOfRangeError` once the queue is closed and empty."""
+        return self._take(1, at_least=1)[0]
+
+    def dequeue_many(self, n: int) -> Element:
+        """Take `n` elements and stack them. If a closed queue has fewer, they stay in it."""
+        n = whole_number("dequeue_many", "n", n, minimum=1)
+        return stack(self._take(n, at_least=n))
+
+    def dequeue_up_to(self, n: int) -> Element:
+        """Like `dequeue_many`, but a closed queue gives what it has left."""
+        return stack(self._take(whole_number("dequeue_up_to", "n", n, minimum=1), at_least=1))
+
+    def close(
+        self, cancel_pending_enqueues: bool = False, error: BaseException | None = None
+    ) -> None:
+        """Say that nothing more will come. An `error` is raised in place of `OutOfRangeError`."""
+        with self._changed:
+            if not self._closed:
+                self._closed, self.error = True, error
+                self._tell("close")
+            self._cancelled |= cancel_pending_enqueues
+            self._changed.notify_all()
+
+    def size(self) -> int:
+        """Count the elements in the queue now."""
+        return len(self._items)
+
+    def is_closed(self) -> bool:
+        """Say whether `close` has been called."""
+        return self._closed
+
+    def __iter__(self) -> Iterator[Element]:
+        with suppress(OutOfRangeError):
+            while True:
+                yield self.dequeue()
+
+    def __repr__(self) -> str:
+        state = f"{self.size()} of {self.capacity}" + (", closed" if self._closed else "")
+        return f"<{type(self).__name__} {self.name!r}: {state}>"
+
+    def _pick(self) -> Element:
+        return self._items.popleft()
+
+    def _put(self, elements: list[Element]) -> None:
+        with self._changed:
+            if self._closed:
+                raise CancelledError(f"The queue {self.name!r} is closed: nothing can be put in.")
+            self._pending += 1
+            try:
+                for element in elements:
+                    self._wait_for_room(element)
+                    self._items.append(element)
+                    self._tell("put", element)
+                    self._changed.notify_all()
+            finally:
+                self._pending -= 1
+                self._changed.notify_all()
+
+    def _take(self, count: int, at_least: int) -> list[Element]:
+        taken: list[Element] = []
+        with turn(self._taking, self.timeout, _STARVED.format(self.name)), self._changed:
+            try:
+                while len(taken) < count and self._wait_for_element():
+                    taken.append(self._pick())
+                    self._tell("take", taken[-1])
+                    self._changed.notify_all()
+                if len(taken) < at_least:
+                    raise self.error or OutOfRangeError(
+                        f"The queue {self.name!r} is closed and has too few elements "
+                        f"(requested {count}, current size {len(taken)})."
+                    )
+            except BaseException:  # even an interrupted call loses nothing
+                for element in reversed(taken):
+                    self._items.appendleft(element)
+                    self._tell("return", element)
+                raise
+        return taken
+
+    def _wait_for_room(self, element: Element) -> None:
+        if self.size() >= self.capacity:
+            # A thread that feeds the queue for its owner may have to sit out a long pause.
+            timeout = self.timeout if threading.current_thread() is self._owner else None
+            self._tell("full", element)
+            self._wait(lambda: self.size() < self.capacity or self._cancelled, timeout, _STUFFED)
+        if self._cancelled:
+            raise CancelledError(f"The queue {self.name!r} was closed while a thread waited.")
+
+    def _wait_for_element(self) -> bool:
+        if not self._can_take():
+            if self.runners and not any(runner.started for runner in self.runners):
+                raise FailedPreconditionError(_UNSTARTED.format(self.name))
+            self._tell("empty")
+            self._wait(self._can_take, self.timeout, _STARVED)
+        return bool(self._items)
+
+    def _can_take(self) -> bool:
+        return self.size() > self.min_after_dequeue or (self._closed and not self._pending)
+
+    def _wait(self, ready: Callable[[], bool], timeout: float | None, trouble: str) -> None:
+        wait(lambda nap: self._changed.wait_for(ready, nap), timeout, trouble.format(self.name))
+
+    def _tell(self, action: str, element: Element = None) -> None:
+        if self.observer:
+            self.observer(action, self, element)
+
+
+class RandomShuffleQueue(FIFOQueue):
+    """Gives out a random element, but only if `min_after_dequeue` stay in, or it is closed.
+
+    >>> queue = dp.queues.RandomShuffleQueue(capacity=10, min_after_dequeue=2, seed=3)
+    >>> queue.enqueue_many(np.arange(8))
+    >>> queue.dequeue_many(3)
+    array([7, 3, 4])
+    """
+
+    def __init__(
+        self,
+        capacity: int,
+        min_after_dequeue: int,
+        seed: int | None = None,
+        name: str = "queue",
+        timeout: float | None = TIMEOUT,
+    ) -> None:
+        super().__init__(capacity, name, timeout)
+        where = type(self).__name__
+        self.min_after_dequeue = whole_number(
+            where, "min_after_dequeue", min_after_dequeue, minimum=0
+        )
+        if self.min_after_dequeue >= self.capacity:
+            raise InvalidArgumentError(
+                f"{where}: min_after_dequeue ({min_after_dequeue}) must be less than capacity "
+                f"({capacity}), or nothing could ever be taken out."
+            )
+        self._words = seeded_words(where, seed)
+
+    def _pick(self) -> Element:
+        items = self._items
+        pick = next(self._words) % len(items)
+        items[pick], items[-1] = items[-1], items[pick]
+        return items.pop()
+
+
+def seeded_words(where: str, seed: int | None) -> Iterator[int]:
+    """Give the random words that TensorFlow draws for an operation with this seed.
+
+    >>> next(seeded_words("shuffle", 1)) == next(seeded_words("shuffle", 1))
+    True
+    """
+    return random_words(*shuffle_seeds(None if seed is None else whole_number(where, "seed", seed)))
+
+
+def _stored(element: Any) -> Element:
+    return frozen(map_structure(to_leaf, element))
+
+
+_UNSTARTED = (
+    "Nothing fills the queue {!r}: its threads were never started. Call start_queue_runners first."
+)
+_STARVED = (
+    "Nothing fills the queue {!r}, so waiting would never end. Enqueue more first, close the "
+    "queue, or give it a QueueRunner and call start_queue_runners. If a thread of your own fills "
+    "it slowly, make the queue with timeout=None."
+)
+_STUFFED = (
+    "The queue {!r} is full and nothing empties it, so waiting would never end. Dequeue first, "
+    "or raise its capacity. If a thread of your own empties it slowly, make it with timeout=None."
+)
