@@ -166,8 +166,6 @@ def encoding_advice(record: bytes) -> str:
     """
     if record.startswith(BYTE_ORDER_MARK):
         return MARK_ADVICE
-    if record.startswith(b"\x1f\x8b"):
-        return 'The file looks compressed: pass compression_type="GZIP".'
     if b"\0" in record:
         return 'The file looks like UTF-16: use dp.read_csv(path, encoding="utf-16").'
     return ""
