@@ -12,7 +12,7 @@ CELLS = {
     "shuffle_explorer": """
 import datapipe_lib as dp
 explorer = dp.widgets.shuffle_explorer(size=16, buffer_size=6, seed=7)
-explorer.wheel.step = 28
+explorer.wheel.step = 34
 explorer
 """,
     "watch": """

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from datapipe_lib.elements import Element, describe_spec, frozen, spec_of
+from datapipe_lib.elements import Element, describe_spec, flatten, frozen, spec_of
 
 Kind: TypeAlias = Literal["move", "pick", "drop", "wait", "skip", "error", "end"]
 
@@ -29,6 +29,7 @@ class Token:
     tint: float | None = None
     origins: tuple["Token", ...] = ()
     rows: tuple[float | None, ...] = ()
+    text: str = field(default="", init=False)  # the element as it was when first shown
 
     def __repr__(self) -> str:
         return f"<Token {brief(self.element)}>"
@@ -93,6 +94,7 @@ class Trace:
     last: Station
     steps: list[Step] = field(default_factory=list)
     elements: dict[Token, Element] = field(default_factory=dict)  # as each was when first shown
+    copied_bytes: int = 0
 
     def add(
         self,
@@ -111,8 +113,14 @@ class Trace:
         for tray in changed.values():
             for token in tray.tokens:
                 if token is not None and token not in self.elements:
-                    self.elements[token] = frozen(token.element)
+                    self._keep(token)
         self.steps.append(Step(caption, changed, active, marked, kind))
+
+    def _keep(self, token: Token) -> None:
+        self.elements[token] = frozen(token.element)  # a later stage may change it in place
+        token.text = brief(token.element)
+        arrays = (leaf for leaf in flatten(token.element) if isinstance(leaf, np.ndarray))
+        self.copied_bytes += sum(array.nbytes for array in arrays if array.flags.writeable)
 
     def tray(self, station: Station, step: int | None = None) -> Tray:
         """Give what a station shows after a step: the last one, unless told."""

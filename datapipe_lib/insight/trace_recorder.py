@@ -21,6 +21,7 @@ from datapipe_lib.insight.trace_turns import Turns
 
 BUDGET = 250_000  # elements that all stages together may give
 SECONDS = 10
+MOST_BYTES = 2**27  # of the elements that a trace keeps copies of
 
 
 def record(stage: Stage, steps: int = 300, epochs: int = 1) -> Trace:
@@ -42,7 +43,7 @@ def record(stage: Stage, steps: int = 300, epochs: int = 1) -> Trace:
                     recorder.say(f"Your loop starts again, for epoch {epoch + 1}.")
                 for _ in recorder.look.at(stage):
                     pass
-                if recorder.look.budget == 0 or recorder.look.cut_short:
+                if recorder.is_cut_short:
                     break
     except Exception as error:
         recorder.finish(error)
@@ -61,9 +62,14 @@ class Recorder(Observer):
         self.stalled: Role | None = None  # takes in so much that its steps are skipped
         self.stalled_at = 0
         self.patience: dict[Station, int] = {}
-        self.culprits: dict[Exception, Role] = {}
+        self.last_words = ""
+        self.failures: list[tuple[BaseException, Role]] = []  # an error is first seen at its source
         self.ignored: Exception | None = None
         self.say("Nothing has run yet: a dataset does no work until a loop asks for an element.")
+
+    @property
+    def is_cut_short(self) -> bool:
+        return self.look.cut_short or self.look.budget == 0
 
     def elements(self, run: Run, elements: Iterator[Element]) -> Iterator[Element]:
         self.turns.wait()
@@ -79,8 +85,7 @@ class Recorder(Observer):
             raise
         except BaseException as error:
             self.turns.wait(ended=run)
-            if isinstance(error, Exception):
-                self.culprits.setdefault(error, role)
+            self.failures.append((error, role))
             raise
         finally:
             elements.close()  # type: ignore[attr-defined]
@@ -107,7 +112,10 @@ class Recorder(Observer):
         if self.stalled or self.look.budget == 0:
             return
         if len(self.trace.steps) > self.most_steps:
-            self.look.budget = 0
+            self._stop(f"These were the first {self.most_steps:,} steps. Raise steps= to see more.")
+            return
+        if self.trace.copied_bytes > MOST_BYTES:
+            self._stop("Watching stops here, since elements this large would fill the memory.")
             return
         if worker := self.turns.working_for:
             caption += f" (On a thread of {worker.stage.name}.)"
@@ -115,19 +123,21 @@ class Recorder(Observer):
 
     def finish(self, error: Exception | None) -> None:
         """Add the last step, which says why the recording ends."""
-        if len(self.trace.steps) > self.most_steps and self.look.budget == 0:
-            caption = f"These were the first {self.most_steps:,} steps. Raise steps= to see more."
-            self.trace.add(caption, {}, kind="end")
+        if self.last_words:
+            self.trace.add(self.last_words, {}, kind="end")
         elif error is not None:
-            role = self.culprits.get(error, self.scene.loop)
+            role = next((role for each, role in self.failures if each is error), self.scene.loop)
             marked = role.held[:1] if role.threaded else role.failed_on()[:SHOWN]
             caption = f"The pipeline fails with {_explained(error)}"
             self.trace.add(caption, self.scene.trays(), role.station, marked, "error")
         else:
             self.trace.add(self._ending(), self.scene.trays(), kind="end")
 
+    def _stop(self, last_words: str) -> None:
+        self.last_words, self.look.budget = last_words, 0
+
     def _ending(self) -> str:
-        if not self.look.cut_short:
+        if not self.is_cut_short:
             return f"The end: your loop received {counted(self.scene.loop.taken)}."
         limit = f"{SECONDS} seconds" if self.look.budget == 0 else f"{BUDGET:,} moves"
         if role := self.stalled:
@@ -159,6 +169,8 @@ class Recorder(Observer):
             self.say(role.picks(picked), role.station, [picked], "pick")
         token = role.give(element)
         role.given, role.streak, role.just_fed = role.given + 1, 0, False
+        if self.stalled:
+            token.origins = ()  # or a large buffer would hold every earlier form of each element
         reader.take(token)
         reader.taken, reader.streak = reader.taken + 1, reader.streak + 1
         is_inner = run.place[-1:] == (INNER,)

@@ -151,7 +151,8 @@ class Map(Role):
         return self.held[-1:]
 
     def gave(self, token: Token) -> str:
-        return f"map turns {brief(token.origins[0].element)} into {brief(token.element)}."
+        before = token.origins[0].text or brief(token.origins[0].element)
+        return f"map turns {before} into {brief(token.element)}."
 
     def took(self, token: Token) -> str:
         parallel = (self.stage.arguments.get("num_parallel_calls") or 0) > 0 or self.threaded

@@ -3,7 +3,7 @@ import { h, onChange } from "./kit.js";
 import { hueOf } from "./tints.js";
 
 const WIDTH = 1000; // Of a canvas. The page scales it.
-const HINT = "Each dot is a digit, and each bar a batch. Point at one to see what it holds.";
+const HINT = "A dot is a digit, a bar is a batch. Point at a bar.";
 
 function picture(name, label, height, draw) {
   const canvas = h("canvas", { class: name, width: WIDTH, height, role: "img", "aria-label": label });
@@ -11,7 +11,8 @@ function picture(name, label, height, draw) {
   return canvas;
 }
 
-function panel({ title, summary, batches }, labels, colors, onPoint) {
+function panel({ title, summary, batches }, sizes, colors, onPoint) {
+  const labels = sizes.flatMap((size, label) => Array(size).fill(label));
   const order = batches.flat();
   const x = (position) => (WIDTH * position) / order.length;
   let end = 0;
@@ -46,6 +47,7 @@ function panel({ title, summary, batches }, labels, colors, onPoint) {
   const node = h("div", { class: "dp-panel" },
     h("div", { class: "dp-panel-title" }, h("b", null, title), h("span", null, summary)),
     h("div", { class: "dp-axis" }, "input position →"), h("div", { class: "dp-axis" }, "batch"),
+    h("div", { class: "dp-key" }, sizes.map((size, label) => h("span", { style: { flex: size, background: colors[label] } }, label))),
     h("div", { class: "dp-plots", onpointermove, onpointerleave: () => onPoint(null) }, dots, mix, cursor), note);
 
   function point(share) {
@@ -65,12 +67,10 @@ function render({ model, el }) {
   el.classList.add("dp-widget");
   return onChange(model, ["views"], () => {
     const { heading, counts, views } = JSON.parse(model.get("views"));
-    const labels = counts.flatMap((count, label) => Array(count).fill(label));
     const colors = counts.map((_, label) => `oklch(${label % 2 ? 0.78 : 0.68} 0.14 ${hueOf(label / (counts.length - 1))})`);
-    const panels = views.map((view) => panel(view, labels, colors, (share) => panels.forEach(({ point }) => point(share))));
-    const key = colors.map((color, label) => h("span", { style: { background: color } }, label));
+    const panels = views.map((view) => panel(view, counts, colors, (share) => panels.forEach(({ point }) => point(share))));
     el.replaceChildren(h("div", { class: "dp-mixing" },
-      h("div", { class: "dp-mixing-head", title: HINT }, heading, h("span", { class: "dp-key" }, key)),
+      h("div", { class: "dp-mixing-head" }, h("span", null, heading), h("small", null, HINT)),
       h("div", { class: "dp-panels" }, panels.map(({ node }) => node))));
   });
 }

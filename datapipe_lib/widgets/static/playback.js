@@ -134,14 +134,14 @@ export function mountPlayer(model, el, makeView) {
   }
 
   function load() {
-    const wasAtEnd = trace && index === last(); // Then the reader is comparing results.
-    const target = trace ? 0 : model.get("step");
+    // A new recording means that a control has moved. Show its effect at once: the end.
+    const target = !trace ? model.get("step") : timer ? 0 : Infinity;
     trace = readTrace(model.get("recording"));
     view = makeView(trace);
     holder.replaceChildren(view.board);
     scrubber.max = last();
     if (width) view.fit?.();
-    show(wasAtEnd ? last() : target, false);
+    show(target, false);
   }
 
   function onKey(event) {

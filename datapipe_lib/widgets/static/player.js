@@ -48,8 +48,11 @@ function stationsView(trace) {
       tray.style.minHeight = "";
       fill(number, trace.steps.map((step) => step.trays[number]).reduce((a, b) => (bulk(b) > bulk(a) ? b : a)));
     });
-    const heights = boxes.map(({ tray }) => tray.offsetHeight);
-    boxes.forEach(({ tray }, number) => (tray.style.minHeight = `${heights[number]}px`));
+    for (const { tray } of boxes) {
+      const sample = tray.querySelector(".dp-token");
+      if (sample) tray.style.cssText = `--wide: ${Math.min(sample.offsetWidth, 90)}px; --tall: ${Math.min(sample.offsetHeight, 40)}px`;
+    }
+    for (const { tray } of boxes) tray.style.minHeight = `${tray.offsetHeight}px`;
   }
 
   function paint(step) {
