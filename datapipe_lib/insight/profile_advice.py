@@ -12,6 +12,8 @@ def verdict(profile: Profile) -> str:
     >>> verdict(dp.profile(dp.Dataset.range(3)))
     'The bottleneck is range(3).'
     """
+    if not profile.elements:
+        return "The dataset gave no element."
     if profile.bottleneck is None:
         return "The training step is well fed: it is the bottleneck, not the pipeline."
     culprit = f"The bottleneck is {profile.bottleneck.label}."
@@ -25,15 +27,21 @@ def advice(profile: Profile) -> list[str]:
     """List changes that may help, the most promising first.
 
     >>> advice(dp.profile(dp.Dataset.range(0)))
-    ['The dataset gave no element. Look at the counts to see where they stop.']
+    ['Look at the counts to see where the elements stop.']
     """
     if not profile.elements:
         more = ", or allow more seconds=" if profile.cut_short else ""
-        return [f"The dataset gave no element. Look at the counts to see where they stop{more}."]
+        return [f"Look at the counts to see where the elements stop{more}."]
     slow, tips = profile.bottleneck, []
     if slow:
         later = _readers_of(slow, profile)
-        tips += _for_reading(slow, later) + _for_computing(slow, later)
+        if slow.threads and slow.delay > 2 * slow.own and slow.name != "map":
+            tips.append(
+                f"{slow.name} mostly hands elements from thread to thread. Use it without "
+                "threads, or on larger elements, such as batches."
+            )
+        else:
+            tips += _for_reading(slow, later) + _for_computing(slow, later)
         if profile.starved and profile.stages[-1].name != "prefetch":
             step_share = 1 - profile.waiting_share
             place = 0 if step_share > 0.5 else len(tips)
@@ -80,13 +88,19 @@ def _for_reading(slow: StageTime, later: list[StageTime]) -> list[str]:
 
 def _for_computing(slow: StageTime, later: list[StageTime]) -> list[str]:
     if slow.name == "interleave":
-        return ["Its function runs on one thread. Do the slow part in the dataset that it returns."]
+        return [
+            "Threads do not run interleave's function. Do the slow part in the dataset it returns."
+        ]
     if slow.name != "map":
         return []
     if slow.own < QUICK_CALL * slow.elements:
         unbatched = any(each.name in ("batch", "padded_batch") for each in later)
         change = "Batch first, and map whole batches" if unbatched else "Give it larger batches"
         threads = " Leave out num_parallel_calls: a thread costs more than such a call."
-        return [f"It makes many quick calls. {change}." + (threads if slow.threads else "")]
-    change = "Raise its num_parallel_calls" if slow.threads else "Give it num_parallel_calls=4"
-    return [f"{change}. Threads help code that waits or runs in NumPy or Pillow, not plain Python."]
+        return [
+            f"{slow.label} makes many quick calls. {change}." + (threads if slow.threads else "")
+        ]
+    threads = "more threads" if slow.threads else "num_parallel_calls=4"
+    return [
+        f"Give {slow.label} {threads}. That helps code which waits, or runs in NumPy or Pillow."
+    ]

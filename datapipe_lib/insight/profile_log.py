@@ -5,7 +5,6 @@ A thread is always inside one innermost stage, and its time is booked to that st
 
 import threading
 from array import array
-from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -55,11 +54,6 @@ class ThreadLog:
         self.ends.append(now)
         self.doing.append(activity)
         return now
-
-    def doing_at(self, moment: float) -> int:
-        """Look up the activity at a moment."""
-        index = bisect_left(self.ends, moment)
-        return self.doing[index] if index < len(self.doing) else IDLE
 
 
 class Recorder(Observer):

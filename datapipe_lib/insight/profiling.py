@@ -2,12 +2,10 @@
 
 import inspect
 import time
-from collections import defaultdict
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import groupby, islice
-from numbers import Real
+from itertools import islice
 from typing import Any, NamedTuple
 
 from datapipe_lib.arguments import function_argument, whole_number
@@ -16,9 +14,9 @@ from datapipe_lib.dataset.display import label
 from datapipe_lib.dataset.run import INNER
 from datapipe_lib.elements import Element
 from datapipe_lib.insight.profile_log import IDLE, STEP, Account, Recorder, ThreadLog
+from datapipe_lib.insight.profile_samples import delays, stretches
 
 STARVED = 0.1  # a training step that waits for more of its time than this is starved
-SAMPLES = 300  # moments at which the timeline shows each thread
 
 
 class StageTime(NamedTuple):
@@ -95,7 +93,7 @@ def measure(
     """
     stage = stage_of(dataset, "profile")
     steps = None if steps is None else whole_number("profile", "steps", steps, minimum=1)
-    if not isinstance(seconds, Real) or not seconds > 0:
+    if not isinstance(seconds, int | float) or not seconds > 0:
         raise ValueError(f"profile: seconds must be a positive number, but it is {seconds!r:.60}.")
     train = None if step is None else _training_step(step)
     recorder = Recorder(clock, seconds)
@@ -112,7 +110,7 @@ def measure(
         ended = done if count and (count == steps or recorder.look.cut_short) else log.book(IDLE)
     accounts = sorted(recorder.accounts.values(), key=_reading_order)
     return Profile(
-        _stage_times(accounts, recorder.logs),
+        _stage_times(accounts, recorder.logs, delays(recorder.logs, began, ended)),
         _timeline(accounts, recorder.logs, began, ended),
         elements=count,
         seconds=ended - began,
@@ -123,8 +121,8 @@ def measure(
 
 
 def _training_step(step: Any) -> Callable[[Element], Any]:
-    if isinstance(step, Real) and float(step) >= 0:
-        return lambda element: time.sleep(float(step))
+    if isinstance(step, int | float) and step >= 0:
+        return lambda element: time.sleep(step)
     function_argument("profile", "step", step)
     try:
         parameters = inspect.signature(step).parameters.values()
@@ -140,8 +138,9 @@ def _reading_order(account: Account) -> tuple[float, ...]:
     return (*(1e9 if turn == INNER else turn for turn in account.place), float("inf"))
 
 
-def _stage_times(accounts: list[Account], logs: list[ThreadLog]) -> list[StageTime]:
-    delays = _delays(logs[:1], logs)
+def _stage_times(
+    accounts: list[Account], logs: list[ThreadLog], blamed: dict[int, float]
+) -> list[StageTime]:
     times = []
     for account in accounts:
         number, name, text = account.number, account.first.name, label(account.first)
@@ -153,7 +152,7 @@ def _stage_times(accounts: list[Account], logs: list[ThreadLog]) -> list[StageTi
                 elements=sum(log.given[number] for log in logs),
                 own=sum(log.totals[number] for log in logs),
                 waiting=max(sum(log.asked[number] - log.totals[number] for log in readers), 0),
-                delay=delays[number],
+                delay=blamed[number],
                 threads=len(logs) - len(readers),
                 place=account.place,
                 stage=account.first,
@@ -162,39 +161,17 @@ def _stage_times(accounts: list[Account], logs: list[ThreadLog]) -> list[StageTi
     return times
 
 
-def _delays(threads: list[ThreadLog], logs: list[ThreadLog]) -> dict[int, float]:
-    """Share the busy time of `threads` among the stages. A wait goes to whatever was waited for."""
-    totals: dict[int, float] = defaultdict(float)
-    for log in threads:
-        for activity, seconds in log.totals.items():
-            totals[activity] += seconds
-    delays = defaultdict(float, {each: totals[each] for each in totals if each > STEP})
-    for waiter in [each for each in totals if each < 0]:
-        behind = _delays([log for log in logs if log.owner == -waiter], logs)
-        for cause, seconds in behind.items():
-            delays[cause] += totals[waiter] * seconds / (sum(behind.values()) or 1)
-    return delays
-
-
 def _timeline(
     accounts: list[Account], logs: list[ThreadLog], began: float, ended: float
 ) -> list[tuple[str, list[Span]]]:
-    indices: dict[int, int | str] = {each.number: i for i, each in enumerate(accounts)}
+    names: dict[int, int | str] = {each.number: i for i, each in enumerate(accounts)}
+    names[STEP] = "step"
     lanes = [("your loop", logs[0])]
     for account in reversed(accounts):
         own = [log for log in logs if log.owner == account.number]
         name = f"{account.first.name} thread"
         lanes += [(f"{name} {n}" if len(own) > 1 else name, log) for n, log in enumerate(own, 1)]
-    tick = (ended - began) / SAMPLES
-    timeline = []
-    for name, log in lanes:
-        spans, done = [], 0
-        for activity, run in groupby(
-            log.doing_at(began + (n + 0.5) * tick) for n in range(SAMPLES)
-        ):
-            start, done = done, done + len(list(run))
-            if activity != IDLE:
-                what = "step" if activity == STEP else indices.get(activity, "wait")
-                spans.append(Span(start * tick, done * tick, what))
-        timeline.append((name, spans))
-    return timeline
+    return [
+        (name, [Span(a, b, names.get(what, "wait")) for a, b, what in stretches(log, began, ended)])
+        for name, log in lanes
+    ]

@@ -1,10 +1,27 @@
-"""Hand a dataset to Keras or PyTorch. Neither library is imported until it is asked for."""
+"""Hand a dataset to Keras or PyTorch.
 
-from importlib import import_module
+Both are optional and slow to import, so each adapter's class is made where it is asked for.
+"""
+
+from collections.abc import Iterator
 from importlib.util import find_spec
 from typing import Any
 
-from datapipe_lib.dataset import stage_of
+import numpy as np
+
+from datapipe_lib.dataset import Dataset, Look, stage_of
+from datapipe_lib.dataset.threads import look_ahead
+from datapipe_lib.elements import (
+    Element,
+    RaggedTensor,
+    SparseTensor,
+    describe_spec,
+    flatten,
+    map_structure,
+    spec_of,
+)
+from datapipe_lib.errors import InvalidArgumentError
+from datapipe_lib.training.sharing import share_of
 
 
 def for_keras(dataset: Any) -> Any:
@@ -12,31 +29,91 @@ def for_keras(dataset: Any) -> Any:
 
     Each epoch is a new pass, so `shuffle` gives a new order. It needs the `keras` extra.
 
-    >>> batches = dp.Dataset.range(10).batch(4)
-    >>> dp.training.for_keras(batches).num_batches  # doctest: +SKIP
-    3
+    >>> model.fit(dp.training.for_keras(batches), epochs=3)  # doctest: +SKIP
     """
     stage = stage_of(dataset, "for_keras")
-    return _adapter_module("keras").KerasBatches(stage)
+    _require("keras")
+    # The public PyDataset must know its length and serve any index, which a stream cannot.
+    from keras.src.trainers.data_adapters.generator_data_adapter import GeneratorDataAdapter
+
+    def one_pass() -> Iterator[Element]:
+        # Keras stops at the last batch. Reading one further lets a cache see that its pass ended.
+        yield from look_ahead(map(_keras_batch, Dataset(stage)), 1)
+
+    class KerasBatches(GeneratorDataAdapter):
+        num_batches = stage.cardinality if stage.cardinality >= 0 else None
+
+        def __init__(self) -> None:
+            super().__init__(_keras_batch(each) for each in Look().at(stage))  # it peeks at shapes
+            self.generator = one_pass  # called whenever Keras starts over
+
+    return KerasBatches()
 
 
 def for_torch(dataset: Any) -> Any:
-    """Wrap a dataset for `torch.utils.data.DataLoader`. Pass it `batch_size=None` for batches.
+    """Wrap a dataset for `torch.utils.data.DataLoader`. Pass that `batch_size=None` for batches.
 
     Each epoch is a new pass, which the loader's workers share out. It needs the `torch` extra.
 
-    >>> batches = dp.Dataset.range(10).batch(4)
-    >>> len(dp.training.for_torch(batches))  # doctest: +SKIP
-    3
+    >>> loader = DataLoader(dp.training.for_torch(batches), batch_size=None)  # doctest: +SKIP
     """
-    stage = stage_of(dataset, "for_torch")
-    return _adapter_module("torch").TorchElements(stage)
+    whole = Dataset(stage_of(dataset, "for_torch"))
+    _require("torch")
+    import cloudpickle
+    from torch.utils.data import IterableDataset, get_worker_info
+
+    class TorchElements(IterableDataset):
+        epochs_here = 0
+
+        def __iter__(self) -> Iterator[Element]:
+            stage, worker = whole.stage, get_worker_info()
+            if worker is not None:
+                # New workers get a fresh copy of this object and a new common seed.
+                # Persistent ones keep both, and so they count.
+                self.epochs_here += 1
+                epoch = (worker.seed - worker.id) % 2**64 + self.epochs_here * 2**64
+                stage = share_of(stage, worker.id, worker.num_workers, epoch)
+            return (map_structure(_plain, element) for element in Dataset(stage))
+
+        def __len__(self) -> int:
+            return len(whole)
+
+        def __reduce__(self) -> tuple[Any, ...]:
+            # Workers that are not forked receive a pickle, and plain pickle cannot send a lambda.
+            return _received, (cloudpickle.dumps(whole),)
+
+    return TorchElements()
 
 
-def _adapter_module(library: str) -> Any:
+def _received(pickled: bytes) -> Any:
+    import cloudpickle
+
+    return for_torch(cloudpickle.loads(pickled))
+
+
+def _require(library: str) -> None:
     if find_spec(library) is None:
         raise ModuleNotFoundError(
             f"for_{library} needs {library}, which is not installed. "
             f'In the folder of datapipe_lib, run: pip install ".[{library}]"'
         )
-    return import_module(f"datapipe_lib.training.{library}_adapter")
+
+
+def _keras_batch(element: Element) -> Element:
+    batch = map_structure(_plain, element)
+    sizes = {getattr(leaf, "shape", ())[:1] for leaf in flatten(batch)}
+    if () in sizes or len(sizes) > 1:
+        raise InvalidArgumentError(
+            f"for_keras: {describe_spec(spec_of(batch))} is not a batch. "
+            "Add .batch(32) to the dataset."
+        )
+    return batch if isinstance(batch, tuple) else (batch,)
+
+
+def _plain(leaf: Any) -> Any:
+    if isinstance(leaf, SparseTensor):
+        return leaf.to_dense()
+    if isinstance(leaf, RaggedTensor):
+        return leaf.to_tensor()
+    # PyTorch refuses the negative strides of a flipped image, and warns of read-only memory.
+    return np.array(leaf, order="C") if isinstance(leaf, np.ndarray) else leaf

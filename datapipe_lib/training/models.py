@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from datapipe_lib.arguments import function_argument, one_of, whole_number
 from datapipe_lib.dataset import Dataset, stage_of
 from datapipe_lib.elements import Element, to_array, to_element
 from datapipe_lib.errors import InvalidArgumentError
+from datapipe_lib.layers.layer import Layer
 from datapipe_lib.random import generator
 from datapipe_lib.training import losses
 from datapipe_lib.training.batches import each_epoch, limited, split
@@ -38,7 +38,10 @@ class Model:
         self, parts: Sequence[Any], num_classes: int | None, learning_rate: float, front: Any
     ) -> None:
         name = type(self).__name__
-        if not isinstance(learning_rate, Real) or not 0 < float(learning_rate) < np.inf:
+        if (
+            not isinstance(learning_rate, int | float | np.number)
+            or not 0 < float(learning_rate) < np.inf
+        ):
             raise ValueError(
                 f"{name}: learning_rate must be a positive number, but it is {learning_rate!r}."
             )
@@ -46,7 +49,8 @@ class Model:
         for each in fronts:
             function_argument(name, "front", each)
         self.layers: list[Any] = [*fronts, Flatten(), *parts]
-        self.num_classes, self.learning_rate = num_classes, float(learning_rate)
+        self.num_classes: int | None = num_classes
+        self.learning_rate: float = float(learning_rate)
         self._loss = losses.squared_error if num_classes is None else losses.cross_entropy
 
     @property
@@ -59,10 +63,11 @@ class Model:
         """The last layer's bias: a number for each output."""
         return self.layers[-1].bias
 
-    def __call__(self, features: Any) -> np.ndarray:
-        """Give the last layer's outputs for one batch."""
+    def __call__(self, features: Any, training: bool = False) -> np.ndarray:
+        """Give the last layer's outputs for one batch. Random layers act only in `training`."""
         for layer in self.layers:
-            features = layer(_as_batch(features))
+            options = {"training": training} if isinstance(layer, Layer) else {}
+            features = layer(_as_batch(features), **options)
         return features
 
     def train_step(self, features: Any, labels: Any) -> float:
@@ -75,7 +80,7 @@ class Model:
         return self._learn(*split((_as_batch(features), _as_batch(labels))))["loss"]
 
     def _learn(self, features: Any, labels: np.ndarray) -> Scores:
-        outputs = self(features)
+        outputs = self(features, training=True)
         scores, gradient = self._loss(outputs, labels)
         if not scores["loss"] < _DIVERGED * (1 + np.mean(np.square(labels, dtype=float))):
             raise FloatingPointError(

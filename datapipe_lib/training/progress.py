@@ -6,7 +6,13 @@ from contextlib import contextmanager
 from time import monotonic
 from typing import Any
 
+from tqdm import tqdm
+
 _REDRAW_SECONDS = 0.1
+
+
+class _TerminalBar(tqdm):
+    monitor_interval = 0  # or tqdm leaves a thread running
 
 
 class _NotebookBar:
@@ -33,7 +39,7 @@ class _NotebookBar:
 
     def _bundle(self) -> dict[str, str]:
         extent = f' value="{self.steps}" max="{self.total}"' if self.total else ""
-        bar = f'<progress aria-label="Training"{extent}></progress> step {self.steps:,}'
+        bar = f'<progress aria-label="Training"{extent}></progress>&ensp;step {self.steps:,}'
         return {"text/plain": "Training", "text/html": f"<!--timed-->{bar}<!--/timed-->"}
 
 
@@ -48,14 +54,12 @@ def progress(
     ...     say("done")
     done
     """
-    from tqdm import tqdm
-
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     bar: Any
     if shown and hasattr(shell, "kernel"):
         bar = _NotebookBar(total)
     else:
-        bar = tqdm(total=total, unit="step", leave=False, disable=None if shown else True)
+        bar = _TerminalBar(total=total, unit="step", leave=False, disable=None if shown else True)
     try:
         yield bar.update, tqdm.write
     finally:

@@ -45,10 +45,12 @@ class PrefetchTimeline(Explorer):
     def draw(self, read: int, map_: int, train: int, workers: int, depth: int) -> list[Part]:
         self.threads = simulate(read, map_, train, workers, depth, BATCHES)
         total, plain = self.threads[0].now, BATCHES * (read + map_ + train)
-        lanes = [(thread.name, [_block(job) for job in thread.jobs]) for thread in self.threads]
+        lanes = [
+            (thread.name, [_block(job, plain) for job in thread.jobs]) for thread in self.threads
+        ]
         lanes[0][1].extend(_waits(self.threads[0].jobs))
         legend = [f"{swatch(tint(c), name[0].upper())} {name}" for name, c in _COLORS.items()]
-        legend += [f"{swatch(WAITING)} wait", "Numbers count batches. The clock is simulated."]
+        legend += [f"{swatch(*WAITING)} wait", "Numbers count batches. The clock is simulated."]
         parallel = f", num_parallel_calls={workers}" if workers else ""
         return [
             Code(f"batches.map(prepare{parallel})" + (f".prefetch({depth})" if depth else "")),
@@ -66,8 +68,8 @@ class PrefetchTimeline(Explorer):
         axes = figure.subplots()
         for row, thread in enumerate(self.threads):
             for start, end, activity, _ in thread.jobs:
-                look = {"color": tint(_COLORS[activity]), "edgecolor": "white"}
-                axes.barh(row, end - start, left=start, **look)
+                color = tint(_COLORS[activity])
+                axes.barh(row, end - start, left=start, color=color, edgecolor="white")
                 axes.text((start + end) / 2, row, activity[0].upper(), ha="center", va="center")
         axes.set_yticks(range(len(self.threads)), [thread.name for thread in self.threads])
         axes.set(
@@ -76,14 +78,15 @@ class PrefetchTimeline(Explorer):
         return figure
 
 
-def _block(job: Job) -> Block:
-    text = f"{job.activity[0].upper()}{job.batch}"
+def _block(job: Job, whole: float) -> Block:
+    has_room = job.end - job.start > whole / 40
+    text = job.activity[0].upper() + (str(job.batch) if has_room else "")
     return Block(job.start, job.end, tint(_COLORS[job.activity]), text)
 
 
 def _waits(jobs: list[Job]) -> list[Block]:
     gaps = [(0.0, jobs[0].start), *((one.end, other.start) for one, other in pairwise(jobs))]
-    return [Block(start, end, WAITING, "") for start, end in gaps if end > start]
+    return [Block(start, end, *WAITING) for start, end in gaps if end > start]
 
 
 def _limit(read: int, map_: int, train: int, workers: int, depth: int) -> str:

@@ -126,7 +126,7 @@ class ProfileReport(Profile):
             for name, spans in self.timeline
         ]
         legend = (
-            f"Blocks are marked as in the table. {swatch(WAITING)} is a wait for other threads."
+            f"Blocks are marked as in the table. {swatch(*WAITING)} is a wait for other threads."
         )
         return f"{lanes_html(lanes, 1000 * self.seconds, 'ms')}<div>{legend}</div>"
 
@@ -134,7 +134,7 @@ class ProfileReport(Profile):
 def _look_of(activity: int | str) -> tuple[str, str]:
     if isinstance(activity, int):
         return tint(_STAGE_COLORS[activity % len(_STAGE_COLORS)]), str(activity + 1)
-    return (tint(_STEP_COLOR), "T") if activity == "step" else (WAITING, "")
+    return (tint(_STEP_COLOR), "T") if activity == "step" else WAITING
 
 
 def _duration(seconds: float) -> str:

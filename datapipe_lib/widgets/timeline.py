@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from html import escape
 from typing import NamedTuple
 
-WAITING = "repeating-linear-gradient(135deg,#8889 0 1.5px,transparent 1.5px 5px)"
+WAITING = ("#88888855", "W")  # the fill and the text of a wait
 MOST_LANES = 16
 
 _GRID = "display:grid;grid-template-columns:max-content minmax(0,1fr);gap:3px 8px;font-size:12px"
@@ -12,7 +12,7 @@ _TRACK = "position:relative;height:22px;background:#8881;font:11px/22px monospac
 
 
 class Block(NamedTuple):
-    """A stretch of one lane. `fill` is a CSS background, and `text` shows if there is room."""
+    """A stretch of one lane. `fill` is a CSS colour, and `text` shows if there is room."""
 
     start: float
     end: float

@@ -140,6 +140,15 @@ def test_interleave_has_its_function_and_its_inner_stages_apart(workers):
     assert "num_parallel_calls" in report.advice[0] and "interleave" in report.advice[0]
 
 
+def test_a_wait_goes_to_what_the_thread_did_meanwhile_not_to_what_it_did_most():
+    def build(cost):
+        return numbers(30).map(lambda n: cost(40 * (n == 20))(n)).map(cost(3)).prefetch(1)
+
+    report = profiled(build, step=4)
+    assert column(report, "own") == [0, 40, 90, 0]
+    assert column(report, "delay") == pytest.approx([0, 36, 6, 0], abs=0.2)
+
+
 def test_take_is_not_blamed_for_waiting_until_threads_have_stopped():
     report = profiled(lambda cost: numbers(99).map(cost(10)).prefetch(4).take(1))
     assert column(report, "own") == [0, 50, 0, 0]
@@ -151,7 +160,7 @@ def test_the_timeline_shows_each_thread():
     assert (loop, fetcher) == ("your loop", "prefetch thread")
     assert [span.activity for span in waits] == ["wait", "step", "wait", "step"]
     assert [span.end for span in waits] == pytest.approx([4, 6, 8, 10])
-    assert work == [(0, pytest.approx(8), 1)]
+    assert work == [(0, 4, 1), (4, 8, 1)]
 
 
 @pytest.mark.parametrize("keep", [True, False])

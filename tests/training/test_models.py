@@ -111,6 +111,14 @@ def test_steps_per_epoch_goes_on_where_the_last_epoch_stopped():
     assert seen == [0, 1, 2, 0]
 
 
+def test_a_random_layer_in_front_acts_only_in_training():
+    seen = []
+    front = [dp.layers.RandomFlip("horizontal", seed=0), lambda x: seen.append(x[:, 0, 0, 0]) or x]
+    images = slices((np.tile([[[[0.0], [1.0]]]], (40, 1, 1, 1)), np.zeros(40))).batch(40)
+    LinearRegression(front=front).fit(images, validation_data=images, verbose=0)
+    assert [set(corners) for corners in seen] == [{0, 1}, {0}]
+
+
 def test_running_out_of_steps_warns():
     with pytest.warns(UserWarning, match="after 3 of this epoch's 5 steps") as caught:
         LinearRegression().fit(PAIRS.batch(4), steps_per_epoch=5, verbose=0)
