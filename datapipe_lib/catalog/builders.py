@@ -1,0 +1,165 @@
+"""One data set's three steps: download it, prepare it, and read it as a `Dataset`."""
+
+import os
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from datapipe_lib.arguments import whole_number
+from datapipe_lib.catalog.definition import Definition
+from datapipe_lib.catalog.downloads import fetch
+from datapipe_lib.catalog.info import DatasetInfo
+from datapipe_lib.catalog.splits import SplitDict, SplitInfo, pieces_of
+from datapipe_lib.catalog.storage import InMemory, OnDisk
+from datapipe_lib.dataset import Dataset, Run, Stage
+from datapipe_lib.elements import Element, flatten, map_structure
+from datapipe_lib.errors import FailedPreconditionError
+from datapipe_lib.formats.files import local_path
+
+
+class Builder:
+    """What `dp.catalog.builder` returns.
+
+    >>> iris = dp.catalog.builder("iris")
+    >>> iris.download_and_prepare()
+    >>> len(iris.as_dataset("train[:10%]"))
+    15
+    """
+
+    def __init__(self, definition: Definition, data_dir: Any = None, full: bool = False) -> None:
+        root = data_dir or os.environ.get("DATAPIPE_DATA_DIR") or "~/datapipe_datasets"
+        self.name = definition.name
+        self._definition, self._full = definition, full
+        self._folder = Path(local_path(root, "data_dir")).expanduser().absolute() / self.name
+        self._is_sample = definition.sample is not None and not full
+
+    @cached_property
+    def _storage(self) -> InMemory | OnDisk:
+        definition = self._definition
+        if definition.version is not None and not self._is_sample:
+            return OnDisk(definition.features, self._folder / str(definition.version))
+        storage = InMemory(definition.features)
+        if self._is_sample or not definition.downloads:
+            storage.fill(definition.read([], self._is_sample))
+        return storage
+
+    @property
+    def info(self) -> DatasetInfo:
+        """The features, the sizes of the splits once they are prepared, and the credits."""
+        definition, storage = self._definition, self._storage
+        splits = SplitDict({name: SplitInfo(name, each) for name, each in storage.lengths.items()})
+        description = definition.description
+        if self._is_sample:
+            description = (
+                f"This is a SAMPLE: {splits.total_num_examples:,} of {definition.sample_of}. "
+                f"{self._how_to_fetch()}\n{description}"
+            )
+        return DatasetInfo(
+            self.name,
+            definition.version,
+            description,
+            definition.homepage,
+            definition.citation,
+            definition.features,
+            definition.supervised_keys,
+            splits,
+            self._is_sample,
+            self._download_size(),
+            storage.folder,
+        )
+
+    def download_and_prepare(self) -> None:
+        """Do whichever of the two is still to be done. A shipped sample needs neither."""
+        if not self._storage.lengths:
+            self._storage.fill(self._definition.read(self.download()))
+
+    def download(self) -> list[Path]:
+        """Give the paths of the files that the data set is made from, fetching those not here.
+
+        >>> dp.catalog.builder("cifar10").download()
+        Traceback (most recent call last):
+        datapipe_lib.errors.FailedPreconditionError: No sample of cifar10 ships with the course. ...
+        """
+        if self._is_sample:
+            return []
+        if self._definition.sample_of and not self._full:
+            raise FailedPreconditionError(
+                f"No sample of {self.name} ships with the course. {self._how_to_fetch()}"
+            )
+        return fetch(self._definition.downloads, self._folder / "downloads")
+
+    def as_dataset(
+        self,
+        split: Any = None,
+        *,
+        batch_size: int | None = None,
+        shuffle_files: bool = False,
+        as_supervised: bool = False,
+    ) -> Any:
+        """Give a dataset for a split, a list or dict of them for several, or a dict of all.
+
+        `batch_size=-1` gives the whole split as arrays instead of a dataset.
+
+        >>> dp.catalog.builder("iris").as_dataset("train", batch_size=-1)["features"].shape
+        (150, 4)
+        """
+        if not self._storage.lengths:
+            raise FailedPreconditionError(
+                f"{self.name} is not prepared in {self._folder}. "
+                "Call download_and_prepare(), or load it with download=True."
+            )
+        if as_supervised and self._definition.supervised_keys is None:
+            raise ValueError(f"as_supervised: {self.name} was registered without supervised_keys.")
+
+        def build(request: Any) -> Any:
+            if isinstance(request, dict):
+                return {key: build(each) for key, each in request.items()}
+            if isinstance(request, list | tuple):
+                return type(request)(map(build, request))
+            return _batched(self._dataset(request, shuffle_files, as_supervised), batch_size)
+
+        return build({name: name for name in self._storage.lengths} if split is None else split)
+
+    def _dataset(self, request: str, shuffle_files: bool, as_supervised: bool) -> Dataset:
+        storage, keys = self._storage, self._definition.supervised_keys
+        pieces = pieces_of(request, storage.lengths)
+        if not pieces:
+            raise ValueError(f"The split {request!r} of {self.name} holds no examples.")
+
+        def arranged(example: dict[str, Any]) -> Element:
+            return map_structure(example.get, keys) if as_supervised else example
+
+        def produce(run: Run) -> Iterator[Element]:
+            for index in run.input() if run.stage.inputs else range(len(pieces)):
+                yield from map(arranged, storage.read(pieces[index], run.fail))
+
+        is_shuffled = shuffle_files and len(pieces) > 1
+        stage = Stage(
+            "catalog.load",
+            {"name": self.name, "split": request},
+            produce,
+            (Dataset.range(len(pieces)).shuffle(len(pieces)).stage,) if is_shuffled else (),
+            arranged({name: feature.spec for name, feature in storage.features.items()}),
+            sum(piece.stop - piece.start for piece in pieces),
+        )
+        return Dataset(stage)
+
+    def _download_size(self) -> int:
+        return sum(each.size for each in self._definition.downloads)
+
+    def _how_to_fetch(self) -> str:
+        return f"Pass full=True to download the whole set ({self._download_size() / 1e6:.0f} MB)."
+
+    def __repr__(self) -> str:
+        return f"<Builder of {self.name}{' (a sample)' if self._is_sample else ''}>"
+
+
+def _batched(dataset: Dataset, batch_size: int | None) -> Any:
+    if batch_size is None:
+        return dataset
+    is_uneven = any(None in spec.shape for spec in flatten(dataset.element_spec))
+    batch = dataset.padded_batch if is_uneven else dataset.batch
+    if batch_size == -1:
+        return next(iter(batch(len(dataset))))
+    return batch(whole_number("load", "batch_size", batch_size, minimum=1))

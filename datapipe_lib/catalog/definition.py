@@ -1,0 +1,98 @@
+"""What a data set is made of, before anything has been read."""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from datapipe_lib.arguments import function_argument
+from datapipe_lib.catalog.downloads import Download
+from datapipe_lib.catalog.features import FeaturesDict
+from datapipe_lib.elements import flatten, to_bytes
+from datapipe_lib.errors import InvalidArgumentError
+
+Example: TypeAlias = dict[str, Any]
+Splits: TypeAlias = Mapping[str, Iterable[Any]]
+Ranked: TypeAlias = Iterator[tuple[bytes, Example]]
+
+_NAME = re.compile(r"\w[\w-]*")  # names become folders and files
+
+
+@dataclass(frozen=True)
+class Definition:
+    """A data set's description, and `examples`, which reads its splits from its downloads.
+
+    With a `version` it is prepared as TFRecord shards, and without one held in memory.
+    `sample` reads the part that ships with the course, and `sample_of` says what that is part of.
+    """
+
+    name: str
+    examples: Callable[..., Splits]
+    features: FeaturesDict
+    supervised_keys: Any = None
+    version: str | None = None
+    downloads: tuple[Download, ...] = ()
+    description: str = ""
+    homepage: str = ""
+    citation: str = ""
+    sample: Callable[[], Splits] | None = None
+    sample_of: str = ""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.name, str) or not _NAME.fullmatch(self.name):
+            raise ValueError(f"register: a name has letters, digits, _ and -, not {self.name!r}.")
+        function_argument("register", "examples", self.examples)
+        if self.version is not None and not re.fullmatch(r"\d+(\.\d+)*", str(self.version)):
+            raise ValueError(f'register: a version looks like "1.0.0", not {self.version!r}.')
+        keys = self.supervised_keys
+        if keys is not None and not (
+            isinstance(keys, tuple) and all(key in list(self.features) for key in flatten(keys))
+        ):
+            raise ValueError(
+                "register: supervised_keys must be a tuple of (input, label) names from "
+                f"{list(self.features)}, but it is {keys!r:.100}."
+            )
+        if not all(isinstance(each, Download) for each in self.downloads) or len(
+            {each.filename for each in self.downloads}
+        ) < len(self.downloads):
+            raise ValueError(
+                "register: downloads must be Download(url, sha256)s of distinct names."
+            )
+
+    def read(self, paths: list[Path], sample: bool = False) -> dict[str, Ranked]:
+        """Give each split's checked examples in their source's order, each with its rank."""
+        splits = self.sample() if sample and self.sample else self.examples(*paths)
+        if not isinstance(splits, Mapping) or not splits:
+            raise TypeError(
+                f"{self.name}: its function must return a dict from the names of splits to their "
+                f'examples, such as {{"train": rows}}, but it returned {splits!r:.60}.'
+            )
+        for split in splits:
+            if not isinstance(split, str) or not _NAME.fullmatch(split) or split == "all":
+                raise ValueError(f'{self.name}: {split!r} cannot name a split. Try "train".')
+        return {split: self._ranked(split, examples) for split, examples in splits.items()}
+
+    def _ranked(self, split: str, examples: Iterable[Any]) -> Ranked:
+        number = -1
+        for number, item in enumerate(examples):
+            is_keyed = isinstance(item, tuple) and len(item) == 2 and isinstance(item[1], Mapping)
+            key, example = item if is_keyed else (number, item)
+            where = f"{self.name}, {split} example {key}"
+            yield rank(split, key), self.features.checked(example, where)
+        if number < 0:
+            raise InvalidArgumentError(
+                f"{self.name}: the split {split!r} has no examples. If they come from a "
+                "generator, create it inside the function, so that each call gets a new one."
+            )
+
+
+def rank(split: str, key: Any) -> bytes:
+    """Give what examples are sorted by: a hash, so that the order is mixed, yet always the same.
+
+    >>> sorted(range(6), key=lambda key: rank("train", key))
+    [5, 4, 0, 3, 1, 2]
+    """
+    name = key if isinstance(key, bytes) else str(key).encode(errors="surrogateescape")
+    return hashlib.md5(to_bytes(split) + name, usedforsecurity=False).digest()

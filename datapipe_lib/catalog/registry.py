@@ -1,0 +1,107 @@
+"""Find a data set by its name, and add your own."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from datapipe_lib.catalog.builders import Builder
+from datapipe_lib.catalog.definition import Definition, Splits
+from datapipe_lib.catalog.downloads import Download
+from datapipe_lib.catalog.features import FeaturesDict, Tensor
+from datapipe_lib.catalog.standard import STANDARD
+from datapipe_lib.errors import NotFoundError
+
+DEFINITIONS = {definition.name: definition for definition in STANDARD}
+
+
+def list_builders() -> list[str]:
+    """List the names that `load` knows.
+
+    >>> {"mnist", "iris"} <= set(dp.catalog.list_builders())
+    True
+    """
+    return sorted(DEFINITIONS)
+
+
+def builder(name: str, *, data_dir: Any = None, full: bool = False) -> Builder:
+    """Give the object that downloads, prepares, describes and reads a data set.
+
+    >>> dp.catalog.builder("mnist")
+    <Builder of mnist (a sample)>
+    """
+    if name not in list_builders():
+        raise NotFoundError(
+            f"No data set is called {name!r:.60}. Choose from {', '.join(list_builders())}, "
+            "or add your own with dp.catalog.register."
+        )
+    return Builder(DEFINITIONS[name], data_dir, full)
+
+
+def load(
+    name: str,
+    *,
+    split: Any = None,
+    data_dir: Any = None,
+    batch_size: int | None = None,
+    shuffle_files: bool = False,
+    download: bool = True,
+    as_supervised: bool = False,
+    with_info: bool = False,
+    full: bool = False,
+) -> Any:
+    """Give a named data set as datasets: the shipped sample, or with `full=True` all of it.
+
+    `split` is a name, a slice such as `"train[:90%]"`, or a list of them. Without it, the result
+    is a dict of every split. `as_supervised` turns each dict into an `(input, label)` pair.
+
+    >>> train, valid = dp.catalog.load("mnist", split=["train[:90%]", "train[90%:]"])
+    >>> len(train), len(valid)
+    (3600, 400)
+    """
+    chosen = builder(name, data_dir=data_dir, full=full)
+    if download:
+        chosen.download_and_prepare()
+    datasets = chosen.as_dataset(
+        split, batch_size=batch_size, shuffle_files=shuffle_files, as_supervised=as_supervised
+    )
+    return (datasets, chosen.info) if with_info else datasets
+
+
+def register(
+    name: str,
+    examples: Callable[..., Splits],
+    *,
+    features: Mapping[str, Tensor],
+    supervised_keys: Any = None,
+    version: str | None = None,
+    downloads: Iterable[Download] = (),
+    description: str = "",
+    homepage: str = "",
+    citation: str = "",
+) -> None:
+    """Add a data set of your own, or replace one that you added.
+
+    `examples` receives the path of each download, and returns a dict from the name of each split
+    to its examples, which are dicts. With a `version` they are prepared once, as TFRecord shards,
+    until the version changes. Without one they are read into memory at every `load`.
+
+    >>> dp.catalog.register(
+    ...     "greetings",
+    ...     lambda: {"train": [{"text": "hello"}, {"text": "hej"}]},
+    ...     features={"text": dp.catalog.Text()},
+    ... )
+    >>> sorted(example["text"] for example in dp.catalog.load("greetings", split="train"))
+    [b'hej', b'hello']
+    """
+    if any(name == definition.name for definition in STANDARD):
+        raise ValueError(f"register: {name!r} is built in. Choose another name.")
+    DEFINITIONS[name] = Definition(
+        name,
+        examples,
+        FeaturesDict(features),
+        supervised_keys,
+        version,
+        tuple(downloads),
+        description,
+        homepage,
+        citation,
+    )

@@ -1,0 +1,96 @@
+"""TensorFlow Datasets' spelling of `dp.catalog`.
+
+>>> from datapipe_lib.compat import tfds
+>>> for image, label in tfds.load(name="mnist", split="train", as_supervised=True).take(1):
+...     print(image.shape, label.dtype.name)
+(28, 28, 1) int64
+"""
+
+from typing import Any
+
+from datapipe_lib import catalog
+from datapipe_lib.catalog import Split, as_dataframe, list_builders, show_examples
+from datapipe_lib.compat.lifting import forwarded, forwarded_attribute, unwrap, wrap, wraps
+from datapipe_lib.compat.mistakes import missing, spellchecked
+from datapipe_lib.compat.namespace import Namespace
+from datapipe_lib.compat.tensor import Wrapper
+
+__all__ = [
+    "Split",
+    "as_dataframe",
+    "as_numpy",
+    "builder",
+    "core",
+    "disable_progress_bar",
+    "features",
+    "list_builders",
+    "load",
+    "show_examples",
+    "visualization",
+]
+
+
+@wraps(catalog.Builder)
+class DatasetBuilder(Wrapper):
+    """A `dp.catalog.Builder` whose datasets give tensors.
+
+    >>> builder("iris").info.splits["train"].num_examples
+    150
+    """
+
+    name = forwarded_attribute("name")
+    info = forwarded_attribute("info")
+    download_and_prepare = forwarded("download_and_prepare")
+    as_dataset = forwarded("as_dataset")
+
+    def __repr__(self) -> str:
+        return repr(self.unwrapped)
+
+
+def load(name: str, **options: Any) -> Any:
+    """Do as `dp.catalog.load` does, and give datasets of tensors.
+
+    >>> sorted(load("imdb_reviews/plain_text:1.0.0"))
+    ['test', 'train']
+    """
+    options.pop("try_gcs", None)  # a choice of server, which changes nothing in the data
+    return wrap(spellchecked(catalog.load)(_plain_name(name), **unwrap(options)))
+
+
+def builder(name: str, **options: Any) -> DatasetBuilder:
+    """Do as `dp.catalog.builder` does.
+
+    >>> builder("mnist:3.*.*")
+    <Builder of mnist (a sample)>
+    """
+    return wrap(spellchecked(catalog.builder)(_plain_name(name), **options))
+
+
+def _plain_name(name: str) -> str:
+    """Each data set has one version here, and imdb_reviews one configuration."""
+    return str(name).partition(":")[0].removesuffix("/plain_text")
+
+
+def as_numpy(dataset: Any) -> Any:
+    """Give datasets of NumPy values, or arrays, in place of tensors.
+
+    >>> next(iter(as_numpy(load("iris", split="train"))))["label"]
+    np.int64(0)
+    """
+    return unwrap(dataset)
+
+
+def disable_progress_bar() -> None:
+    """Do nothing: the samples load without a bar.
+
+    >>> disable_progress_bar()
+    """
+
+
+core = Namespace("tfds.core", DatasetBuilder=DatasetBuilder, DatasetInfo=catalog.DatasetInfo)
+features = Namespace("tfds.features", "catalog", only="ClassLabel FeaturesDict Image Tensor Text")
+visualization = Namespace("tfds.visualization", show_examples=show_examples)
+
+
+def __getattr__(name: str) -> Any:
+    raise missing("tfds", name, __all__)

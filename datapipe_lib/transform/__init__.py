@@ -1,0 +1,39 @@
+"""Preprocess once, as TF Transform does: analyse all the data, then treat every row alike.
+
+>>> def preprocess(batch):
+...     return {"age": dp.transform.scale_to_z_score(batch["age"])}
+>>> layer = dp.transform.analyze(preprocess, [{"age": [20.0, 40.0]}])
+>>> layer({"age": 50.0})
+{'age': np.float32(2.0)}
+"""
+
+from datapipe_lib.transform.analysis import analyze
+from datapipe_lib.transform.analyzers import max, mean, min, quantiles, var
+from datapipe_lib.transform.layer import Transform
+from datapipe_lib.transform.mappers import (
+    bucketize,
+    compute_and_apply_vocabulary,
+    scale_by_min_max,
+    scale_to_0_1,
+    scale_to_z_score,
+    tfidf,
+)
+from datapipe_lib.transform.records import read, write
+
+__all__ = [
+    "Transform",
+    "analyze",
+    "bucketize",
+    "compute_and_apply_vocabulary",
+    "max",
+    "mean",
+    "min",
+    "quantiles",
+    "read",
+    "scale_by_min_max",
+    "scale_to_0_1",
+    "scale_to_z_score",
+    "tfidf",
+    "var",
+    "write",
+]

@@ -1,0 +1,86 @@
+"""A short text that changes when a transform or a shard's recipe does, and is the same tomorrow."""
+
+import hashlib
+import inspect
+import os
+from collections.abc import Iterator
+from types import CodeType
+from typing import Any
+
+import numpy as np
+
+from datapipe_lib.dataset import Stage
+from datapipe_lib.elements import STRING, RaggedTensor, SparseTensor
+
+_FILE_ARGUMENTS = ("filenames", "names", "paths", "path")
+
+
+def fingerprint(*values: Any) -> str:
+    """Hash numbers, text, arrays, code and stages, in any nest.
+
+    >>> three, also_three, four = (dp.Dataset.range(n).stage for n in (3, 3, 4))
+    >>> fingerprint(three) == fingerprint(also_three) != fingerprint(four)
+    True
+    """
+    digest = hashlib.sha256()
+    for fact in _facts(values):
+        digest.update(fact.tobytes() if isinstance(fact, np.ndarray) else ascii(fact).encode())
+    return digest.hexdigest()[:32]
+
+
+def _facts(value: Any) -> Iterator[Any]:
+    if isinstance(value, np.ndarray) and value.dtype != STRING:
+        yield from (value.shape, value.dtype.str, value)
+    elif isinstance(value, np.ndarray | np.generic):
+        yield value.tolist()
+    elif isinstance(value, str | bytes | int | float | range | os.PathLike | None):
+        yield value
+    else:
+        yield type(value).__name__
+        for part in _parts(value):
+            yield from _facts(part)
+
+
+def _parts(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return value
+    if isinstance(value, dict):
+        return value.items()
+    if isinstance(value, RaggedTensor | SparseTensor):
+        return vars(value).values()
+    if isinstance(value, CodeType):
+        return value.co_code, value.co_consts, value.co_names
+    if isinstance(value, Stage):
+        return (
+            value.name,
+            dict(value.arguments),
+            _files_read(value),
+            _data_in(value.produce),
+            value.inputs,
+        )
+    return _data_in(value)
+
+
+def _files_read(stage: Stage) -> list[tuple[int, int]]:
+    """The size and the time of each file, which change when it is written again."""
+    names = [name for key in _FILE_ARGUMENTS for name in np.ravel(stage.arguments.get(key, []))]
+    paths = [name for name in names if isinstance(name, str | bytes) and os.path.isfile(name)]
+    return [(status.st_size, status.st_mtime_ns) for status in map(os.stat, paths)]
+
+
+def _data_in(function: Any) -> list[Any]:
+    """The arrays and the file names that a function has captured: a generator's data, say."""
+    if not inspect.isfunction(function):
+        return []
+    captured = [
+        *inspect.getclosurevars(function).nonlocals.values(),
+        *(function.__defaults__ or ()),
+    ]
+    return [each for each in captured if _is_data(each)]
+
+
+def _is_data(value: Any) -> bool:
+    if isinstance(value, dict | list | tuple):
+        parts = value.values() if isinstance(value, dict) else value
+        return any(isinstance(part, np.ndarray | bytes) for part in parts)
+    return isinstance(value, np.ndarray | str | os.PathLike)

@@ -1,0 +1,137 @@
+"""The layer that `analyze` returns: the user's function, with its statistics frozen."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+
+from datapipe_lib.elements import dtype_name, unstack
+from datapipe_lib.errors import FailedPreconditionError, InvalidArgumentError
+from datapipe_lib.layers.layer import Layer
+from datapipe_lib.transform.calls import Call
+from datapipe_lib.transform.columns import as_columns, as_in_training, column_of, row_count
+
+
+class Transform(Layer):
+    """Applies a preprocessing function to a batch or to one row, with what `analyze` learned.
+
+    `learned` holds the statistics, and `passes` says how often the data was read for them.
+    A column that the function only hands on, such as the label, may be left out.
+
+    >>> def centre(batch):
+    ...     return {"age": batch["age"] - dp.transform.min(batch["age"]), "y": batch["y"]}
+    >>> layer = dp.transform.analyze(centre, [{"age": [20, 40], "y": [0, 1]}])
+    >>> layer.learned
+    {'range of age': {'min': np.int32(20), 'max': np.int32(40)}}
+    >>> layer.save("centre.dplayer")
+    >>> dp.layers.load("centre.dplayer", [centre])({"age": 25})
+    {'age': np.int32(5)}
+    """
+
+    built = True
+
+    def __init__(
+        self,
+        function: Callable[[Any], Any],
+        learned: dict[str, Any],
+        passes: int,
+        sample: dict[str, Any],
+    ) -> None:
+        self.function, self.learned, self.passes = function, learned, passes
+        self.columns: dict[str, Any] = {name: tuple(column_of(x)) for name, x in sample.items()}
+        call = Call(dict(sample), learned)
+        self.outputs = output_layout(checked_outputs(call.run(function), row_count(sample)))
+        self.computed_inputs = call.computed_inputs
+
+    def convert(self, inputs: Any) -> Any:
+        """Leave the inputs alone: `call` gives each column the dtype that it had in training."""
+        return inputs
+
+    def call(self, inputs: Any) -> dict[str, Any]:
+        """Run the function on a batch, or on one row as a batch of one."""
+        columns, is_row = as_in_training(inputs, self.columns)
+        absent = [name for name in self.columns if name not in columns]
+        call, rows = Call(_Batch(columns, absent), self.learned), row_count(columns)
+        try:
+            outputs = call.run(self.function)
+        except KeyError as error:
+            if error.args and error.args[0] in absent:
+                _Absent(error.args[0]).refuse()
+            raise
+        self._check_same_function(call, outputs, absent)
+        present = {name: x for name, x in outputs.items() if not isinstance(x, _Absent)}
+        batch = checked_outputs(present, rows)
+        return next(unstack(batch)) if is_row else batch
+
+    def _check_same_function(self, call: Call, outputs: Any, absent: list[str]) -> None:
+        """Numbered statistics belong to their inputs only if the steps come in the same order."""
+        expected = [name for name in self.outputs if name in outputs]
+        in_order = expected == [name for name in outputs if name in expected]
+        if call.has_guessed or (
+            call.computed_inputs and not (in_order and call.computed_inputs == self.computed_inputs)
+        ):
+            hint = f" The columns {absent} are missing: does it need them?" if absent else ""
+            raise FailedPreconditionError(
+                f"Transform: the function asked for {call.keys}, but was analysed for "
+                f"{list(self.learned)}.{hint} It must take the same steps, in the same order, for "
+                "every batch. If you changed it, run analyze again."
+            )
+
+    def describe(self) -> dict[str, Any]:
+        """Show the function and the names of its statistics."""
+        return {"function": self.function, "passes": self.passes, "learned": list(self.learned)}
+
+
+def checked_outputs(outputs: Any, rows: int) -> dict[str, Any]:
+    """Give what the function returned as columns. A single value is repeated for every row."""
+    if not isinstance(outputs, Mapping):
+        raise TypeError(
+            f"A preprocessing function must return a dict of columns, but gave {outputs!r:.60}."
+        )
+    columns = {n: x if x.shape else np.repeat(x, rows) for n, x in as_columns(outputs).items()}
+    for name, values in columns.items():
+        if len(values) != rows:
+            raise InvalidArgumentError(
+                f"The output {name!r} has {len(values)} rows, for a batch of {rows}. "
+                "A transform gives one row for each row: drop rows beforehand, with filter."
+            )
+    return columns
+
+
+def output_layout(columns: dict[str, Any]) -> dict[str, Any]:
+    """Give each column's dtype and the shape of one row: `[None]` if it is ragged or sparse.
+
+    >>> output_layout({"x": np.zeros((8, 3))})
+    {'x': ['float64', [3]]}
+    """
+    return {
+        name: [dtype_name(x.dtype), list(x.shape[1:]) if isinstance(x, np.ndarray) else [None]]
+        for name, x in columns.items()
+    }
+
+
+class _Absent(NDArrayOperatorsMixin):
+    """A column that was not sent. It can be handed on, but nothing can be computed from it."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def refuse(self, *_: Any, **__: Any) -> NoReturn:
+        raise InvalidArgumentError(
+            f"Transform: the function computes with the column {self._name!r}, which is missing. "
+            "Send it too. Only a column that is handed on unchanged may be left out."
+        ) from None
+
+    __array__ = __array_ufunc__ = __getattr__ = __getitem__ = __len__ = refuse
+
+
+class _Batch(dict[str, Any]):
+    def __init__(self, columns: dict[str, Any], absent: list[str]) -> None:
+        super().__init__(columns)
+        self._absent = absent
+
+    def __missing__(self, name: str) -> _Absent:
+        if name not in self._absent:
+            raise KeyError(name)
+        return _Absent(name)

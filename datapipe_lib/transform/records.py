@@ -1,0 +1,139 @@
+"""Store transformed shards as TFRecord files, so that training need not transform them again."""
+
+import warnings
+from concurrent.futures import Executor
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from datapipe_lib.dataset import Dataset
+from datapipe_lib.elements import TensorSpec, unstack
+from datapipe_lib.encoders.values import flat_values
+from datapipe_lib.errors import FailedPreconditionError, InvalidArgumentError, NotFoundError
+from datapipe_lib.formats.files import local_path, replacing
+from datapipe_lib.formats.manifest import read_manifest, write_manifest
+from datapipe_lib.formats.tfrecord import frame, read_records
+from datapipe_lib.sources.file_stage import file_stage
+from datapipe_lib.transform.columns import batches_of, shard_list
+from datapipe_lib.transform.fingerprint import fingerprint
+from datapipe_lib.transform.layer import Transform, output_layout
+from datapipe_lib.transform.workers import check_executor, for_each
+
+_MANIFEST, _KIND = "transform.json", "datapipe_lib transformed data"
+_KEYS = ["outputs", "shards"]
+
+
+def write(
+    layer: Transform,
+    shards: Any,
+    folder: Any,
+    executor: Executor | None = None,
+    *,
+    overwrite: bool = False,
+    verbose: bool = True,
+) -> list[str]:
+    """Transform each shard into a TFRecord file in `folder`, and give the paths.
+
+    A file gets its name only when it is whole. After a crash, the same call writes the rest.
+    Files from another transform or other data are refused, unless `overwrite` starts afresh.
+
+    >>> shards = [{"x": [0, 5]}, {"x": [10]}]
+    >>> layer = dp.transform.analyze(lambda b: {"x": dp.transform.scale_to_0_1(b["x"])}, shards)
+    >>> [Path(path).name for path in dp.transform.write(layer, shards, "scaled")]
+    ['part-00000-of-00002.tfrecord', 'part-00001-of-00002.tfrecord']
+    """
+    if not isinstance(layer, Transform):
+        raise TypeError(f"write: expected the layer that analyze returns, but got {layer!r:.60}.")
+    check_executor(executor, "write")
+    datasets, place = shard_list(shards, "write"), Path(local_path(folder, "write")).expanduser()
+    paths = _paths(place, len(datasets))
+    made_by = fingerprint(getattr(layer.function, "__code__", None), layer.function, layer.learned)
+    _claim(place, layer, [fingerprint(made_by, each.stage) for each in datasets], overwrite)
+    if wide := [name for name, (dtype, _) in layer.outputs.items() if dtype == "float64"]:
+        warnings.warn(
+            f"write: an Example holds float32, so the float64 outputs {wide} are rounded, while "
+            "served rows are not. End them with .astype(np.float32) in your function.",
+            stacklevel=2,
+        )
+    tasks = [
+        partial(_write_shard, layer, shard, str(path.absolute()))
+        for shard, path in zip(datasets, paths, strict=True)
+        if not path.exists()
+    ]
+    for_each(tasks, lambda _: None, executor, verbose and bool(tasks))
+    return list(map(str, paths))
+
+
+def _paths(folder: Path, count: int) -> list[Path]:
+    return [folder / f"part-{shard:05}-of-{count:05}.tfrecord" for shard in range(count)]
+
+
+def _claim(folder: Path, layer: Transform, wanted: list[str], overwrite: bool) -> None:
+    """Make sure that each file in the folder is one that this call would write."""
+    before = read_manifest(folder / _MANIFEST, _KIND, _KEYS).get("shards", [])
+    alike = zip(_paths(folder, len(wanted)), wanted, before, strict=False)
+    ours = {path for path, new, old in alike if new == old and len(wanted) == len(before)}
+    for path in sorted(folder.glob("part-*-of-*.tfrecord")):
+        if overwrite:
+            path.unlink()
+        elif path not in ours:
+            raise FailedPreconditionError(
+                f"write: {path} was made by another transform, or from other data. "
+                "Choose another folder, or pass overwrite=True to replace every shard in it."
+            )
+    write_manifest(folder / _MANIFEST, _KIND, {"outputs": layer.outputs, "shards": wanted})
+
+
+def _write_shard(layer: Transform, shard: Dataset, path: str) -> None:
+    from datapipe_lib.formats.examples import to_example  # loads protobuf
+
+    with replacing(path) as file:
+        for batch in batches_of(shard):
+            outputs = layer(batch)
+            if (found := output_layout(outputs)) != layer.outputs:
+                raise InvalidArgumentError(
+                    f"write: the outputs were {layer.outputs} for the first batch, and now are "
+                    f"{found}. Give each one dtype and shape, or leave it ragged."
+                )
+            for row in unstack(outputs):
+                example = to_example({name: flat_values(value) for name, value in row.items()})
+                file.write(frame(example.SerializeToString(deterministic=True)))
+
+
+def read(folder: Any) -> Dataset:
+    """Give the rows that `write` stored, as dicts. A ragged or sparse output becomes a vector.
+
+    >>> layer = dp.transform.analyze(lambda b: {"x": b["x"] * 2}, [{"x": [1, 2]}])
+    >>> _ = dp.transform.write(layer, [{"x": [1, 2]}], "doubled")
+    >>> list(dp.transform.read("doubled"))
+    [{'x': np.int32(2)}, {'x': np.int32(4)}]
+    """
+    from datapipe_lib.formats.examples import from_example  # loads protobuf
+
+    place = Path(local_path(folder, "read")).expanduser()
+    if not (manifest := read_manifest(place / _MANIFEST, _KIND, _KEYS)):
+        raise NotFoundError(f"read: {place} has no {_MANIFEST}. Name the folder given to write.")
+    paths = _paths(place, len(manifest["shards"]))
+    if lacking := [path for path in paths if not path.exists()]:
+        raise FailedPreconditionError(
+            f"read: {place} lacks {len(lacking)} of its {len(paths)} shards. "
+            "Call dp.transform.write again to finish them."
+        )
+    spec = {
+        name: TensorSpec(shape, np.float32 if dtype == "float64" else dtype)
+        for name, (dtype, shape) in manifest["outputs"].items()
+    }
+
+    def rows(path: str, run: Any) -> Any:
+        for _, record in read_records(path, on_error=run.fail):
+            stored = from_example(record)
+            yield {name: _shaped(stored[name], each) for name, each in spec.items()}
+
+    return Dataset(file_stage("transform.read", paths, rows, spec, {}))
+
+
+def _shaped(vector: np.ndarray, spec: TensorSpec) -> Any:
+    shape = [-1 if size is None else size for size in spec.shape or ()]
+    return vector.astype(spec.dtype).reshape(shape)[()]

@@ -1,0 +1,110 @@
+"""The statistics behind the analyzers: what each keeps of a batch, and what it finally gives."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from datapipe_lib.elements import STRING
+from datapipe_lib.encoders.values import flat_values, readable
+from datapipe_lib.layers.statistics import Counts, Extremes, Moments, Quantiles
+from datapipe_lib.transform.calls import Analyzer
+
+
+def numbers(x: Any, where: str, pooled: bool = True) -> np.ndarray:
+    """Give all the values as one vector if `pooled`, and otherwise as they are, a row each."""
+    if not pooled and flat_values(x) is not x:
+        raise TypeError(f"{where}: a statistic for each position needs a dense array.")
+    values = np.asarray(flat_values(x), STRING if isinstance(x, bytes) else None)
+    if values.dtype == STRING:
+        found = f" such as {readable(values.item(0))!r:.60}" if values.size else ""
+        raise TypeError(
+            f"{where}: expected numbers, but got text{found}. Use compute_and_apply_vocabulary "
+            "for categories, or dp.strings.to_number for numbers in text."
+        )
+    return values.ravel() if pooled else values
+
+
+def float_dtype(x: Any) -> np.dtype:
+    """Give the dtype of a mean: that of the values if they are floats, and otherwise float32."""
+    return x.dtype if x.dtype.kind == "f" else np.dtype(np.float32)
+
+
+def _named(name: str, pooled: bool) -> str:
+    return name if pooled else f"{name} by position"
+
+
+def moments(where: str, pooled: bool) -> Analyzer:
+    """The mean and the variance, in float64."""
+
+    def finish(summary: Moments) -> dict[str, Any]:
+        mean = np.where(summary.count, summary.mean, np.nan)[()]
+        return {"mean": mean, "var": summary.variance}
+
+    return Analyzer(
+        _named("moments", pooled), lambda x: Moments().update(numbers(x, where, pooled)), finish
+    )
+
+
+def extremes(where: str, pooled: bool) -> Analyzer:
+    """The smallest and the largest value."""
+
+    def finish(summary: Extremes) -> dict[str, Any]:
+        if summary.min is None:
+            return {"min": np.float32(np.nan), "max": np.float32(np.nan)}
+        return {"min": summary.min, "max": summary.max}
+
+    return Analyzer(
+        _named("range", pooled), lambda x: Extremes().update(numbers(x, where, pooled)), finish
+    )
+
+
+def boundaries(where: str, num_buckets: int, epsilon: float) -> Analyzer:
+    """The values that cut the data into buckets of equal counts."""
+    if not 0 < epsilon < 1:
+        raise ValueError(f"{where}: epsilon must lie between 0 and 1, but it is {epsilon!r}.")
+
+    def finish(sketch: Quantiles) -> np.ndarray:
+        fractions = np.arange(1, num_buckets) / num_buckets
+        return sketch.quantiles(fractions) if sketch.count else fractions * np.nan
+
+    return Analyzer(
+        f"boundaries({num_buckets}, epsilon={epsilon:g})",
+        lambda x: Quantiles(epsilon).update(numbers(x, where)),
+        finish,
+    )
+
+
+def vocabulary(top_k: int | None, frequency_threshold: int | None) -> Analyzer:
+    """A dict from each token to its index: the most frequent first, ties in falling text order."""
+
+    def finish(summary: Counts) -> dict[Any, int]:
+        ranked = sorted(
+            (count, token if isinstance(token, bytes) else b"%d" % token, token)
+            for token, count in summary.counts.items()
+            if count >= (frequency_threshold or 0)
+        )
+        # TF Transform keeps a vocabulary as lines of text, so it has no empty or multi-line token.
+        tokens = [token for _, text, token in reversed(ranked) if text.splitlines() == [text]]
+        return {token: index for index, token in enumerate(tokens[:top_k])}
+
+    settings = {"top_k": top_k, "frequency_threshold": frequency_threshold}
+    given = ", ".join(f"{name}={value}" for name, value in settings.items() if value is not None)
+    name = f"vocabulary({given})" if given else "vocabulary"
+    return Analyzer(name, lambda x: Counts().update(x), finish)
+
+
+class DocumentCounts:
+    """How many documents there are, and how many of them hold each word.
+
+    >>> DocumentCounts(2, np.array([2, 0])).merge(DocumentCounts(1, np.array([1, 1]))).containing
+    array([3, 1])
+    """
+
+    def __init__(self, documents: int, containing: np.ndarray) -> None:
+        self.documents, self.containing = documents, containing
+
+    def merge(self, other: "DocumentCounts") -> Self:
+        """Take in another summary."""
+        self.documents += other.documents
+        self.containing = self.containing + other.containing
+        return self

@@ -1,0 +1,76 @@
+"""Do one task for each shard: in this process, or on any `concurrent.futures.Executor`."""
+
+import pickle
+import uuid
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import closing
+from typing import Any
+
+import cloudpickle
+
+from datapipe_lib.training.progress import progress
+
+Task = Callable[[], Any]
+
+
+def check_executor(executor: Any, where: str) -> None:
+    """Refuse anything that is not an executor, such as Dask's client itself."""
+    if executor is not None and not isinstance(executor, Executor):
+        raise TypeError(
+            f"{where}: executor must be a concurrent.futures.Executor, but it is "
+            f"{executor!r:.60}. For Dask, pass client.get_executor()."
+        )
+
+
+def for_each(
+    tasks: Sequence[Task], take: Callable[[Any], None], executor: Executor | None, verbose: bool
+) -> None:
+    """Hand `take` each result in the tasks' order, whichever ends first, so that merges repeat.
+
+    >>> with ThreadPoolExecutor(2) as executor:
+    ...     for_each([lambda: "first", lambda: "second"], print, executor, verbose=False)
+    first
+    second
+    """
+    with (
+        progress(len(tasks), verbose) as (advance, _),
+        closing(_results(tasks, executor)) as results,
+    ):
+        for result in results:
+            take(result)
+            advance()
+
+
+def _results(tasks: Sequence[Task], executor: Executor | None) -> Generator[Any, None, None]:
+    if executor is None:
+        yield from (task() for task in tasks)
+        return
+    shares_memory = isinstance(executor, ThreadPoolExecutor)
+    waiting: deque[Any] = deque()
+    try:
+        for task in tasks:
+            # The ticket keeps Dask from answering with the result of an earlier, equal task.
+            job = [task] if shares_memory else [_run_pickled, _pickled(task), uuid.uuid4().hex]
+            waiting.append(executor.submit(*job))
+        while waiting:
+            result = waiting.popleft().result()
+            yield result if shares_memory else pickle.loads(result)
+    finally:
+        for future in waiting:
+            future.cancel()
+
+
+def _pickled(task: Task) -> bytes:
+    try:
+        return cloudpickle.dumps(task)  # unlike pickle, it can send lambdas and a notebook's code
+    except (TypeError, pickle.PicklingError) as error:
+        raise TypeError(
+            f"The function or a shard cannot be sent to a worker ({error}). Open files, "
+            "connections and locks inside the function that uses them, not outside it."
+        ) from error
+
+
+def _run_pickled(task: bytes, ticket: str) -> bytes:
+    return cloudpickle.dumps(pickle.loads(task)())

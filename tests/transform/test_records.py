@@ -1,0 +1,81 @@
+from pathlib import Path
+
+import pytest
+
+import datapipe_lib as dp
+from datapipe_lib import transform as t
+from datapipe_lib.elements import unstack
+
+
+def test_the_files_hold_exactly_what_the_layer_gives(housing, shards_of, preprocess, tmp_path):
+    shards = shards_of(housing[:200], 3)
+    layer = t.analyze(preprocess, shards)
+    paths = t.write(layer, shards, tmp_path / "out")
+    assert [sum(1 for _ in dp.TFRecordDataset(path)) for path in paths] == [67, 67, 66]
+    assert repr(list(t.read(tmp_path / "out"))) == repr(list(unstack(layer(housing[:200]))))
+
+
+def doubled(batch):
+    return {"x": batch["x"] * 2}
+
+
+def test_after_a_crash_only_the_rest_is_written(tmp_path):
+    def shards(crash_at):
+        def source(x):
+            read.append(int(x))
+            if x == crash_at:
+                raise KeyboardInterrupt
+            return {"x": x}
+
+        return [dp.Dataset.range(n, n + 2).map(source).batch(1) for n in (0, 2, 4)]
+
+    read = []
+    with pytest.raises(KeyboardInterrupt):
+        t.write(t.analyze(doubled, shards(None)), shards(crash_at=3), tmp_path)
+    assert sorted(path.name[:10] for path in tmp_path.iterdir()) == ["part-00000", "transform."]
+    with pytest.raises(dp.errors.FailedPreconditionError, match="lacks 2 of its 3 shards"):
+        t.read(tmp_path)
+
+    layer = t.analyze(doubled, shards(None))
+    read.clear()
+    t.write(layer, shards(None), tmp_path)
+    assert read == [2, 3, 4, 5]
+    assert [row["x"] for row in t.read(tmp_path)] == [0, 2, 4, 6, 8, 10]
+
+
+@pytest.mark.parametrize(
+    ("function", "shards"),
+    [
+        (doubled, [{"x": [1, 3]}]),
+        (doubled, [{"x": [1, 2]}, {"x": [3]}]),
+        (lambda batch: {"x": batch["x"] * 3}, [{"x": [1, 2]}]),
+    ],
+)
+def test_shards_of_something_else_are_not_taken_as_done(tmp_path, function, shards):
+    t.write(t.analyze(doubled, [{"x": [1, 2]}]), [{"x": [1, 2]}], tmp_path)
+    layer = t.analyze(function, shards)
+    with pytest.raises(dp.errors.FailedPreconditionError, match="overwrite=True"):
+        t.write(layer, shards, tmp_path)
+    assert [row["x"] for row in t.read(tmp_path)] == [2, 4]
+    paths = t.write(layer, shards, tmp_path, overwrite=True)
+    assert sorted(tmp_path.glob("*.tfrecord")) == list(map(Path, paths))
+    assert [row["x"] for row in t.read(tmp_path)] == [x for s in shards for x in layer(s)["x"]]
+
+
+def test_a_changed_source_file_is_noticed(tmp_path):
+    def write():
+        shard = dp.read_csv(tmp_path / "a.csv").batch(8)
+        t.write(t.analyze(doubled, shard), shard, tmp_path / "out")
+
+    (tmp_path / "a.csv").write_text("x\n1\n")
+    write()
+    write()
+    (tmp_path / "a.csv").write_text("x\n1\n2\n")
+    with pytest.raises(dp.errors.FailedPreconditionError, match="other data"):
+        write()
+
+
+def test_rounding_to_float32_is_announced(housing, tmp_path):
+    shard = {"x": housing["latitude"][:2].astype("float64")}
+    with pytest.warns(UserWarning, match=r"float64 outputs \['x'\]"):
+        t.write(t.analyze(doubled, shard), shard, tmp_path)
