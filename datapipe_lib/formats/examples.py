@@ -85,7 +85,7 @@ def _items(row: Any, where: str) -> Iterable[tuple[str, Any]]:
 def _fill(feature: Any, value: Any, where: str) -> None:
     if value is None or (isinstance(value, list | tuple) and not value):
         return
-    values = _flat(value, where)
+    values = _flat(bytes(value) if isinstance(value, bytearray | memoryview) else value, where)
     if values.dtype == STRING:
         feature.bytes_list.value.extend(values.tolist())
     elif values.dtype.kind == "f":

@@ -20,6 +20,7 @@ from datapipe_lib.formats.files import open_file
 MAX_RECORD_BYTES = 1 << 30
 HEADER_BYTES, FOOTER_BYTES = 12, 4
 _PIECE = 1 << 22
+_four_bytes = struct.Struct("<I").pack
 _CUT_ADVICE = "Was its writer left open, or a copy interrupted?"
 
 
@@ -30,7 +31,7 @@ def checksum(data: bytes) -> bytes:
     'bb 1f 1c 19'
     """
     crc = google_crc32c.value(data)
-    return (((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF).to_bytes(4, "little")
+    return _four_bytes(((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF)
 
 
 def frame(data: bytes) -> bytes:

@@ -1,20 +1,22 @@
 """Write records to one file, or deal them out to several."""
 
+import io
 import os
 import zlib
 from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import cycle
-from typing import Any, BinaryIO, Self
+from typing import Any, BinaryIO, Self, cast
 
 from datapipe_lib.arguments import one_of, whole_number
 from datapipe_lib.elements import to_bytes
 from datapipe_lib.errors import FailedPreconditionError, InvalidArgumentError
 from datapipe_lib.formats.compression import WINDOW_BITS, compression_name
 from datapipe_lib.formats.files import local_path, open_file, replacing
-from datapipe_lib.formats.tfrecord import MAX_RECORD_BYTES, frame
+from datapipe_lib.formats.tfrecord import HEADER_BYTES, MAX_RECORD_BYTES, checksum, frame
 
+_BUFFER_BYTES = 1 << 18
 _SUFFIXES = {"": ".tfrecord", "GZIP": ".tfrecord.gz", "ZLIB": ".tfrecord.zlib"}
 
 
@@ -63,11 +65,12 @@ class TFRecordWriter:
     def __init__(self, path: Any, options: TFRecordOptions | str | None = None) -> None:
         self._path = local_path(path, "TFRecordWriter")
         self._encoder = _Encoder(options, "TFRecordWriter")
-        self._file = open_file(self._path, "wb")
+        unbuffered = cast(io.BufferedWriter, open_file(self._path, "wb")).detach()
+        self._file = io.BufferedWriter(unbuffered, _BUFFER_BYTES)
 
     def write(self, record: Any) -> None:
         """Add one record: bytes, or text, which is stored as UTF-8."""
-        self._open_file().write(self._encoder.record(record))
+        (self._file or self._open_file()).write(self._encoder.record(record))
 
     def flush(self) -> None:
         """Hand the records written so far to the system, so that a reader can see them."""
@@ -142,6 +145,7 @@ class _Encoder:
         if not isinstance(options, TFRecordOptions):
             options = TFRecordOptions(compression_name(options, where))
         self.where, self.stream = where, None
+        self.last = (-1, b"")  # a length and its header: records of one size share theirs
         self.compression = compression_name(options.compression_type, where)
         if self.compression:
             self.stream = zlib.compressobj(
@@ -153,15 +157,22 @@ class _Encoder:
 
     def record(self, record: Any) -> bytes:
         data = record if type(record) is bytes else self._as_bytes(record)
+        length, header = self.last
+        framed = header + data + checksum(data) if len(data) == length else self._frame(data)
+        return self.stream.compress(framed) if self.stream else framed
+
+    def flush(self, mode: int) -> bytes:
+        return self.stream.flush(mode) if self.stream else b""
+
+    def _frame(self, data: bytes) -> bytes:
         if len(data) > MAX_RECORD_BYTES:
             raise InvalidArgumentError(
                 f"{self.where}: a record has {len(data):,} bytes, and the limit is "
                 f"{MAX_RECORD_BYTES:,}. Store the data as several smaller records."
             )
-        return self.stream.compress(frame(data)) if self.stream else frame(data)
-
-    def flush(self, mode: int) -> bytes:
-        return self.stream.flush(mode) if self.stream else b""
+        framed = frame(data)
+        self.last = len(data), framed[:HEADER_BYTES]
+        return framed
 
     def _as_bytes(self, record: Any) -> bytes:
         try:

@@ -1,0 +1,126 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import datapipe_lib as dp
+from datapipe_lib.formats.tfrecord import frame
+from datapipe_lib.insight import record_survey
+from datapipe_lib.insight.record_bytes import MAX_DEPTH, MOST_ROWS, explain
+
+
+@pytest.fixture
+def inspect(tmp_path):
+    def inspect(records, compression=None, **options):
+        records = [
+            dp.io.to_example(each).SerializeToString() if isinstance(each, dict) else each
+            for each in records
+        ]
+        [path] = dp.io.write_shards(records, tmp_path / "it's", 1, compression)
+        return dp.inspect_records(path, **options)
+
+    return inspect
+
+
+def run(report):
+    scope = {"dp": dp}
+    exec(report.code, scope)
+    return list(scope["dataset"])
+
+
+@pytest.mark.parametrize("compression", ["", "GZIP", "ZLIB"])
+def test_the_printed_code_parses_untidy_examples(inspect, compression):
+    odd = "\"'\\\n\x1b"
+    rows = [
+        {"same": [1, 2], "varies": ["a"], "rare": 0.5, "changes": 1, odd: 1},
+        {"same": [3, 4], "varies": ["a", "b"], "changes": "one", "never": None, odd: 2},
+    ]
+    report = inspect(rows, compression)
+    assert (report.count, report.kind, report.compression) == (2, "Example", compression)
+    first, second = run(report)
+    assert first.keys() == {"same", "varies", "rare", "never", odd}
+    assert second["same"].tolist() == [3, 4] and second["rare"].shape == (0,)
+    assert '"changes" changes type' in report.code and "\x1b" not in str(report)
+
+
+def test_the_printed_code_parses_untidy_sequences(inspect):
+    lists = [{"even": [1, 2], "uneven": [[1], [], [2, 3]], "rare": [[1, 2]]}, {"even": []}]
+    report = inspect([dp.io.to_sequence_example({}, each).SerializeToString() for each in lists])
+    (_, first), (_, second) = run(report)
+    assert first["uneven"].to_list() == [[1], [], [2, 3]] and second["rare"].shape == (0, 2)
+
+
+def test_a_large_file_is_counted_in_full_and_decoded_in_part(inspect, monkeypatch):
+    monkeypatch.setattr(record_survey, "MOST_LISTS", 20)
+    rows = [{"n": 1}] * 250 + [{"n": 1, "late": 1}]
+    quick, thorough = inspect(rows), inspect(rows, thorough=True)
+    assert quick.count == 251 and "those of 12 records" in str(quick) and "late" not in quick.code
+    assert "late" in thorough.code and "thorough=True" not in str(thorough)
+
+
+def test_damage_is_reported_and_another_kind_of_file_is_refused(tmp_path):
+    bad = frame(b"bad").replace(b"bad", b"sad")
+    (tmp_path / "a").write_bytes(bad * 5 + frame(b"good") + frame(b"cut")[:-1])
+    report = dp.inspect_records(tmp_path / "a")
+    assert report.count == 1 and "6 places" in str(report)
+    assert "record 0 at byte 0" in report.errors[0] and "cut short" in report.errors[-1]
+    with pytest.raises(dp.errors.DataLossError, match="not a TFRecord"):
+        dp.inspect_records(dp.data_path("iris.csv"))
+
+
+def test_an_empty_file_is_a_finding(inspect):
+    report = inspect([])
+    assert "Was its writer closed?" in str(report) and report._repr_mimebundle_()["image/png"]
+
+
+def test_every_kind_of_picture_gets_thumbnails_and_the_state_stays_small(inspect):
+    image = np.random.default_rng(0).integers(0, 256, (300, 300, 3), np.uint8)
+    row = {
+        "png": dp.io.encode_png(image),
+        "raw": image.tobytes(),
+        "tensor": dp.io.serialize_tensor(image),
+        "broken": b"\x89PNG and no more",
+        "text": "a" * 784,
+        "numbers": np.arange(100_000),
+    }
+    widget = inspect([row] * 2).widget
+    galleries = {each["name"]: len(each["images"]) for each in widget.summary["galleries"]}
+    assert galleries == {"png": 2, "raw": 2, "tensor": 2}
+    assert len(json.dumps(widget.get_state())) < 100_000
+
+
+@given(st.binary(max_size=60), st.booleans(), st.booleans())
+def test_every_byte_is_explained_once(data, wrapped, named):
+    if wrapped:
+        data = dp.io.to_example({"s": data, "n": list(data), "x": -0.5}).SerializeToString()
+    rows = explain(frame(data), dp.io.Example.DESCRIPTOR if named else None)
+    covered = [at for row in rows for piece in row.pieces for at in range(piece.start, piece.stop)]
+    assert covered == list(range(len(data) + 16))
+
+
+def test_values_are_decoded_by_their_type():
+    kind = dp.io.define_messages("message M { sint32 a = 1; int64 b = 2; repeated float c = 3; }")
+    data = kind["M"](a=-3, b=-1, c=[0.5, 2]).SerializeToString()
+    rows = explain(frame(data), kind["M"].DESCRIPTOR)[2:-1]
+    labels = [[piece.label for piece in row.pieces] for row in rows]
+    assert labels == [["a", "-3"], ["b", "-1"], ["c", "8 bytes", "0.5", "2"]]
+
+
+def test_deep_and_long_records_are_cut_off():
+    data = b"\x08\x01"
+    for _ in range(2000):
+        data = dp.io.BytesList(value=[data]).SerializeToString()
+    assert max(row.depth for row in explain(frame(data))) == MAX_DEPTH
+    assert len(explain(frame(b"\x08\x01" * 10_000 + b"\xff"))) == MOST_ROWS + 4
+
+
+def test_the_text_report_loads_no_widget(tmp_path):
+    Path(tmp_path, "a").write_bytes(frame(b"one"))
+    code = "import sys, datapipe_lib as dp; str(dp.inspect_records('a')); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).split()
+    assert "numpy" in modules and not {"ipywidgets", "matplotlib"} & set(modules)
