@@ -104,8 +104,14 @@ def split(input: Any, sep: Any = None, maxsplit: int = -1) -> Any:
     [b'a', b'', b'b']
     """
     separator = None if sep is None else to_bytes(sep) or None
-    cuts = whole_number("split", "maxsplit", maxsplit) or -1  # TensorFlow reads 0 as "no limit"
-    return pieces_of("split", lambda text: text.split(separator, cuts), input)
+    cuts = whole_number("split", "maxsplit", maxsplit)
+
+    def cut(text: bytes) -> list[bytes]:
+        pieces = text.split(separator, cuts) if cuts else [text]
+        # After its last cut TensorFlow keeps the rest, even where that is nothing.
+        return [*pieces, b""] if separator is None and len(pieces) == cuts else pieces
+
+    return pieces_of("split", cut, input)
 
 
 def unicode_split(input: Any, input_encoding: str = "UTF-8") -> Any:

@@ -105,6 +105,9 @@ class Layer(Wrapper):
         """Compute the outputs for one batch."""
         raise NotImplementedError(f"{type(self).__name__} needs a method call(self, inputs).")
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self)  # `unwrapped` is made when it is asked for
+
     def get_config(self) -> dict[str, Any]:
         return {"name": self.name}
 

@@ -22,6 +22,9 @@ _POSIX = {
     "word": r"\w",
     "xdigit": "0-9A-Fa-f",
 }
+# Python counts the vertical tab as a space, and RE2 does not.
+_OUTSIDE_CLASS = {r"\s": r"[\t\n\f\r ]", r"\S": r"[\S\v]", r"\z": r"\Z"}
+_INSIDE_CLASS = {r"\s": r"\t\n\f\r\x20", r"\S": r"\S\v"}
 # An escape, a whole [class], or a dollar sign: the places where the two dialects differ.
 _PIECE = re.compile(r"\\x\{\w+\}|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*+\]|\$", re.DOTALL)
 _IN_CLASS = re.compile(r"\[:(\w+):\]|\\x\{\w+\}|\\.|[\[&|~]", re.DOTALL)
@@ -40,7 +43,9 @@ def compiled(pattern: str, where: str) -> re.Pattern[str]:
         piece = match[0]
         if piece.startswith("["):
             return "[" + _IN_CLASS.sub(_class_member, piece[1:])
-        return r"\Z" if piece == r"\z" or (piece == "$" and not multiline) else _escape(piece)
+        if piece == "$":
+            return piece if multiline else r"\Z"
+        return _OUTSIDE_CLASS.get(piece) or _escape(piece)
 
     try:
         return re.compile(_PIECE.sub(translate, pattern), re.ASCII)
@@ -53,8 +58,10 @@ def compiled(pattern: str, where: str) -> re.Pattern[str]:
 
 
 def _class_member(match: re.Match[str]) -> str:
-    if match[1] is None:
-        return _escape(match[0]) if match[0].startswith("\\") else "\\" + match[0]
+    if match[0].startswith("\\"):
+        return _INSIDE_CLASS.get(match[0]) or _escape(match[0])
+    if match[1] is None:  # Python reserves doubled signs such as && inside a class
+        return "\\" + match[0]
     if match[1] not in _POSIX:
         raise ValueError(f"there is no class {match[0]}")
     return _POSIX[match[1]]

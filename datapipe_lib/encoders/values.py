@@ -1,12 +1,18 @@
 """Read what a learner passes as text, ids or categories, and work on it value by value."""
 
+import inspect
+import warnings
 from collections.abc import Callable, Iterable
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
 
 from datapipe_lib.elements import STRING, RaggedTensor, SparseTensor, dtype_name, to_array
 from datapipe_lib.errors import InvalidArgumentError
+
+# While a stage works on one column, this ends each warning with its name.
+current_column = ContextVar("current_column", default="")
 
 
 def on_values(function: Callable[[Any], np.ndarray], values: Any) -> Any:
@@ -103,3 +109,17 @@ def readable(token: Any) -> Any:
     ('café', 7)
     """
     return token.decode(errors="backslashreplace") if isinstance(token, bytes) else token
+
+
+def warn(message: str) -> None:
+    """Warn about the learner's own line, however deep inside the library the trouble was found.
+
+    >>> with warnings.catch_warnings(record=True, action="always") as caught:
+    ...     warn("Look out.")
+    >>> print(caught[0].message)
+    Look out.
+    """
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith("datapipe_lib."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message + current_column.get(), stacklevel=level)

@@ -1,14 +1,13 @@
 """Turn indices into vectors: one-hot, multi-hot, counts, or the rows of an embedding."""
 
 import math
-import warnings
 from typing import Any
 
 import numpy as np
 
 from datapipe_lib.arguments import whole_number
 from datapipe_lib.elements import RaggedTensor, SparseTensor, as_dtype, to_array
-from datapipe_lib.encoders.values import id_array, on_values
+from datapipe_lib.encoders.values import id_array, on_values, warn
 from datapipe_lib.errors import InvalidArgumentError
 
 _SHIFTED = (
@@ -127,8 +126,7 @@ def _with_rows(indices: Any, where: str) -> tuple[np.ndarray, np.ndarray, tuple[
 
 def _warn_if_too_large(ids: np.ndarray, depth: int, where: str) -> None:
     if ids.size and ids.max() >= depth:
-        warnings.warn(
+        warn(
             f"{where}: an index is {depth} or more, so it has none of the {depth} columns and "
-            f"leaves only zeros. {_SHIFTED}",
-            stacklevel=4,
+            f"leaves only zeros. {_SHIFTED}"
         )

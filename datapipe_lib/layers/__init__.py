@@ -6,6 +6,7 @@ from datapipe_lib.layers.embedding import Embedding
 from datapipe_lib.layers.images import CenterCrop, RandomFlip, RandomRotation, Resizing
 from datapipe_lib.layers.layer import Layer
 from datapipe_lib.layers.normalization import Normalization, Rescaling
+from datapipe_lib.layers.pooling import PooledEmbedding
 from datapipe_lib.layers.saving import load
 from datapipe_lib.layers.shaping import Concatenate, Flatten, Lambda
 from datapipe_lib.layers.stage import PreprocessingStage
@@ -27,6 +28,7 @@ __all__ = [
     "Lambda",
     "Layer",
     "Normalization",
+    "PooledEmbedding",
     "PreprocessingStage",
     "RandomFlip",
     "RandomRotation",

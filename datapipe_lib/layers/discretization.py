@@ -1,16 +1,16 @@
 """Cut a range of numbers into bins."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 
 from datapipe_lib.arguments import whole_number
-from datapipe_lib.encoders.values import on_values
+from datapipe_lib.encoders.values import on_values, warn
 from datapipe_lib.errors import FailedPreconditionError
 from datapipe_lib.layers.inputs import numbers
 from datapipe_lib.layers.layer import Layer
 from datapipe_lib.layers.outputs import checked_mode, encoded
+from datapipe_lib.layers.statistics import Quantiles
 
 
 class Discretization(Layer):
@@ -57,12 +57,16 @@ class Discretization(Layer):
         if not summary.points.size:
             raise ValueError("Discretization.adapt: the data is empty, or all of it is missing.")
         if summary.missing:
-            warnings.warn(
+            warn(
                 f"Discretization.adapt: {summary.missing:,} missing (NaN) or infinite values were "
-                "left out. Fill them in first, for instance with column.fillna(column.median()).",
-                stacklevel=3,
+                "left out. Fill them in first, for instance with column.fillna(column.median())."
             )
         self.bin_boundaries = summary.boundaries(self.num_bins or 1)
+        if summary.has_drifted(self.bin_boundaries):
+            warn(
+                "Discretization.adapt: the bins are not equally full, because Keras's estimate "
+                "drifts with each batch. Adapt on one array, or on fewer and larger batches."
+            )
 
     def call(self, inputs: Any) -> Any:
         if self.bin_boundaries is None:
@@ -74,10 +78,9 @@ class Discretization(Layer):
     def _bins(self, inputs: Any) -> np.ndarray:
         values = numbers(inputs, "Discretization")
         if np.isnan(values).any():
-            warnings.warn(
+            warn(
                 "Discretization: missing values (NaN) land in the last bin, with the largest "
-                "numbers. Fill them in first.",
-                stacklevel=5,
+                "numbers. Fill them in first."
             )
         return np.searchsorted(np.array(self.bin_boundaries, np.float32), values, side="right")
 
@@ -109,11 +112,13 @@ class Milestones:
     def __init__(self, epsilon: float) -> None:
         self.epsilon, self.missing = epsilon, 0
         self.points = np.zeros((2, 0), np.float32)  # a row of values above a row of weights
+        self.check = Quantiles(epsilon)
 
     def update(self, batch: np.ndarray) -> None:
         """Take evenly spaced values from the sorted batch, and thin the whole out again."""
         values = np.sort(batch[np.isfinite(batch)])
         self.missing += batch.size - values.size
+        self.check.update(values)
         step = max(values.size / (1 / self.epsilon), 1)
         chosen = values[int(step) - 1 :: int(step)]
         points = np.hstack([[chosen, np.full_like(chosen, step)], self.points])
@@ -122,6 +127,13 @@ class Milestones:
     def boundaries(self, num_bins: int) -> list[float]:
         """Give the values that cut the data into equal parts."""
         return _thinned(self.points, 1 / num_bins)[0, :-1].tolist()
+
+    def has_drifted(self, boundaries: list[float]) -> bool:
+        """Say whether a boundary is further from its quantile than the thinning accounts for."""
+        shares = np.arange(1, len(boundaries) + 1) / (len(boundaries) + 1)
+        slack = 3 * self.epsilon + 2 / self.check.count
+        low, high = self.check.quantiles(shares - slack), self.check.quantiles(shares + slack)
+        return bool(np.any((boundaries < low) | (boundaries > high)))
 
 
 def _thinned(points: np.ndarray, share: float) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Layers for an image, `[height, width, channels]`, or for a batch of them. All give float32."""
+"""Layers for an image, `[height, width, channels]`, or for a batch of them."""
 
 import math
 from typing import Any
@@ -8,7 +8,7 @@ import numpy as np
 from datapipe_lib import image
 from datapipe_lib.arguments import one_of, whole_number
 from datapipe_lib.image.checking import as_images
-from datapipe_lib.layers.inputs import numbers
+from datapipe_lib.layers.inputs import converted, numbers, single
 from datapipe_lib.layers.layer import Layer
 from datapipe_lib.random import generator
 
@@ -23,6 +23,8 @@ class _ImageLayer(Layer):
 
 class Resizing(_ImageLayer):
     """Scale to a size. `crop_to_aspect_ratio` trims the edges first, so that nothing is stretched.
+
+    Whole-number pixels keep their dtype here. The other image layers give float32.
 
     >>> dp.layers.Resizing(14, 7)(np.zeros((32, 28, 28, 1))).shape
     (32, 14, 7, 1)
@@ -43,10 +45,14 @@ class Resizing(_ImageLayer):
         self.interpolation = one_of("Resizing", "interpolation", interpolation, methods)
         self.crop_to_aspect_ratio = crop_to_aspect_ratio
 
+    def convert(self, inputs: Any) -> np.ndarray:
+        return as_images(single(converted(inputs, self._where), self._where), self._where)
+
     def call(self, inputs: np.ndarray) -> np.ndarray:
         if self.crop_to_aspect_ratio:
             inputs = _in_proportion(inputs, self.height, self.width)
-        return image.resize(inputs, [self.height, self.width], self.interpolation)
+        resized = image.resize(inputs, [self.height, self.width], self.interpolation)
+        return (resized.round() if inputs.dtype.kind in "iu" else resized).astype(inputs.dtype)
 
 
 class CenterCrop(_ImageLayer):

@@ -20,7 +20,7 @@ from datapipe_lib.encoders.values import (
 )
 from datapipe_lib.errors import FailedPreconditionError, InvalidArgumentError
 from datapipe_lib.formats.files import read_file
-from datapipe_lib.layers.inputs import whole
+from datapipe_lib.layers.inputs import single, whole
 from datapipe_lib.layers.layer import Layer
 from datapipe_lib.layers.outputs import MODES, checked_mode, encoded
 from datapipe_lib.layers.statistics import TokenCounts
@@ -146,7 +146,8 @@ class Lookup(Layer):
         vars(self).pop("_indices", None)
 
     def convert(self, inputs: Any) -> Any:
-        return whole(inputs, self._where)
+        takes_text = self._dtype == STRING and not self.invert  # `_typed` reads that, just once
+        return single(inputs, self._where) if takes_text else whole(inputs, self._where)
 
     def call(self, inputs: Any) -> Any:
         if self.tokens is None:

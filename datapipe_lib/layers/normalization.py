@@ -1,11 +1,11 @@
 """Bring numbers to a common scale."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 
 from datapipe_lib.arguments import whole_number
+from datapipe_lib.encoders.values import warn
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.layers.inputs import numbers
 from datapipe_lib.layers.layer import Layer
@@ -74,12 +74,12 @@ class Normalization(Layer):
         spoilt = (summary.missing > 0) | ~np.isfinite(summary.variance)
         self.mean = np.where(spoilt, np.nan, summary.mean).astype(np.float32)
         self.variance = np.where(spoilt, np.nan, summary.variance).astype(np.float32)
-        _warn(
+        _warn_about(
             spoilt,
             "had missing (NaN) or infinite values, so every result there will be NaN. Fill the "
             "gaps first, for instance with column.fillna(column.median()).",
         )
-        _warn(
+        _warn_about(
             self.variance < EPSILON**2,
             "had zero variance, so any other value there is multiplied by ten million. Drop "
             "what is constant, or adapt on more data; for pixels, pass axis=None.",
@@ -88,7 +88,7 @@ class Normalization(Layer):
     def call(self, inputs: Any) -> Any:
         values = numbers(inputs, "Normalization")
         if self.mean is None:
-            warnings.warn("Normalization changes nothing until you call adapt(data).", stacklevel=3)
+            warn("Normalization changes nothing until you call adapt(data).")
             return values[()]
         mean, variance = self._aligned(self.mean, values), self._aligned(self.variance, values)
         deviation = np.maximum(np.sqrt(variance), EPSILON)
@@ -124,11 +124,11 @@ def _only(kept: list[int], shape: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(size if axis in kept else 1 for axis, size in enumerate(shape))
 
 
-def _warn(columns: np.ndarray, trouble: str) -> None:
+def _warn_about(columns: np.ndarray, trouble: str) -> None:
     if found := np.flatnonzero(columns).tolist():
         listed = ", ".join(map(str, found[:5])) + (", ..." if len(found) > 5 else "")
         which = f"column{'s' * (len(found) > 1)} {listed}" if np.size(columns) > 1 else "the data"
-        warnings.warn(f"Normalization.adapt: {which} {trouble}", stacklevel=4)
+        warn(f"Normalization.adapt: {which} {trouble}")
 
 
 class Rescaling(Layer):

@@ -37,6 +37,8 @@ def encoded(ids: Any, mode: str, depth: int, dtype: Any, sparse: bool = False) -
         ids = np.atleast_1d(ids)
         if mode == "one_hot" and (ids.ndim == 1 or ids.shape[-1] != 1):
             ids = ids[..., None]
+        elif mode != "one_hot" and ids.ndim > 2:
+            ids = np.moveaxis(ids, 1, -1)  # Keras then sums over the axis after the batch's
     elif mode == "one_hot":
         return one_hot(
             ids.to_dense(-1) if isinstance(ids, SparseTensor) else ids, depth, dtype=dtype

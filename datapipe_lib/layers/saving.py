@@ -108,6 +108,7 @@ class _Writer:
     def __init__(self) -> None:
         self.arrays: list[np.ndarray] = []
         self.own: dict[str, Any] = {}  # the learner's functions and classes, by name
+        self.layers: list[Layer] = []  # one that comes again is written as its place in this list
 
     def write(self, value: Any, where: str) -> Any:
         if isinstance(value, np.generic) and value.dtype.kind in "biufc":
@@ -127,6 +128,9 @@ class _Writer:
         if isinstance(value, np.dtype):
             return {"dtype": dtype_name(value)}
         if isinstance(value, Layer):
+            if value in self.layers:
+                return {"again": self.layers.index(value)}
+            self.layers.append(value)
             return {"layer": self._layer(value)}
         if callable(value):
             return {"function": self._own_name(value, where)}
@@ -178,6 +182,7 @@ class _Reader:
     def __init__(self, archive: zipfile.ZipFile, own: dict[str, Any]) -> None:
         self.archive, self.own = archive, own
         self.unread = set(archive.namelist())
+        self.layers: list[Layer] = []
 
     def read(self, stored: Any) -> Any:
         if isinstance(stored, list):
@@ -198,6 +203,8 @@ class _Reader:
                 return as_dtype(body)
             case "layer":
                 return self.read_layer(body)
+            case "again":
+                return self.layers[body]
             case "function":
                 return self.own[body]
         return _COLLECTIONS[kind](self.read(body))
@@ -207,7 +214,7 @@ class _Reader:
         kind = _library_class(name) if "." in name else self.own[name]
         if not (isinstance(kind, type) and issubclass(kind, Layer)):
             raise TypeError(f"{name} is not a class of layer that is known here")
-        layer = kind.__new__(kind)
+        self.layers.append(layer := kind.__new__(kind))
         vars(layer).update({key: self.read(value) for key, value in body["state"].items()})
         return layer
 

@@ -3,12 +3,15 @@
 import textwrap
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import copy_context
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from datapipe_lib.elements import RaggedTensor, SparseTensor, map_structure, stack, to_array
 from datapipe_lib.elements.values import to_leaf
+from datapipe_lib.encoders.values import current_column
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.layers.inputs import batches, is_row, is_table
 from datapipe_lib.layers.layer import Layer
@@ -44,17 +47,19 @@ class PreprocessingStage(Layer):
         self.layers = _checked(layers)
 
     def convert(self, inputs: Any) -> Any:
-        return inputs  # Each layer converts its own, so a long id is not rounded on the way.
+        # Each layer converts its own inputs, so that a long id is not rounded on the way.
+        is_series = hasattr(inputs, "to_dict") and not is_table(inputs)
+        return inputs.to_dict() if is_series and _routes_first(self.layers) else inputs
 
     def call(self, inputs: Any, training: bool | None = None) -> Any:
         def apply(layer: Layer, values: Any) -> Any:
             return layer(values, training=training)
 
         if not is_row(inputs):
-            return _flow(self.layers, inputs, apply)
+            return flow(self.layers, inputs, apply)
         # A served example goes through as a batch of one, so it gets what it got in training.
         batch = stack([map_structure(to_leaf, inputs)])
-        return map_structure(lambda rows: next(iter(rows)), _flow(self.layers, batch, apply))
+        return map_structure(lambda rows: next(iter(rows)), flow(self.layers, batch, apply))
 
     def adapt(self, data: Any, steps: int | None = None) -> None:
         """Adapt every layer that can learn, on the output of those before it.
@@ -62,22 +67,25 @@ class PreprocessingStage(Layer):
         Layers side by side share a pass over the data; one that needs another's output takes a
         further pass.
         """
-        waiting = {id(layer) for layer in _members(self.layers) if _summary_for(layer) is not None}
+        waiting = {id(layer) for layer in members(self.layers) if _summary_for(layer) is not None}
         while waiting:
             waiting -= self._adapt_next(batches(data, steps, "PreprocessingStage.adapt"), waiting)
 
     def _adapt_next(self, data: Iterator[Any], waiting: set[int]) -> set[int]:
         """Make one pass, for the waiting layers that the data can reach."""
-        summaries: dict[int, tuple[Layer, Any]] = {}
+        summaries: dict[int, Any] = {}
+        lessons: list[Callable[[], None]] = []
 
         def apply(layer: Layer, values: Any) -> Any:
             if isinstance(layer, PreprocessingStage):
-                return _flow(layer.layers, values, apply)
+                return flow(layer.layers, values, apply)
             if id(layer) not in waiting:
                 return layer(values, training=False)
             if id(layer) not in summaries:
-                summaries[id(layer)] = layer, _summary_for(layer)
-            summary, batch = summaries[id(layer)][1], layer.convert(values)
+                summaries[id(layer)] = summary = _summary_for(layer)
+                # Learning comes after the pass. The context remembers the column, for warnings.
+                lessons.append(partial(copy_context().run, _learn, layer, summary))
+            summary, batch = summaries[id(layer)], layer.convert(values)
             if isinstance(summary, _Batches):
                 summary.append(batch)
             else:
@@ -85,17 +93,14 @@ class PreprocessingStage(Layer):
             return _WAITING
 
         for batch in data:
-            _flow(self.layers, batch, apply)
+            flow(self.layers, batch, apply)
         if not summaries:
             raise ValueError(
                 "PreprocessingStage.adapt: the data is empty. A generator runs dry after one "
                 "pass, and layers in a chain need one each: use Dataset.from_generator."
             )
-        for layer, summary in summaries.values():
-            if isinstance(summary, _Batches):
-                layer.adapt(map_structure(_joined, *summary))
-            else:
-                layer.learn(summary)
+        for lesson in lessons:
+            lesson()
         return set(summaries)
 
     def __getitem__(self, key: Any) -> Any:
@@ -115,21 +120,32 @@ class _Batches(list[Any]):
     pass
 
 
+def _learn(layer: Layer, summary: Any) -> None:
+    if isinstance(summary, _Batches):
+        layer.adapt(map_structure(_joined, *summary))
+    else:
+        layer.learn(summary)
+
+
 def _joined(*parts: Any) -> Any:
     if isinstance(parts[0], RaggedTensor | SparseTensor):
         return type(parts[0]).from_rows([row for part in parts for row in part])
     return np.concatenate([np.atleast_1d(to_array(part)) for part in parts])
 
 
-def _flow(step: Any, inputs: Any, apply: Callable[[Layer, Any], Any]) -> Any:
-    """Send inputs through a layer, a list or a dict."""
+def flow(step: Any, inputs: Any, apply: Callable[[Layer, Any], Any]) -> Any:
+    """Send inputs through a layer, a list or a dict. `apply` makes each call to a layer.
+
+    >>> flow([dp.layers.Rescaling(2)] * 3, [1.0], lambda layer, values: layer(values)).tolist()
+    [8.0]
+    """
     if inputs is _WAITING:
         return inputs
     if step is None:
         return map_structure(to_leaf, inputs)
     if isinstance(step, list):
         for part in step:
-            inputs = _flow(part, inputs, apply)
+            inputs = flow(part, inputs, apply)
         return inputs
     if not isinstance(step, dict):
         return apply(step, inputs)
@@ -137,7 +153,7 @@ def _flow(step: Any, inputs: Any, apply: Callable[[Layer, Any], Any]) -> Any:
     for key, part in step.items():
         picked = _picked(inputs, key)
         with _noting(key):
-            outputs[_output_name(key)] = _flow(part, picked, apply)
+            outputs[_output_name(key)] = flow(part, picked, apply)
     return _WAITING if any(output is _WAITING for output in outputs.values()) else outputs
 
 
@@ -159,11 +175,20 @@ def _picked(inputs: Any, key: Any) -> Any:
 
 @contextmanager
 def _noting(key: Any) -> Iterator[None]:
+    """Name the column in errors and warnings."""
+    token = current_column.set(f" (in the column {key!r})")
     try:
         yield
     except Exception as error:
         error.add_note(f"in the column {key!r}")
         raise
+    finally:
+        current_column.reset(token)
+
+
+def _routes_first(step: Any) -> bool:
+    """Before a dict of layers a pandas Series is one row. Anywhere else it is a column."""
+    return _routes_first(step[0]) if isinstance(step, list) and step else isinstance(step, dict)
 
 
 def _output_name(key: Any) -> Any:
@@ -187,12 +212,17 @@ def _checked(step: Any) -> Any:
     return Lambda(step)
 
 
-def _members(step: Any) -> Iterator[Layer]:
+def members(step: Any) -> Iterator[Layer]:
+    """Go through the layers in a nest of lists, dicts and stages.
+
+    >>> list(members([{"kept": None}, dp.layers.Flatten()]))
+    [Flatten()]
+    """
     if isinstance(step, PreprocessingStage):
-        yield from _members(step.layers)
+        yield from members(step.layers)
     elif isinstance(step, list | dict):
         for part in step.values() if isinstance(step, dict) else step:
-            yield from _members(part)
+            yield from members(part)
     elif step is not None:
         yield step
 

@@ -5,7 +5,6 @@ change the summary in place and return it. None keeps the data, so memory does n
 The numeric ones leave out missing values (NaN), and count them in `missing`.
 """
 
-import heapq
 import math
 from collections import Counter
 from typing import Any, Self
@@ -114,9 +113,10 @@ class Counts:
 
     def most_common(self, limit: int | None = None) -> list[Any]:
         """List tokens by falling count. Ties go by falling token, so the data's order is moot."""
-        ranks = zip(self.counts.values(), self.counts, strict=True)
-        ranked = heapq.nlargest(len(self.counts) if limit is None else limit, list(ranks))
-        return [token for _, token in ranked]
+        cutoff = min(sorted(self.counts.values(), reverse=True)[:limit], default=0)
+        # Sorting twice is quicker than sorting pairs. The second sort leaves ties as they are.
+        by_token = sorted((token for token, n in self.counts.items() if n >= cutoff), reverse=True)
+        return sorted(by_token, key=self.counts.__getitem__, reverse=True)[:limit]
 
 
 class TokenCounts:

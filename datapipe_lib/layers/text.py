@@ -230,7 +230,8 @@ def _widths(ngrams: Any) -> tuple[int, ...] | None:
 def _ngrams(tokens: Any, widths: tuple[int, ...]) -> Any:
     """Join each run of neighbouring tokens: all runs of the first width, then of the next."""
     if len(getattr(tokens, "shape", ())) > 1:
-        return RaggedTensor.from_rows([_ngrams(row, widths) for row in tokens], STRING)
+        rows = RaggedTensor.from_rows([_ngrams(row, widths) for row in tokens], STRING)
+        return rows if isinstance(tokens, RaggedTensor) else rows.to_tensor()
     row = np.asarray(tokens, STRING).ravel().tolist()
     runs = (
         zip(*(row[start:] for start in range(n)), strict=False) for n in widths if n <= len(row)
