@@ -29,6 +29,7 @@ def for_keras(dataset: Any) -> Any:
 
     Each epoch is a new pass, so `shuffle` gives a new order. It needs the `keras` extra.
 
+    >>> batches = dp.Dataset.from_tensor_slices(([1.0, 2.0], [2.0, 4.0])).shuffle(2).batch(1)
     >>> model.fit(dp.training.for_keras(batches), epochs=3)  # doctest: +SKIP
     """
     stage = stage_of(dataset, "for_keras")
@@ -55,6 +56,7 @@ def for_torch(dataset: Any) -> Any:
 
     Each epoch is a new pass, which the loader's workers share out. It needs the `torch` extra.
 
+    >>> batches = dp.Dataset.from_tensor_slices(([1.0, 2.0], [2.0, 4.0])).shuffle(2).batch(1)
     >>> loader = DataLoader(dp.training.for_torch(batches), batch_size=None)  # doctest: +SKIP
     """
     whole = Dataset(stage_of(dataset, "for_torch"))

@@ -18,9 +18,10 @@ class _TerminalBar(tqdm):
 class _NotebookBar:
     """Unlike tqdm's widget, it needs no kernel once saved, and its text never varies."""
 
-    def __init__(self, total: int | None) -> None:
+    def __init__(self, total: int | None, unit: str, title: str) -> None:
         from IPython.display import display
 
+        self.unit, self.title = unit, title
         self.total, self.steps, self.drawn = total, 0, monotonic()
         self.output: Any = display(self._bundle(), raw=True, display_id=True)
 
@@ -39,13 +40,14 @@ class _NotebookBar:
 
     def _bundle(self) -> dict[str, str]:
         extent = f' value="{self.steps}" max="{self.total}"' if self.total else ""
-        bar = f'<progress aria-label="Training"{extent}></progress>&ensp;step {self.steps:,}'
-        return {"text/plain": "Training", "text/html": f"<!--timed-->{bar}<!--/timed-->"}
+        bar = f'<progress aria-label="{self.title}"{extent}></progress>'
+        bar += f"&ensp;{self.unit} {self.steps:,}"
+        return {"text/plain": self.title, "text/html": f"<!--timed-->{bar}<!--/timed-->"}
 
 
 @contextmanager
 def progress(
-    total: int | None, shown: bool
+    total: int | None, shown: bool, unit: str = "step", title: str = "Training"
 ) -> Iterator[tuple[Callable[[], Any], Callable[[str], None]]]:
     """Give two functions: one counts a step, and one prints a line beside the bar.
 
@@ -57,9 +59,9 @@ def progress(
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     bar: Any
     if shown and hasattr(shell, "kernel"):
-        bar = _NotebookBar(total)
+        bar = _NotebookBar(total, unit, title)
     else:
-        bar = _TerminalBar(total=total, unit="step", leave=False, disable=None if shown else True)
+        bar = _TerminalBar(total=total, unit=unit, leave=False, disable=None if shown else True)
     try:
         yield bar.update, tqdm.write
     finally:
