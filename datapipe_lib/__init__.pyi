@@ -24,6 +24,7 @@ from .shipped import data_path as data_path
 from .sources.text_lines import TextLineDataset as TextLineDataset
 
 __version__: str
+from .insight.doctor import doctor as doctor
 from .sources.csv_dataset import CsvDataset as CsvDataset
 from .sources.fixed_length import FixedLengthRecordDataset as FixedLengthRecordDataset
 from .sources.make_csv_dataset import make_csv_dataset as make_csv_dataset

@@ -42,7 +42,7 @@ def _is_usual(name: str, value: Any) -> bool:
 
 
 def _brief(name: str, value: Any) -> str:
-    if name == "tensors":
+    if name in ("tensors", "args"):
         text = describe_spec(spec_of(value))
     elif name in _TUNABLE and value == AUTOTUNE:
         text = "AUTOTUNE"

@@ -1,6 +1,6 @@
 """A pass that changes nothing, for tools that watch, time or examine a pipeline."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from copy import copy
 from itertools import count
 from typing import Any
@@ -51,12 +51,14 @@ class Look:
 
     def __init__(self, observer: Observer | None = None, budget: int | None = None) -> None:
         self.observer = observer or Observer()
-        self.budget = budget
-        self.cut_short = False
-        self._pulls = count(1)
         self._copies: WeakKeyDictionary[Memory, Memory] = WeakKeyDictionary()
+        self.allow(budget)
 
-    def at(self, stage: Stage) -> Iterator[Element]:
+    def allow(self, budget: int | None) -> None:
+        """Start again with a full budget. The copied pass counts and caches stay."""
+        self.budget, self.cut_short, self._pulls = budget, False, count(1)
+
+    def at(self, stage: Stage) -> Generator[Element, None, None]:
         """Yield one pass of `stage`, or as much as the budget allows."""
         try:
             yield from Run(stage, self).start()

@@ -159,7 +159,8 @@ def generator_stage(generator: Callable[..., Iterable[Any]], args: Any, spec: El
                 current_element.reset(token)
             yield element
 
-    return Stage("from_generator", {"generator": generator}, produce, spec=spec)
+    shown = {"generator": generator, "args": tuple(arguments) or None}
+    return Stage("from_generator", shown, produce, spec=spec)
 
 
 def declared_spec(output_types: Any, output_shapes: Any, output_signature: Any) -> Element:

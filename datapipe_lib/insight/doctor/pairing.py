@@ -1,0 +1,86 @@
+"""Zips whose sides no longer line up."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+from datapipe_lib.dataset import Stage
+from datapipe_lib.insight.doctor.findings import Finding
+from datapipe_lib.insight.doctor.patient import Patient
+from datapipe_lib.insight.doctor.spots import mixes, named, rebuilt, written
+
+
+def unpaired_zip(patient: Patient) -> Iterator[Finding]:
+    """Features are paired with the labels of other examples."""
+    for zipped in dict.fromkeys(spot.stage for spot in patient.spots("zip")):
+        for one, other in combinations(map(_straight_line, zipped.inputs), 2):
+            if harm := _misalignment(patient, one, other):
+                moved = dict.fromkeys(
+                    written([stage], "pairs").removeprefix("pairs")
+                    for line in (one, other)
+                    for stage in named(line, "shuffle", "filter")[:1]
+                )
+                yield Finding.at(
+                    zipped,
+                    "unpaired-zip",
+                    f"{harm}. Zip first, while the sides are still in step, and then shuffle, "
+                    "filter or augment the pairs.",
+                    f"Dataset.zip(features, labels){next(iter(moved), '.map(augment_both)')}",
+                )
+                break
+
+
+def _straight_line(stage: Stage) -> list[Stage]:
+    """Give the stages that lead to this one, from a source or a join."""
+    line = [stage]
+    while len(line[0].inputs) == 1:
+        line.insert(0, line[0].inputs[0])
+    return line
+
+
+def _misalignment(patient: Patient, one: list[Stage], other: list[Stage]) -> str | None:
+    lengths = [patient.length(line[0]) for line in (one, other)]
+    if lengths[0] != lengths[1] or all(_is_whole_example(patient, line) for line in (one, other)):
+        return None  # unrelated datasets, or examples that are mixed on purpose
+    if any(map(mixes, (*one, *other))) and (harm := _different_orders(patient, one, other)):
+        return harm
+    if not named((*one, *other), "cache"):
+        for stage in filter(patient.is_random, (*one, *other)):
+            if (stage in one and stage in other) or patient.reorders(stage):
+                return f"Each side gets its own random results from {stage.name}"
+    if named((*one, *other), "filter"):
+        kept = [patient.length(_up_to_last_filter(line)) for line in (one, other)]
+        if None not in kept and kept[0] != kept[1]:
+            return (
+                f"A filter leaves one side {kept[0]:,} elements and the other {kept[1]:,}, so "
+                "every pair after the first gap is wrong"
+            )
+    return None
+
+
+def _up_to_last_filter(line: list[Stage]) -> Stage:
+    return [line[0], *named(line, "filter")][-1]
+
+
+def _is_whole_example(patient: Patient, line: list[Stage]) -> bool:
+    (sample,) = patient.sample(line[-1], limit=1, keep=lambda each: isinstance(each, tuple))
+    return sample.items == [True]
+
+
+def _different_orders(patient: Patient, one: list[Stage], other: list[Stage]) -> str | None:
+    """Send row numbers through each side's shuffles, and see whether they come out alike."""
+    sides = tuple(map(_as_numbers, (one, other)))
+    pairs = Stage("pairs", {}, lambda run: zip(run.input(0), run.input(1), strict=False), sides)
+    epochs = patient.sample(pairs, 2, keep=lambda pair: pair[0] != pair[1])
+    for which, epoch in zip(("first", "second"), epochs, strict=True):
+        if any(epoch.items):
+            return (
+                f"Its sides are shuffled differently: {sum(epoch.items):,} of "
+                f"{len(epoch.items):,} pairs in the {which} epoch join different rows"
+            )
+    return None
+
+
+def _as_numbers(line: list[Stage]) -> Stage:
+    source = line[0]
+    numbers = Stage("numbers", {}, lambda run: (n for n, _ in enumerate(run.input())), (source,))
+    return rebuilt(numbers, named(line[1:], "shuffle", "repeat"))
