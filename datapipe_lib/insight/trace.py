@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from datapipe_lib.elements import Element, describe_spec, flatten, frozen, spec_of
+from datapipe_lib.elements import Element, RaggedTensor, describe_spec, flatten, frozen, spec_of
 
 Kind: TypeAlias = Literal["move", "pick", "drop", "wait", "skip", "error", "end"]
 
@@ -167,17 +167,19 @@ def _written(value: Element, width: int) -> str:
         except UnicodeDecodeError:
             return f"{len(value):,} bytes"
     if isinstance(value, float | np.floating):
-        return f"{value:.6g}" if abs(value) >= 100 else f"{value:.3g}"
+        return f"{value:.6g}" if abs(float(value)) >= 100 else f"{value:.3g}"
     if isinstance(value, int | str | np.generic):
         return str(value)
-    if (
-        isinstance(value, np.ndarray)
-        and value.ndim
-        and value.size <= (64 if value.ndim == 1 else 24)
-    ):
-        return f"[{joined(list(value))}]"
-    if hasattr(value, "to_list") and value.flat_values.size <= 24:
+    if _is_small_array(value):
         return f"[{joined(list(value))}]"
     if (contents := window_contents(value)) is not None:
         return f"⟨{joined(contents)}⟩"
     return "a dataset" if hasattr(value, "stage") else describe_spec(spec_of(value))
+
+
+def _is_small_array(value: Element) -> bool:
+    if isinstance(value, RaggedTensor):
+        return value.flat_values.size <= 24
+    if not isinstance(value, np.ndarray) or value.ndim == 0:
+        return False
+    return value.size <= (64 if value.ndim == 1 else 24)

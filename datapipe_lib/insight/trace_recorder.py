@@ -4,6 +4,7 @@ import random
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -155,7 +156,7 @@ class Recorder(Observer):
         elif role.pass_number > 1 and not run.stage.inputs:
             self.say(f"{role.name} starts again from the top.", role.station)
         if report := run.on_error:
-            run.on_error = lambda error: (self._ignore(role, error), report(error))[1]
+            run.on_error = partial(self._ignore, role, report)
         return role
 
     def _give(self, run: Run, element: Element) -> None:
@@ -200,11 +201,12 @@ class Recorder(Observer):
                 what = brief(tokens[0].element) if len(tokens) == 1 else counted(len(tokens))
                 self.say(role.dropped(what), role.station, kind="drop")
 
-    def _ignore(self, role: Role, error: Exception) -> None:
+    def _ignore(self, role: Role, report: Callable[[Exception], None], error: Exception) -> None:
         if error is not self.ignored:  # an inner dataset's error passes its host's handler too
             self.ignored = error
             role.drop(role.failed_on())
             self.say(f"ignore_errors skips {_explained(error)}", role.station, kind="drop")
+        report(error)
 
     def _end(self, run: Run) -> None:
         role, reader = self.scene.role(run), self.scene.reader(run)

@@ -198,10 +198,12 @@ class Buckets(Role):
 
 
 class Unbatch(Role):
+    row = 0
+
     def give(self, element: Element) -> Token:
-        whole = self.held[0]
-        self.row = 0 if self.streak else self.row + 1
-        return Token(element, whole.rows[self.row] if whole.rows else whole.tint, (whole,))
+        whole, row = self.held[0], self.row
+        self.row += 1
+        return Token(element, whole.rows[row] if whole.rows else whole.tint, (whole,))
 
     def take(self, token: Token) -> None:
         self.held, self.row = [token], 0

@@ -33,7 +33,6 @@ def test_lesson_02_shows_the_order_that_the_library_gives(lab):
     expect(explorer.locator(".dp-code")).to_have_text(
         "dp.Dataset.range(12).shuffle(6, seed=42).batch(4)"
     )
-    dp.set_seed(42)  # as the lesson does
     expect_output(explorer, dp.Dataset.range(12).shuffle(6, seed=42).batch(4))
 
 

@@ -44,9 +44,11 @@ function stationsView(trace) {
     const cellBulk = (cell) => cell.slice(1).reduce((sum, piece) => sum + (piece.length ?? 5), 3);
     const bulks = trace.tokens.map(({ cells }) => cells.reduce((sum, cell) => sum + cellBulk(cell), 0));
     const bulk = (tray) => tray.tokens.reduce((sum, id) => sum + (bulks[id] ?? 3), tray.more ? 9 : 0);
-    boxes.forEach(({ tray }, number) => {
+    boxes.forEach(({ tray, status }, number) => {
+      const moments = trace.steps.map((step) => step.trays[number]);
       tray.style.minHeight = "";
-      fill(number, trace.steps.map((step) => step.trays[number]).reduce((a, b) => (bulk(b) > bulk(a) ? b : a)));
+      status.style.setProperty("--longest", `${Math.max(...moments.map((each) => each.status?.length ?? 0))}ch`);
+      fill(number, moments.reduce((a, b) => (bulk(b) > bulk(a) ? b : a)));
     });
     for (const { tray } of boxes) {
       const sample = tray.querySelector(".dp-token");

@@ -81,8 +81,10 @@ function wheelView(trace) {
     const gap = ribbons.getBoundingClientRect();
     const ribbon = (id, position) => {
       const [from, to] = [seats[0][input.tokens.indexOf(id)], seats[2][position]].map((node) => node.getBoundingClientRect());
-      const [x0, x1] = [from, to].map((box) => box.x + box.width / 2 - gap.x);
-      const d = `M${x0} ${from.bottom - gap.y - 3}V0C${x0} ${0.55 * gap.height} ${x1} ${0.45 * gap.height} ${x1} ${gap.height}V${to.y - gap.y + 6}`;
+      const [x0, x2] = [from, to].map((box) => box.x + box.width / 2 - gap.x);
+      const x1 = row(position) ? to.x - gap.x : x2; // It passes between the tiles of earlier rows.
+      const [depth, y] = [gap.height, to.y + to.height / 2 - gap.y];
+      const d = `M${x0} ${from.bottom - gap.y - 3}V0C${x0} ${0.55 * depth} ${x1} ${0.45 * depth} ${x1} ${depth}V${y - to.height / 2}Q${x1} ${y} ${x2} ${y}`;
       const isNew = step.marked.includes(id);
       const path = svg("path", { class: isNew && "dp-newest", d, pathLength: 1, style: { "--hue": hueOf(trace.tokens[id].cells[0][0]) } });
       if (isNew && duration) path.animate({ strokeDasharray: ["0 1", "1 1"] }, { duration, easing: "ease-in-out" });
