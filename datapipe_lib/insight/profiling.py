@@ -99,7 +99,7 @@ def measure(
     recorder = Recorder(clock, seconds)
     log, count, first = recorder.log(), 0, None
     began = log.book(IDLE)
-    with closing(recorder.look.at(stage)) as elements:  # type: ignore[type-var]
+    with closing(recorder.look.at(stage)) as elements:
         for element in islice(elements, steps):
             arrived, count = log.book(IDLE), count + 1
             first = arrived if first is None else first
