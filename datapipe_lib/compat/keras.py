@@ -28,11 +28,13 @@ from datapipe_lib.layers.normalization import EPSILON
 
 __all__ = ["Input", "Layer", "Model", "Sequential", "backend", "layers", "models", "utils"]
 
-_OURS_ONLY = ("BytePairTokenizer", "Layer", "PreprocessingStage", "load")
+_IN_KERAS = (
+    "CategoryEncoding CenterCrop Concatenate Discretization Embedding Flatten HashedCrossing "
+    "Hashing IntegerLookup Lambda Normalization RandomFlip RandomRotation Rescaling Resizing "
+    "StringLookup TextVectorization"
+)
 _PREPROCESSING: dict[str, Any] = {
-    name: wrapper_for(getattr(dp.layers, name))
-    for name in dp.layers.__all__
-    if name not in _OURS_ONLY
+    name: wrapper_for(getattr(dp.layers, name)) for name in _IN_KERAS.split()
 } | {"PreprocessingStage": Sequential}
 
 REPLACEMENTS.update(

@@ -112,7 +112,7 @@ class Layer(Wrapper):
         return {"name": self.name}
 
     @property
-    def unwrapped(self) -> layers.Layer:  # type: ignore[override]
+    def unwrapped(self) -> layers.Layer:
         return (_HostedWithAdapt if hasattr(self, "adapt") else _Hosted)(self)
 
 
@@ -183,7 +183,7 @@ class Wrapped(Layer):
         return wrap(self.get_weights())
 
     @property
-    def unwrapped(self) -> layers.Layer:  # type: ignore[override]
+    def unwrapped(self) -> layers.Layer:
         return self.core if type(self).call is Wrapped.call else _Hosted(self)
 
     def __getattr__(self, name: str) -> Any:

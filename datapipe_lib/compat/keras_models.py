@@ -135,7 +135,7 @@ class Sequential(Model):
             self.layers.append(layer)
 
     @property
-    def unwrapped(self) -> Any:  # type: ignore[override]
+    def unwrapped(self) -> Any:
         return layers.PreprocessingStage([unwrap(layer) for layer in self.layers])
 
     def _convert(self, inputs: Any) -> Any:

@@ -6,6 +6,7 @@ have no meaning beyond stirring the bits well, with one recipe for each range of
 """
 
 from struct import unpack_from
+from typing import Any
 
 _WORD = 2**64 - 1  # Python's integers grow, so `& _WORD` stands in for a 64-bit overflow.
 _K0, _K1, _K2 = 0xC3A5C85C97CB3127, 0xB492B66FBE98F273, 0x9AE16A3B2F90404F
@@ -23,7 +24,7 @@ def fingerprint64(data: bytes) -> int:
     return _medium(data) if len(data) <= 64 else _long(data)
 
 
-def join_fingerprints(first: int, second: int) -> int:
+def join_fingerprints(first: Any, second: Any) -> Any:
     """Make one fingerprint out of two. Their order matters.
 
     >>> join_fingerprints(1, 2) == join_fingerprints(2, 1)

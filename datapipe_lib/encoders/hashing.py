@@ -1,6 +1,6 @@
 """Give any category a bucket, with no vocabulary."""
 
-from functools import lru_cache, reduce
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -53,8 +53,9 @@ def hash_cross(features: Any, num_buckets: int) -> Any:
             f"hash_cross: needs two or more features of one shape, but got the shapes {shapes}."
         )
     # Joining is plain arithmetic, so it works on whole arrays of 64-bit words.
-    words: list[Any] = [_words(array) for array in arrays]
-    crossed = reduce(join_fingerprints, words, np.array([_CROSS_START], np.uint64))
+    crossed: Any = np.array([_CROSS_START], np.uint64)
+    for array in arrays:
+        crossed = join_fingerprints(crossed, _words(array))
     return (crossed % np.uint64(num_buckets)).astype(np.int64).reshape(shapes[0])[()]
 
 

@@ -117,7 +117,8 @@ class RandomFlip(_Augmentation):
         self.mode, self.seed = one_of("RandomFlip", "mode", mode, _FLIP_AXES), seed
 
     def augment(self, picture: np.ndarray, random: "np.random.Generator") -> np.ndarray:
-        return np.flip(picture, [axis for axis in _FLIP_AXES[self.mode] if random.random() < 0.5])
+        axes = tuple(axis for axis in _FLIP_AXES[self.mode] if random.random() < 0.5)
+        return np.flip(picture, axes)
 
 
 class RandomRotation(_Augmentation):
@@ -161,5 +162,6 @@ class RandomRotation(_Augmentation):
         if self.fill_mode == "constant":
             filling["constant_values"] = self.fill_value
         framed = np.pad(picture, [(margin, margin) for margin in (*margins, 0)], **filling)
-        turned = image.rotate(framed, 360 * random.uniform(*self.factor))
+        low, high = self.factor
+        turned = image.rotate(framed, 360 * random.uniform(low, high))
         return image.resize_with_crop_or_pad(turned, height, width)

@@ -43,7 +43,7 @@ class Normalization(Layer):
             raise ValueError("Normalization: give mean and variance in one shape, or give neither.")
         self.mean: Any = None if mean is None else np.array(mean, np.float32)
         self.variance: Any = None if mean is None else np.array(variance, np.float32)
-        if self.given and (self.mean.ndim > len(self.axis) or (self.variance < 0).any()):
+        if self.given and (np.ndim(mean) > len(self.axis) or np.less(variance, 0).any()):
             raise ValueError(
                 f"Normalization: axis={axis} takes a mean with at most {len(self.axis)} axes, and "
                 f"no negative variance, but got mean={mean!r:.60} and variance={variance!r:.60}."

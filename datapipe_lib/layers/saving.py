@@ -93,6 +93,8 @@ def _contents(archive: zipfile.ZipFile, path: str) -> dict[str, Any]:
             f"{path} has version {contents['version']} of the format, and this datapipe_lib reads "
             f"up to version {VERSION}. Upgrade datapipe_lib."
         )
+    if not all(name.isidentifier() for name in contents["needs"]):
+        raise ValueError("it lists a name that no function can have")
     return contents
 
 
@@ -221,7 +223,7 @@ class _Reader:
     def _array(self, body: dict[str, Any]) -> np.ndarray:
         if "items" in body:
             items = self.read(body["items"])
-            kind = {"O": STRING, "S": bytes, "U": str}[body["dtype"]]
+            kind: Any = {"O": STRING, "S": bytes, "U": str}[body["dtype"]]
             return np.fromiter(items, STRING, len(items)).astype(kind).reshape(body["shape"])
         self.unread.remove(member := f"arrays/{body['file']}")
         dtype = np.dtype(body["dtype"])

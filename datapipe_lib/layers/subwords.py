@@ -109,7 +109,8 @@ class BytePairTokenizer(Layer):
         summary.update(pieces_of(self._where, _WORD.findall, batch))
 
     def learn(self, summary: Counts) -> None:
-        merges, pieces = [], set()
+        merges: list[Pair] = []
+        pieces: set[bytes] = set()  # two merges may spell the same piece
         for pair in merges_of(summary.counts):
             if 1 + len(_BYTES) + len(pieces) >= self.max_tokens:
                 break

@@ -23,7 +23,7 @@ _STANDARDIZERS = {
     "lower": bytes.lower,
     "strip_punctuation": lambda text: text.translate(None, _PUNCTUATION),
 }
-_SPLITTERS = {"whitespace": strings.split, "character": strings.unicode_split}
+_SPLITTERS: dict[str, Any] = {"whitespace": strings.split, "character": strings.unicode_split}
 
 
 class TextVectorization(Layer):
@@ -107,7 +107,9 @@ class TextVectorization(Layer):
         >>> dp.layers.TextVectorization(ngrams=2).tokenize(["Not good."])
         <RaggedTensor [[b'not', b'good', b'not good']]>
         """
-        tokens = self.standardized(texts)
+        return self._cut(self.standardized(texts))
+
+    def _cut(self, tokens: Any) -> Any:
         if self.split is not None:
             cut = self.split if callable(self.split) else _SPLITTERS[self.split]
             tokens = cut(one_text_a_row(tokens, self._where))
@@ -133,9 +135,10 @@ class TextVectorization(Layer):
         return self.lookup.new_summary()
 
     def update_summary(self, summary: TokenCounts, batch: Any) -> None:
-        if not isinstance(batch, RaggedTensor) and np.ndim(batch) < 2:
-            batch = text_array(batch, self._where).reshape(-1, 1)  # each text is a document
-        summary.update(self.tokenize(batch))
+        texts = self.standardized(batch)
+        if len(getattr(texts, "shape", ())) < 2:
+            texts = text_array(texts, self._where).reshape(-1, 1)  # each text is a document
+        summary.update(self._cut(texts))
 
     def learn(self, summary: TokenCounts) -> None:
         with _in_our_name():
@@ -189,7 +192,7 @@ def one_text_a_row(texts: Any, where: str) -> Any:
     >>> one_text_a_row(np.array([["a"], ["b"]]), "here").shape
     (2,)
     """
-    shape = getattr(texts, "shape", ())
+    shape: Any = getattr(texts, "shape", ())
     if len(shape) < 2:
         return texts
     if shape[-1] != 1:

@@ -154,3 +154,11 @@ def test_bins_that_drifted_in_small_batches_warn():
     layers.Discretization(num_bins=5).adapt(values.batch(2000))
     with pytest.warns(UserWarning, match="not equally full"):
         layers.Discretization(num_bins=5).adapt(values.batch(32))
+
+
+def test_your_own_standardize_and_split_may_loop_over_a_batch():
+    layer = layers.TextVectorization(
+        standardize=lambda texts: [text.decode().lower() for text in texts],
+        split=lambda texts: [text.split(b"|") for text in texts],
+    )
+    assert adapted(layer, ["É|é|a b", "é"])(["a b|É", "c"]).tolist() == [[3, 2], [1, 0]]
