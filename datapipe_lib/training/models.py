@@ -14,6 +14,7 @@ from datapipe_lib.layers.layer import Layer
 from datapipe_lib.random import generator
 from datapipe_lib.training import losses
 from datapipe_lib.training.batches import each_epoch, limited, split
+from datapipe_lib.training.embedding import with_learning
 from datapipe_lib.training.history import History, describe_scores
 from datapipe_lib.training.losses import Scores
 from datapipe_lib.training.parts import Dense, Flatten, ReLU
@@ -25,7 +26,8 @@ _DIVERGED = 1e9  # times the loss of always answering zero
 class Model:
     """What the models share. `layers` starts with `front`: a function, a layer or a list of them.
 
-    A front that has `backward(gradient, learning_rate)` is trained with the model.
+    An embedding in the front is trained with the model, as is any part that has
+    `backward(gradient, learning_rate)`.
 
     >>> pairs = dp.Dataset.from_tensor_slices(([0, 100, 200], [1.0, 3.0, 5.0])).batch(3)
     >>> model = dp.training.LinearRegression(learning_rate=0.3, front=lambda x: x / 100)
@@ -48,7 +50,7 @@ class Model:
         fronts = [] if front is None else front if isinstance(front, list | tuple) else [front]
         for each in fronts:
             function_argument(name, "front", each)
-        self.layers: list[Any] = [*fronts, Flatten(), *parts]
+        self.layers: list[Any] = [*with_learning(fronts), Flatten(), *parts]
         self.num_classes: int | None = num_classes
         self.learning_rate: float = float(learning_rate)
         self._loss = losses.squared_error if num_classes is None else losses.cross_entropy
