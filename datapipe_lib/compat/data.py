@@ -77,6 +77,9 @@ class DatasetIterator:
 
 
 class _Suggesting(type):
+    def __dir__(cls) -> list[str]:
+        return [name for name in super().__dir__() if name != "unwrapped"]
+
     def __getattr__(cls, name: str) -> Any:
         raise missing("tf.data.Dataset", name, dir(cls))
 
@@ -156,7 +159,7 @@ class Dataset(Wrapper, metaclass=_Suggesting):
 
 
 @functools.cache
-def lifted_class(kind: type[dataset.Dataset]) -> type[Dataset]:
+def lifted_class(kind: Any) -> type[Dataset]:
     """Give TensorFlow's spelling of a kind of dataset.
 
     >>> issubclass(lifted_class(dp.TextLineDataset), Dataset)

@@ -17,7 +17,7 @@ class DType:
     __slots__ = ("dtype",)
 
     def __init__(self, kind: Any) -> None:
-        self.dtype = elements.as_dtype(kind)
+        self.dtype = elements.as_dtype(float if isinstance(kind, str) and kind == "float" else kind)
 
     @property
     def name(self) -> str:
@@ -65,3 +65,4 @@ class DType:
 
 NAMES = "bool float16 float32 float64 int8 int16 int32 int64 string uint8 uint16 uint32 uint64"
 DTYPES = {name: DType(name) for name in NAMES.split()}
+DTYPES |= {"half": DTYPES["float16"], "double": DTYPES["float64"]}

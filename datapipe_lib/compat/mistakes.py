@@ -7,6 +7,12 @@ from typing import Any
 
 _TRAINING = "Train with the models in dp.training, or hand a dataset to real Keras or PyTorch."
 _GRAPH = f"A Session runs input code only. {_TRAINING}"
+_GENERATOR = "Write it as a Python generator, and use Dataset.from_generator."
+
+
+def _each(where: str, names: str, advice: str) -> dict[str, str]:
+    return {f"{where}.{name}": advice for name in names.split()}
+
 
 # The advice for a name also serves for every name below it.
 REPLACEMENTS = {
@@ -27,37 +33,12 @@ REPLACEMENTS = {
             "numeric_column": "tf.keras.layers.Normalization",
         }.items()
     },
-    **dict.fromkeys(
-        [
-            "tf.GradientTape",
-            "tf.Module",
-            "tf.distribute",
-            "tf.estimator",
-            "tf.layers",
-            "tf.losses",
-            "tf.metrics",
-            "tf.nn",
-            "tf.optimizers",
-            "tf.saved_model",
-            "tf.summary",
-            "tf.train.AdamOptimizer",
-            "tf.train.Checkpoint",
-            "tf.train.GradientDescentOptimizer",
-            "tf.train.Saver",
-        ],
-        _TRAINING,
-    ),
-    **dict.fromkeys(
-        [
-            "tf.assign",
-            "tf.assign_add",
-            "tf.control_dependencies",
-            "tf.get_variable",
-            "tf.gradients",
-            "tf.variable_scope",
-        ],
-        _GRAPH,
-    ),
+    **_each("tf", "GradientTape Module distribute estimator layers losses metrics", _TRAINING),
+    **_each("tf", "nn optimizers saved_model summary", _TRAINING),
+    **_each("tf.train", "AdamOptimizer Checkpoint GradientDescentOptimizer Saver", _TRAINING),
+    **_each("tf", "assign assign_add control_dependencies get_variable variable_scope", _GRAPH),
+    **_each("tf.train", "batch_join shuffle_batch_join", "Use num_threads, or Dataset.interleave."),
+    **_each("tf.data.Dataset", "choose_from_datasets group_by_window scan unique", _GENERATOR),
     "tf.train.MonitoredTrainingSession": "Use tf.Session with a tf.train.Coordinator.",
     "tf.train.Supervisor": "Use tf.Session with a tf.train.Coordinator.",
     "tf.PaddingFIFOQueue": "Use Dataset.padded_batch.",
@@ -68,15 +49,6 @@ REPLACEMENTS = {
     "tf.data.Dataset.rebatch": "Use unbatch().batch(n).",
     "tf.data.Dataset.ragged_batch": "Use padded_batch, or map to ragged tensors and batch.",
     "tf.data.Dataset.rejection_resample": "Use sample_from_datasets, with a dataset per class.",
-    **dict.fromkeys(
-        [
-            "tf.data.Dataset.choose_from_datasets",
-            "tf.data.Dataset.group_by_window",
-            "tf.data.Dataset.scan",
-            "tf.data.Dataset.unique",
-        ],
-        "Write it as a Python generator, and use Dataset.from_generator.",
-    ),
 }
 
 # Keywords of TensorFlow 1, and what they are called today.

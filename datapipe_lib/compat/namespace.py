@@ -3,7 +3,7 @@
 import sys
 from importlib import import_module
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 from datapipe_lib.compat.data import lifted_class
 from datapipe_lib.compat.lifting import lift
@@ -18,7 +18,7 @@ def spelt_for_tensorflow(value: Any) -> Any:
     tf.Tensor(-1, shape=(), dtype=int32)
     """
     if isinstance(value, type):
-        return lifted_class(value) if issubclass(value, Dataset) else value
+        return lifted_class(cast(Any, value)) if issubclass(value, Dataset) else value
     return lift(value) if callable(value) else value
 
 

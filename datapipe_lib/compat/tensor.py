@@ -15,7 +15,7 @@ from datapipe_lib.errors import InvalidArgumentError
 class Wrapper:
     """One of the library's values, in TensorFlow's clothes. `unwrapped` is the value itself."""
 
-    __slots__ = {"unwrapped": "The library's own value."}
+    __slots__ = ("unwrapped",)
     unwrapped: Any
 
 
@@ -44,8 +44,10 @@ def convert(value: Any, dtype: Any = None) -> Any:
         if dtype is not None and dtype_of(held) != as_dtype(dtype):
             raise dtypes_differ(as_dtype(dtype), dtype_of(held))
         return held
-    if isinstance(value, list | tuple) and any(isinstance(item, Tensor) for item in value):
-        return to_value(alike(value, dtype))
+    if isinstance(value, (list, tuple)) and any(isinstance(item, Tensor) for item in value):
+        parts = alike(value, dtype)
+        is_numbers = all(isinstance(part, np.generic) for part in parts)
+        return np.array(parts) if is_numbers else to_value(parts)
     if dtype is not None and not hasattr(value, "__array__"):
         wanted, found = as_dtype(dtype), to_array(value)
         fits = {"b": "b", "i": "biu", "u": "biu", "f": "biuf", "O": "O"}[wanted.kind]

@@ -94,7 +94,7 @@ _top = Namespace(
     TensorSpec=composite.TensorSpec,
     Variable=tensor.Variable,
     as_dtype=DType,
-    dtypes=Namespace("tf.dtypes", DType=DType, as_dtype=DType, **DTYPES),
+    dtypes=Namespace("tf.dtypes", None, "", DType=DType, as_dtype=DType, **DTYPES),
     newaxis=None,
     version=Namespace("tf.version", VERSION=__version__),
     **DTYPES,

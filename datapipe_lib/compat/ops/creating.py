@@ -1,9 +1,11 @@
 """Ops that make a tensor, or change its dtype."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from datapipe_lib.compat.dtypes import DType
 from datapipe_lib.compat.lifting import unwrap
 from datapipe_lib.compat.ops.making import array, op, whole_numbers
 from datapipe_lib.compat.tensor import convert
@@ -27,8 +29,10 @@ __all__ = [
     "zeros_like",
 ]
 
+_conversion = partial(op, kind=ValueError)  # these fail before TensorFlow would run anything
 
-@op
+
+@_conversion
 def constant(value: Any, dtype: Any = None, shape: Any = None) -> Any:
     """Make a tensor from Python or NumPy values.
 
@@ -42,7 +46,7 @@ def constant(value: Any, dtype: Any = None, shape: Any = None) -> Any:
     return np.resize(values, sizes) if values.size == 1 else values.reshape(sizes)
 
 
-@op
+@_conversion
 def convert_to_tensor(value: Any, dtype: Any = None, dtype_hint: Any = None) -> Any:
     """Make a tensor of anything that is not one yet.
 
@@ -71,7 +75,7 @@ def cast(x: Any, dtype: Any) -> Any:
     >>> cast([1.9, -1.9], "int32").numpy()
     array([ 1, -1], dtype=int32)
     """
-    value, dtype = unwrap(x), as_dtype(dtype)
+    value, dtype = unwrap(x), DType(dtype).dtype
     if isinstance(value, RaggedTensor):
         return value.with_flat_values(cast(value.flat_values, dtype).unwrapped)
     if isinstance(value, SparseTensor):

@@ -12,7 +12,9 @@ from datapipe_lib.elements import STRING
 from datapipe_lib.errors import InvalidArgumentError
 
 
-def op(function: Callable[..., Any]) -> Callable[..., Any]:
+def op(
+    function: Callable[..., Any], kind: type[Exception] = InvalidArgumentError
+) -> Callable[..., Any]:
     """Lift a function whose NumPy errors, such as shapes that don't fit, are TensorFlow's.
 
     >>> op(np.reshape)(np.arange(3), [2])
@@ -25,7 +27,7 @@ def op(function: Callable[..., Any]) -> Callable[..., Any]:
         try:
             result = function(*args, **kwargs)
         except (ValueError, IndexError) as error:
-            raise InvalidArgumentError(f"tf.{function.__name__}: {error}") from None
+            raise kind(f"tf.{function.__name__}: {error}") from None
         return result[()] if type(result) is np.ndarray and not result.ndim else result
 
     return lift(checked, sees_tensors=True)

@@ -85,7 +85,8 @@ def boolean_mask(tensor: Any, mask: Any, axis: int | None = None) -> Any:
     >>> boolean_mask([1, 2, 3], [True, False, True]).numpy().tolist()
     [1, 3]
     """
-    return array(tensor)[*[builtins.slice(None)] * (axis or 0), array(mask).astype(bool)]
+    index: Any = (*[builtins.slice(None)] * (axis or 0), array(mask).astype(bool))
+    return array(tensor)[index]
 
 
 @op

@@ -8,7 +8,7 @@ import numpy as np
 from datapipe_lib.compat.lifting import unwrap
 from datapipe_lib.compat.ops.making import array, op, whole_numbers
 from datapipe_lib.compat.shapes import TensorShape
-from datapipe_lib.compat.tensor import alike, convert, dtype_of
+from datapipe_lib.compat.tensor import alike, convert
 from datapipe_lib.elements import RaggedTensor, SparseTensor, as_dtype
 from datapipe_lib.elements.dtypes import filler_for
 
@@ -189,12 +189,7 @@ def stack(values: Any, axis: int = 0) -> Any:
     >>> stack([[1, 2], [3, 4]], axis=1).numpy().tolist()
     [[1, 3], [2, 4]]
     """
-    parts = alike(list(values))
-    if not parts:
-        return array([])
-    stacked = np.array(parts, dtype_of(parts[0]))
-    if stacked.dtype == object and len({np.shape(part) for part in parts}) > 1:
-        raise ValueError("all values need one shape.")
+    stacked = array(list(values))
     return np.moveaxis(stacked, 0, axis) if axis else stacked
 
 

@@ -55,7 +55,7 @@ def element_model(dataset: Any) -> Any:
     stage = dataset.stage
     if all(leaf is not UNKNOWN for leaf in flatten(stage.spec)):
         return stage.spec
-    with closing(Look().at(stage)) as elements:  # type: ignore[type-var]
+    with closing(Look().at(stage)) as elements:
         for first in elements:
             return _reshaped(spec_of(first), lambda sizes: [None] * len(sizes))
     return None

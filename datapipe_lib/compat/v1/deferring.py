@@ -8,13 +8,24 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib import dataset
+from datapipe_lib.compat.lifting import holds_lazy
 from datapipe_lib.compat.v1.dataset_nodes import DatasetNode, element_after
 from datapipe_lib.compat.v1.graph import STEP, Node, Step
 from datapipe_lib.compat.v1.tensors import parts
 
 
-def _sized(count: Any) -> list[None] | None:
-    return None if count is None else [None] * count
+def _sized(count: Any, like: Any = None) -> list[Any] | None:
+    return None if count is None else [_known(getattr(like, "dtype", None))] * count
+
+
+def _known(dtype: Any, shape: Any = None) -> SimpleNamespace:
+    return SimpleNamespace(dtype=dtype, shape=shape)
+
+
+def _reshaped(given: SimpleNamespace) -> Any:
+    is_plain = isinstance(given.shape, list | tuple) and not holds_lazy(given.shape)
+    sizes = [None if size == -1 else size for size in given.shape] if is_plain else None
+    return _known(getattr(given.tensor, "dtype", None), sizes)
 
 
 def _columns(given: SimpleNamespace) -> Any:
@@ -22,12 +33,16 @@ def _columns(given: SimpleNamespace) -> Any:
 
 
 def _pieces(given: SimpleNamespace) -> Any:
-    sizes = given.num_or_size_splits
-    return _sized(sizes if isinstance(sizes, int | np.integer) else given.num or len(sizes))
+    sizes = getattr(given, "num_or_size_splits", None)
+    if sizes is None:  # this is tf.strings.split
+        return None
+    return _sized(
+        sizes if isinstance(sizes, int | np.integer) else given.num or len(sizes), given.value
+    )
 
 
 def _rows(given: SimpleNamespace) -> Any:
-    return _sized(given.num or given.value.shape[given.axis])
+    return _sized(given.num or given.value.shape[given.axis], given.value)
 
 
 def _results(given: SimpleNamespace) -> Any:
@@ -40,14 +55,16 @@ def _sequence_features(given: SimpleNamespace) -> tuple[Any, Any]:
 
 # From the arguments of a call to the nest that it will return. Any other call gives one tensor.
 _MODELS: dict[str, Callable[[SimpleNamespace], Any]] = {
-    "cast": lambda given: SimpleNamespace(dtype=given.dtype, shape=given.x.shape),
+    "cast": lambda given: _known(given.dtype, getattr(given.x, "shape", None)),
     "decode_csv": _columns,
+    "decode_raw": lambda given: _known(given.out_type),
     "numpy_function": _results,
     "parse_example": lambda given: dict.fromkeys(given.features),
     "parse_sequence_example": lambda given: (*_sequence_features(given), None),
     "parse_single_example": lambda given: dict.fromkeys(given.features),
     "parse_single_sequence_example": _sequence_features,
     "py_function": _results,
+    "reshape": _reshaped,
     "split": _pieces,
     "unique": lambda given: (None, None),
     "unstack": _rows,

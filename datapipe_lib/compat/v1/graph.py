@@ -20,8 +20,6 @@ class Node(Lazy):
     <tf.Operation 'sum'>
     """
 
-    eager_value: Any = None  # what TensorFlow 2 would have given at once, if anything
-
     def __init__(self, name: str, function: Callable[..., Any], *inputs: Any) -> None:
         self.name, self.function, self.inputs = name, function, inputs
 
@@ -58,12 +56,11 @@ class Step:
         return self.session.resources
 
     def evaluate(self, fetch: Any) -> Any:
+        """Give the value of a node, or of each node in a list, tuple or dict."""
         if is_nested(fetch):
             return map_parts(self.evaluate, fetch)
         if not isinstance(fetch, Node):
-            return fetch
-        if self.session is None and fetch.eager_value is not None:
-            return fetch.eager_value
+            return fetch  # a value already
         if fetch not in self.values:
             self.values[fetch] = fetch.compute(self)
         return self.values[fetch]

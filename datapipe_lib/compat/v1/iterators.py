@@ -136,8 +136,8 @@ class _EagerIterator(Iterator):
         super().__init__(Resource("iterator", _Position, dataset), None)
         self._dataset, self._elements = dataset, iter(dataset)
 
-    output_types = property(lambda self: get_output_types(self._dataset))  # type: ignore[assignment]
-    output_shapes = property(lambda self: get_output_shapes(self._dataset))  # type: ignore[assignment]
+    output_types = property(lambda self: get_output_types(self._dataset))
+    output_shapes = property(lambda self: get_output_shapes(self._dataset))
 
     def get_next(self, name: str | None = None) -> Any:
         element = self._elements.get_next() if executing_eagerly() else None

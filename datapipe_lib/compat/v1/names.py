@@ -58,6 +58,10 @@ def _from(module: Any, names: str) -> dict[str, Any]:
     return {name: getattr(module, name) for name in names.split()}
 
 
+def _in_io(names: str) -> dict[str, str]:
+    return {name: f"io.{name}" for name in names.split()}
+
+
 _HERE = {
     **_from(graph, "Graph executing_eagerly get_default_graph reset_default_graph"),
     **_from(graph, "disable_eager_execution enable_eager_execution"),
@@ -108,23 +112,9 @@ _HERE = {
 
 # Each of these has moved into a namespace, where it is found when it is first used.
 _MOVED = {
-    **{
-        name: f"io.{name}"
-        for name in [
-            "FixedLenFeature",
-            "FixedLenSequenceFeature",
-            "VarLenFeature",
-            "decode_csv",
-            "decode_raw",
-            "parse_example",
-            "parse_single_example",
-            "parse_single_sequence_example",
-            "parse_tensor",
-            "read_file",
-            "serialize_tensor",
-            "write_file",
-        ]
-    },
+    **_in_io("FixedLenFeature FixedLenSequenceFeature VarLenFeature decode_csv decode_raw"),
+    **_in_io("parse_example parse_single_example parse_single_sequence_example parse_tensor"),
+    **_in_io("read_file serialize_tensor write_file"),
     "random_crop": "image.random_crop",
     "regex_replace": "strings.regex_replace",
     "set_random_seed": "random.set_seed",

@@ -6,7 +6,7 @@ from typing import Any
 
 from datapipe_lib.compat.dtypes import DType
 from datapipe_lib.compat.lifting import unwrap
-from datapipe_lib.compat.nest import is_nested, map_parts
+from datapipe_lib.compat.nest import flatten, is_nested, map_parts
 from datapipe_lib.compat.shapes import TensorShape
 from datapipe_lib.compat.tensor import Tensor
 from datapipe_lib.compat.v1.graph import Node, Step
@@ -35,6 +35,12 @@ class TensorNode(Node):
 
     dtype: DType | None = None
     shape = TensorShape(None)
+    eager_value: Any = None  # what TensorFlow 2 would have given at once, if anything
+
+    def compute(self, step: Step) -> Any:
+        if step.session is None and self.eager_value is not None:
+            return self.eager_value
+        return super().compute(step)
 
     def like(self, model: Any) -> "TensorNode":
         """Take the dtype and shape from `model`, if it knows them."""
@@ -93,7 +99,8 @@ class TensorNode(Node):
     __or__, __ror__ = _both_ways(operator.or_)
     __lt__, __gt__ = _both_ways(operator.lt)
     __le__, __ge__ = _both_ways(operator.le)
-    __neg__, __abs__, __invert__ = map(_operator, (operator.neg, operator.abs, operator.invert))
+    __neg__, __abs__ = _operator(operator.neg), _operator(operator.abs)
+    __invert__ = _operator(operator.invert)
 
     def __repr__(self) -> str:
         if self.eager_value is not None:
@@ -162,8 +169,5 @@ def needs_feeding(value: Any) -> bool:
     >>> needs_feeding(placeholder("int32") + 1)
     True
     """
-    if is_nested(value):
-        return any(map(needs_feeding, value.values() if isinstance(value, dict) else value))
-    return isinstance(value, Placeholder) or (
-        isinstance(value, Node) and needs_feeding(value.inputs)
-    )
+    nodes = [leaf for leaf in flatten(value) if isinstance(leaf, Node)]
+    return any(isinstance(node, Placeholder) or needs_feeding(node.inputs) for node in nodes)

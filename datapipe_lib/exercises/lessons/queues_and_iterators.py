@@ -1,0 +1,150 @@
+"""The exercises of `13_queues_and_iterators`."""
+
+import numpy as np
+
+import datapipe_lib as dp
+from datapipe_lib.compat import tf
+from datapipe_lib.exercises import choice, task, value
+
+
+@value(hints=["Does the example queue know where an epoch ends?", "What becomes of a short batch?"])
+def batches_from_queues():
+    """The 60 rows flow on without a break, and the 4 that cannot fill a batch are left behind."""
+    return 7
+
+
+@batches_from_queues.mistake("A dataset would give the short last batch. `train.batch` drops it.")
+def _():
+    return 8
+
+
+@batches_from_queues.mistake("The queue never sees an epoch end, so a batch can span two epochs.")
+def _():
+    return 6
+
+
+@batches_from_queues.mistake("That is one epoch's worth. The names are given out twice.")
+def _():
+    return 3
+
+
+separate_runs = choice(
+    right="c",
+    because="Each `sess.run` takes a new element: the first gives (10, 1) and keeps the 10, the "
+    "second gives (20, 2) and keeps the 2. Fetch both at once, with `sess.run([x, y])`.",
+    wrong={
+        "a": "That needs both in one run. A second `sess.run` computes `get_next` again.",
+        "b": "The very first run takes the first element, so `x` is 10.",
+    },
+    hints=["How many times is the `get_next` node computed?"],
+)
+
+
+def _hundred_record(rng):
+    return [rng.integers(0, 100, 2 + 3072, dtype=np.uint8).tobytes()]
+
+
+@task(
+    inputs=_hundred_record,
+    hints=[
+        "`dp.io.decode_raw(record, 'uint8')` gives 3,074 numbers.",
+        "Reshape the pixels to (3, 32, 32), and then move the first axis to the end.",
+    ],
+)
+def cifar100_example(record):
+    """The pixels are stored a colour at a time, so the colour axis comes first and must move."""
+    numbers = dp.io.decode_raw(record, "uint8")
+    return numbers[2:].reshape(3, 32, 32).transpose(1, 2, 0), numbers[1]
+
+
+@cifar100_example.mistake("The shape is right, but the file holds all the reds first: transpose.")
+def _(record):
+    numbers = dp.io.decode_raw(record, "uint8")
+    return numbers[2:].reshape(32, 32, 3), numbers[1]
+
+
+@cifar100_example.mistake("`.T` reverses *all* axes, so rows and columns change places too.")
+def _(record):
+    numbers = dp.io.decode_raw(record, "uint8")
+    return numbers[2:].reshape(3, 32, 32).T, numbers[1]
+
+
+@cifar100_example.mistake("That is the coarse label. The fine one is the second byte.")
+def _(record):
+    numbers = dp.io.decode_raw(record, "uint8")
+    return numbers[2:].reshape(3, 32, 32).transpose(1, 2, 0), numbers[0]
+
+
+def _in_a_session(answer, count, epochs):
+    with tf.Graph().as_default():
+        iterator = tf.data.Dataset.range(count).make_initializable_iterator()
+        with tf.Session() as sess:
+            return answer(sess, iterator, epochs)
+
+
+@task(
+    inputs=lambda rng: [int(rng.integers(3, 12)), int(rng.integers(2, 5))],
+    observe=_in_a_session,
+    hints=[
+        "Begin each epoch with `sess.run(iterator.initializer)`.",
+        "An epoch ends when `sess.run` raises `tf.errors.OutOfRangeError`.",
+    ],
+)
+def session_epochs(sess, iterator, epochs):
+    """The initializer starts a pass, and `OutOfRangeError` ends it. One node serves every pass."""
+    item, results = iterator.get_next(), []
+    for _ in range(epochs):
+        sess.run(iterator.initializer)
+        results.append([])
+        try:
+            while True:
+                results[-1].append(sess.run(item))
+        except tf.errors.OutOfRangeError:
+            pass
+    return results
+
+
+@session_epochs.mistake("A used-up iterator stays used up. Run its initializer for *each* epoch.")
+def _(sess, iterator, epochs):
+    return session_epochs(sess, iterator, 1) + [[]] * (epochs - 1)
+
+
+def _word_files(rng):
+    paths = [f"words_{number}.txt" for number in range(3)]
+    for path, count in zip(paths, [3, 4, int(rng.choice([4, 6]))], strict=True):
+        words = [f"w{number}" for number in rng.integers(100, size=count)]
+        dp.io.write_file(path, "\n".join(["word", *words]))
+    return [paths, int(rng.choice([4, 5])), 3]
+
+
+@task(
+    inputs=_word_files,
+    hints=[
+        "`skip_header_lines` works on each file: put `skip(1)` inside a `flat_map`.",
+        "`num_epochs` is `repeat`, and comes before `batch`. What about a short last batch?",
+    ],
+)
+def ported_pipeline(paths, batch_size, epochs):
+    """Each queue becomes a step. `drop_remainder` does what `train.batch` did unasked."""
+    names = dp.Dataset.from_tensor_slices(paths).repeat(epochs)
+    lines = names.flat_map(lambda path: dp.TextLineDataset(path).skip(1))
+    return lines.batch(batch_size, drop_remainder=True)
+
+
+def _lines(paths):
+    return dp.Dataset.from_tensor_slices(paths).flat_map(lambda p: dp.TextLineDataset(p).skip(1))
+
+
+@ported_pipeline.mistake("`train.batch` drops a short last batch: pass `drop_remainder=True`.")
+def _(paths, batch_size, epochs):
+    return _lines(paths).repeat(epochs).batch(batch_size)
+
+
+@ported_pipeline.mistake("With queues a batch can span two epochs, so repeat *before* you batch.")
+def _(paths, batch_size, epochs):
+    return _lines(paths).batch(batch_size, drop_remainder=True).repeat(epochs)
+
+
+@ported_pipeline.mistake("One `skip(1)` after all the files skips the first file's header only.")
+def _(paths, batch_size, epochs):
+    return dp.TextLineDataset(paths).skip(1).repeat(epochs).batch(batch_size, drop_remainder=True)
