@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from datapipe_lib import layers
-from datapipe_lib.compat.lifting import lift, lower, unwrap, wrap
+from datapipe_lib.compat.lifting import holds_lazy, lift, lower, unwrap, wrap
 from datapipe_lib.compat.mistakes import mended_keywords
 from datapipe_lib.compat.tensor import Tensor, Wrapper
 from datapipe_lib.elements import as_dtype
@@ -79,6 +79,8 @@ class Layer(Wrapper):
             self.dtype = dtype
 
     def __call__(self, inputs: Any, *, training: bool | None = None, **options: Any) -> Any:
+        if holds_lazy(inputs):  # `lift` puts the call off until a Session has the values
+            return lift(self.__call__)(inputs, training=training, **options)
         if any(isinstance(leaf, KerasTensor) for leaf in leaves(inputs)):
             return KerasTensor(self, inputs)
         inputs = self._convert(inputs)
