@@ -15,7 +15,7 @@ def shuffle(
 ) -> Iterator[Element]:
     """Fill a buffer, then keep giving out a random element and taking in the next.
 
-    The buffer is a queue, kept in a ring. `words` are random whole numbers, one for each pick.
+    The buffer is a queue, kept in a ring. `words` has a random number for each pick.
 
     >>> "".join(shuffle(iter("abcde"), 3, words=iter([2, 0, 1, 1, 0])))
     'cbdea'

@@ -1,6 +1,8 @@
 """Every exercise of the course keeps the promises that a check makes."""
 
+import inspect
 import linecache
+import operator
 from collections import defaultdict
 
 import nbformat
@@ -8,7 +10,9 @@ import numpy as np
 import pytest
 
 import datapipe_lib as dp
+from datapipe_lib.elements import flatten
 from datapipe_lib.exercises.course import definitions_in, lesson_modules
+from datapipe_lib.exercises.kinds import Task
 from datapipe_lib.exercises.notebooks import exercise_tags
 from datapipe_lib.shipped import course_notebooks
 
@@ -89,3 +93,19 @@ def test_every_tag_names_an_exercise():
 
 def test_the_course_has_at_least_sixty_exercises():
     assert len(DEFINED) >= 60
+
+
+@each_exercise
+def test_the_doctor_finds_nothing_in_a_solution(name):
+    definition = dp.exercise(name).definition
+    datasets = []
+
+    def examined(*arguments, **options):
+        result = definition.solution(*arguments, **options)
+        datasets[:] = [leaf for leaf in flatten(result) if hasattr(leaf, "stage")]
+        return result
+
+    if isinstance(definition, Task) and inspect.isfunction(definition.solution):
+        arguments = definition.inputs(np.random.default_rng(0)) if definition.inputs else []
+        (definition.observe or operator.call)(examined, *arguments)
+    assert not datasets or not dp.doctor(*datasets).findings, dp.doctor(*datasets)
