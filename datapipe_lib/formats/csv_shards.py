@@ -68,17 +68,17 @@ def _as_frame(table: Any) -> Any:
             f"write_csv_shards: the table is a DataFrame or a dict of columns, not a "
             f"{type(table).__name__}. For an array, pass pd.DataFrame(array, columns=names)."
         )
-    shapes = {name: np.shape(column[:1]) for name, column in table.items() if np.iterable(column)}
-    if (
-        not len(table.keys())
-        or len(shapes) < len(table.keys())
-        or max(map(len, shapes.values())) > 1
-    ):
+    names = list(table)
+    if not names or len(set(names)) < len(names) or not all(_is_column(table[n]) for n in names):
         raise ValueError(
             "write_csv_shards: the table needs columns with different names, each with one "
-            f"value for each row, but it has {list(table)!r:.200}."
+            f"value for each row, but it has {names!r:.200}."
         )
     return pd.DataFrame(table)
+
+
+def _is_column(values: Any) -> bool:
+    return np.ndim(values if hasattr(values, "ndim") else np.asarray(values, object)) == 1
 
 
 def _refuse_leftovers(stem: str, paths: list[str]) -> None:

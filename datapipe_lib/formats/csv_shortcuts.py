@@ -35,14 +35,15 @@ def remembered_layout(where: str, defaults: Any, *options: Any) -> Layout:
 
 def _spelt_out(value: Any) -> Any:
     """Write NumPy's values and dtypes as Python's. Anything unforeseen is a `ValueError`."""
-    if type(value) in (list, tuple):
-        return value if _PLAIN.issuperset(map(type, value)) else list(map(_spelt_out, value))
-    if type(value) in _PLAIN:
+    kind = type(value)
+    if kind in _PLAIN:
         return value
-    if isinstance(value, np.ndarray | np.generic):
-        return {value.dtype.str: (value.shape, value.tolist())}
-    if isinstance(value, np.dtype):
-        return {"dtype": value.str}
+    if kind is list or kind is tuple or kind is range:
+        return list(value if _PLAIN.issuperset(map(type, value)) else map(_spelt_out, value))
+    if kind is np.ndarray or issubclass(kind, np.generic):
+        return {value.dtype.char: value.tolist()}
+    if kind is type or isinstance(value, np.dtype):
+        return {"dtype": repr(value)}
     raise ValueError
 
 

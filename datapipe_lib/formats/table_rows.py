@@ -14,8 +14,14 @@ from itertools import chain, islice
 from typing import TypeAlias
 
 from datapipe_lib.errors import InvalidArgumentError
-from datapipe_lib.formats.compression import open_decompressed
+from datapipe_lib.formats.compression import (
+    WINDOW_BITS,
+    compression_of,
+    first_bytes,
+    open_decompressed,
+)
 from datapipe_lib.formats.csv_fields import shown
+from datapipe_lib.formats.files import open_file
 
 Row: TypeAlias = tuple[int, list[str]]  # the number of its first line, and its fields
 
@@ -23,7 +29,7 @@ SEPARATORS = (",", ";", "\t", "|")
 _SAMPLE_LINES = 50
 _ENCODING_ADVICE = (
     'Pass its encoding: most likely encoding="cp1252" for a Windows CSV file, or '
-    'encoding="utf-16" for Excel\'s "Unicode text". A workbook must first be saved as CSV.'
+    'encoding="utf-16" for Excel\'s "Unicode text".'
 )
 
 
@@ -69,7 +75,13 @@ class TableFile:
         return InvalidArgumentError(f"{self.path}, line {line}: {problem}")
 
     def _lines(self) -> Generator[str]:
-        compression = "GZIP" if self.path.lower().endswith(".gz") else ""
+        with open_file(self.path) as raw:
+            compression = compression_of(first_bytes(raw))
+        if compression not in ("", *WINDOW_BITS):
+            raise InvalidArgumentError(
+                f"{self.path} is a {compression} archive, not CSV text. Unpack it first, or if it "
+                "is a workbook, save the sheet as CSV."
+            )
         with io.TextIOWrapper(open_decompressed(self.path, compression), self.encoding) as file:
             try:
                 first = file.readline().removeprefix("\ufeff")

@@ -78,7 +78,7 @@ def _is_complex(value: Any) -> bool:
 
 def _flattened(variables: dict[str, Any]) -> dict[str, Any]:
     """Replace each struct with its fields."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in variables.items():
         if _kind(value) == "V":
             fields = {f"{key}.{field}": value[field] for field in value.dtype.names or ()}
@@ -89,7 +89,7 @@ def _flattened(variables: dict[str, Any]) -> dict[str, Any]:
 
 
 def _chosen(path: str, found: dict[str, Any], wanted: Any) -> dict[str, Any]:
-    chosen = {}
+    chosen: dict[str, Any] = {}
     for name in wanted:
         matches = {key: found[key] for key in found if key == name or key.startswith(f"{name}.")}
         if not matches:

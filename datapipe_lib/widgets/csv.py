@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import ipywidgets
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 from datapipe_lib.elements import dtype_name
 from datapipe_lib.errors import InvalidArgumentError
@@ -106,7 +107,7 @@ class CsvExplorer(Explorer):
         style: dict[str, Any] = {"family": "monospace", "size": 9, "parse_math": False}
         axes.set_title(textwrap.fill(self.call, 85), loc="left", **style)
         figure.supxlabel(textwrap.fill(self.result, 85), x=0.01, ha="left", **style)
-        table = axes.table([Cell._fields, *self.cells], cellLoc="left", bbox=(0, 0, 1, 1))
+        table = axes.table([Cell._fields, *self.cells], cellLoc="left", bbox=Bbox.unit())
         for cell in table.get_celld().values():
             cell.set_edgecolor("#cccccc")
             cell.set_text_props(**style)

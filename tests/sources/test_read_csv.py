@@ -37,6 +37,7 @@ def assert_reads(contents, expected, **options):
     [
         CLEAN,
         CLEAN.rstrip("\n"),
+        gzip.compress(CLEAN.encode(), mtime=0),
         "\ufeff" + CLEAN,
         '\ufeff"name"' + CLEAN[4:],
         *(CLEAN.replace(",", sep) for sep in [";", "\t", "|", " , ", "; ", " \t "]),
@@ -125,6 +126,7 @@ def test_the_last_row_decides_the_type_of_the_first(last, kind):
         ("x\n1,5\n2,5\n", 'sep=";"'),
         ("k,x\n1,2\n".encode("utf-16-le"), "zero bytes"),
         ("\n", "is empty"),
+        (b"PK\x03\x04", "save the sheet as CSV"),
     ],
     ids=lambda value: repr(value)[:30],
 )
