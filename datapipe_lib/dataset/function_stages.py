@@ -1,6 +1,7 @@
 """Build the stages that call a user's function on each element."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Any
 
 from datapipe_lib.arguments import whole_number
@@ -83,7 +84,7 @@ def flat_map_stage(source: Stage, function: Callable[..., Any]) -> Stage:
     return Stage(
         "flat_map",
         {"map_func": function},
-        lambda run: (element for inner in _inner_passes(run, user) for element in inner),
+        lambda run: chain.from_iterable(_inner_passes(run, user)),
         (source,),
     )
 

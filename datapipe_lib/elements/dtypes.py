@@ -6,6 +6,7 @@ trailing zero bytes.
 """
 
 import os
+from operator import countOf
 from typing import Any
 
 import numpy as np
@@ -143,12 +144,14 @@ def _first_leaf(value: Any) -> Any:
 
 def _text_array(value: Any) -> np.ndarray:
     array = np.asarray(value, STRING)
-    items = array.ravel().tolist()
-    if set(map(type, items)) <= {bytes}:
+    if countOf(map(type, array.flat), bytes) == array.size:
         return array
-    if any(isinstance(item, list | tuple) or getattr(item, "ndim", 0) for item in items):
-        raise _uneven(value)
-    return np.fromiter(map(to_bytes, items), STRING, len(items)).reshape(array.shape)
+    try:
+        return np.fromiter(map(to_bytes, array.flat), STRING, array.size).reshape(array.shape)
+    except TypeError:
+        if any(isinstance(item, list | tuple) or getattr(item, "ndim", 0) for item in array.flat):
+            raise _uneven(value) from None
+        raise
 
 
 def _rectangular(value: Any, dtype: np.dtype | None) -> np.ndarray:

@@ -1,6 +1,7 @@
 """What all file readers share: one file or many, one after another or interleaved."""
 
 from collections.abc import Callable, Iterator, Mapping
+from itertools import chain
 from typing import Any
 
 from datapipe_lib.dataset import AUTOTUNE, Run, Stage, stage_of
@@ -39,7 +40,7 @@ def file_stage(
         names = run.input() if paths is None else paths
         files = (run.inner(one_file(local_path(each, name))) for each in names)
         if workers is None:
-            return (element for file in files for element in file)
+            return chain.from_iterable(files)
         cycle = DEFAULT_CYCLE_LENGTH if workers == AUTOTUNE else workers
         return interleaved(run, files, cycle, 1, workers)
 
