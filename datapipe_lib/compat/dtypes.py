@@ -16,8 +16,16 @@ class DType:
 
     __slots__ = ("dtype",)
 
-    def __init__(self, kind: Any) -> None:
-        self.dtype = elements.as_dtype(float if isinstance(kind, str) and kind == "float" else kind)
+    dtype: np.dtype
+
+    def __new__(cls, kind: Any) -> "DType":
+        dtype = elements.as_dtype(float if isinstance(kind, str) and kind == "float" else kind)
+        new = super().__new__(cls)
+        new.dtype = dtype
+        return _MADE.setdefault(dtype, new)  # one of each, so that `x.dtype is tf.int32` works
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return DType, (self.dtype,)
 
     @property
     def name(self) -> str:
@@ -63,6 +71,7 @@ class DType:
         return f"<dtype: {self.name!r}>"
 
 
+_MADE: dict[np.dtype, DType] = {}
 NAMES = "bool float16 float32 float64 int8 int16 int32 int64 string uint8 uint16 uint32 uint64"
 DTYPES = {name: DType(name) for name in NAMES.split()}
 DTYPES |= {"half": DTYPES["float16"], "double": DTYPES["float64"]}

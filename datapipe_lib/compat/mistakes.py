@@ -41,6 +41,8 @@ REPLACEMENTS = {
     **_each("tf.data.Dataset", "choose_from_datasets group_by_window scan unique", _GENERATOR),
     "tf.train.MonitoredTrainingSession": "Use tf.Session with a tf.train.Coordinator.",
     "tf.train.Supervisor": "Use tf.Session with a tf.train.Coordinator.",
+    **_each("tf", "config get_logger logging test", "There is nothing to set up: delete the line."),
+    **_each("tf", "app flags", "Use Python's argparse."),
     "tf.PaddingFIFOQueue": "Use Dataset.padded_batch.",
     "tf.while_loop": "Write a Python while loop: your functions run as they are.",
     "tf.data.Dataset.save": "Use cache(filename), or write a TFRecord file.",

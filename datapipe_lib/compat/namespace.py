@@ -25,7 +25,7 @@ def spelt_for_tensorflow(value: Any) -> Any:
 class Namespace(ModuleType):
     """Holds `members`, and mirrors the public names of the library's modules named in `mirrors`.
 
-    `only` narrows those names. Whatever comes from outside `compat` is lifted to tensors.
+    Whatever comes from outside `compat` is lifted to tensors, and `only` narrows those names.
 
     >>> print(Namespace("example", mirrors="random").uniform([], 5, 6, "int32"))
     tf.Tensor(5, shape=(), dtype=int32)
@@ -41,7 +41,9 @@ class Namespace(ModuleType):
         sys.modules.setdefault(self.__name__, self)  # for `from ...tf.train import Example`
 
     def _offer(self, mirror: str) -> tuple[ModuleType, list[str]]:
-        module = import_module(f"datapipe_lib.{mirror}".rstrip("."))
+        path, _, member = mirror.partition(":")
+        module = import_module(f"datapipe_lib.{path}".rstrip("."))
+        module = getattr(module, member) if member else module
         names = getattr(module, "__all__", None) or dir(module)
         narrowed = self._only and not mirror.startswith("compat.")
         return module, [name for name in names if not narrowed or name in self._only]

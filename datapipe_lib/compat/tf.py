@@ -102,6 +102,11 @@ _top = Namespace(
     **dict.fromkeys(_LOADED_LATE),  # listed here, so that they are suggested
 )
 
+# These serve only `from ...tf.keras.layers import X`, which must work before Keras has loaded.
+Namespace("tf.keras", "compat.keras")
+for _part in ("backend", "datasets", "layers", "models", "utils"):
+    Namespace(f"tf.keras.{_part}", f"compat.keras:{_part}")
+
 
 def __getattr__(name: str) -> Any:
     if name in _LOADED_LATE:

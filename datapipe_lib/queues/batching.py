@@ -1,13 +1,11 @@
 """The last queue of a pipeline: threads put examples in, and you take batches out."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 
 from datapipe_lib.arguments import function_argument, whole_number
 from datapipe_lib.elements import Element, to_element
-from datapipe_lib.errors import OutOfRangeError
-from datapipe_lib.queues.queue import FIFOQueue, RandomShuffleQueue
+from datapipe_lib.queues.queue import FIFOQueue, RandomShuffleQueue, until_the_end
 from datapipe_lib.queues.runners import QueueRunner
 
 
@@ -32,9 +30,7 @@ class Batches:
         return self.queue.dequeue_many(self.batch_size)
 
     def __iter__(self) -> Iterator[Element]:
-        with suppress(OutOfRangeError):
-            while True:
-                yield self.dequeue()
+        return until_the_end(self.dequeue)
 
 
 def batch(

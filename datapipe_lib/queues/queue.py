@@ -45,7 +45,7 @@ class FIFOQueue:
         self.runners: list[QueueRunner] = []
         self.error: BaseException | None = None  # what ended the input, if not its real end
         self.observer: Callable[[str, FIFOQueue, Element], None] | None = None
-        self._items: deque[Element] = deque()
+        self._items: Any = deque()
         self._changed = threading.Condition()
         self._taking = threading.Lock()
         self._closed = self._cancelled = False
@@ -93,9 +93,7 @@ class FIFOQueue:
         return self._closed
 
     def __iter__(self) -> Iterator[Element]:
-        with suppress(OutOfRangeError):
-            while True:
-                yield self.dequeue()
+        return until_the_end(self.dequeue)
 
     def __repr__(self) -> str:
         state = f"{self.size()} of {self.capacity}" + (", closed" if self._closed else "")
@@ -134,7 +132,7 @@ class FIFOQueue:
                     )
             except BaseException:  # even an interrupted call loses nothing
                 for element in reversed(taken):
-                    self._items.appendleft(element)
+                    self._items.insert(0, element)
                     self._tell("return", element)
                 raise
         return taken
@@ -194,6 +192,7 @@ class RandomShuffleQueue(FIFOQueue):
                 f"{where}: min_after_dequeue ({min_after_dequeue}) must be less than capacity "
                 f"({capacity}), or nothing could ever be taken out."
             )
+        self._items = []  # unlike a deque, a list is quick to reach in the middle
         self._words = seeded_words(where, seed)
 
     def _pick(self) -> Element:
@@ -201,6 +200,19 @@ class RandomShuffleQueue(FIFOQueue):
         pick = next(self._words) % len(items)
         items[pick], items[-1] = items[-1], items[pick]
         return items.pop()
+
+
+def until_the_end(take: Callable[[], Element]) -> Iterator[Element]:
+    """Yield what `take` gives, until it raises `OutOfRangeError`.
+
+    >>> queue = dp.queues.FIFOQueue(1)
+    >>> queue.close()
+    >>> list(until_the_end(queue.dequeue))
+    []
+    """
+    with suppress(OutOfRangeError):
+        while True:
+            yield take()
 
 
 def seeded_words(where: str, seed: int | None) -> Iterator[int]:

@@ -87,11 +87,12 @@ class Coordinator:
         threads = [*self._threads, *(threads or [])]
         timeout = max((queue.timeout or 0 for queue in self._queues), default=0) or None
 
-        def stopped_or_done(seconds: float) -> bool:
-            return not any(each.is_alive() for each in threads) or self.wait_for_stop(seconds)
+        def stopped_or_done(some: list[threading.Thread], seconds: float) -> bool:
+            return not any(each.is_alive() for each in some) or self.wait_for_stop(seconds)
 
-        only_workers = all(isinstance(each, Worker) for each in threads)
-        wait(stopped_or_done, timeout if only_workers else None, _NOT_ASKED)
+        users = [each for each in threads if not isinstance(each, Worker)]
+        wait(partial(stopped_or_done, users), None, "")  # any of these may yet ask for the stop
+        wait(partial(stopped_or_done, threads), timeout, _NOT_ASKED)
         deadline = monotonic() + stop_grace_period_secs
         for thread in filter(threading.Thread.is_alive, threads):
             thread.join(max(deadline - monotonic(), 0))

@@ -377,6 +377,11 @@ def test_a_dataset_that_uses_tf_can_be_sent_to_a_worker():
     assert values(cloudpickle.loads(cloudpickle.dumps(dataset))) == [b"a"]
 
 
+def test_keras_layers_can_be_imported_by_name():
+    code = "from datapipe_lib.compat.tf.keras.layers import Hashing; print(Hashing(1)(['a'])[0])"
+    assert "tf.Tensor(0" in subprocess.check_output([sys.executable, "-c", code], text=True)
+
+
 def test_importing_loads_little():
     code = (
         "import sys; from datapipe_lib.compat.tf.data import Dataset; list(Dataset.range(2));"

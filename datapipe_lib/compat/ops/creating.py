@@ -82,9 +82,7 @@ def cast(x: Any, dtype: Any) -> Any:
         return value.with_values(cast(value.values, dtype).unwrapped)
     values = array(x)
     if (values.dtype == STRING) != (dtype == STRING):
-        raise UnimplementedError(
-            "tf.cast: text is not cast. Use tf.strings.to_number or tf.strings.as_string."
-        )
+        raise UnimplementedError("tf.cast: text is not cast. Use tf.strings.to_number, or str().")
     return values.astype(dtype, copy=values is x)
 
 

@@ -1,6 +1,7 @@
 """The names at the top of `tf` that only TensorFlow 1 had there."""
 
 import functools
+import re
 from collections.abc import Callable
 from operator import attrgetter
 from types import SimpleNamespace
@@ -8,11 +9,12 @@ from typing import Any
 
 from datapipe_lib.compat import gfile as _gfile
 from datapipe_lib.compat import sparse, tf
-from datapipe_lib.compat.lifting import holds_lazy
+from datapipe_lib.compat.lifting import holds_lazy, lift
 from datapipe_lib.compat.namespace import Namespace
 from datapipe_lib.compat.ops import calling, creating
 from datapipe_lib.compat.v1 import graph, queues, session, tensors, variables
 from datapipe_lib.compat.v1.deferring import deferred
+from datapipe_lib.elements import RaggedTensor, to_array, to_bytes
 from datapipe_lib.random.seeds import current_element
 
 
@@ -54,6 +56,18 @@ def _record_iterator(path: Any, options: Any = None) -> Any:
     return tf.data.TFRecordDataset(path, compression).as_numpy_iterator()
 
 
+@lift
+def _string_split(
+    source: Any, sep: Any = None, skip_empty: bool = True, delimiter: Any = " "
+) -> Any:
+    """Split a vector of strings at any of the characters in `sep`, into a sparse tensor."""
+    marks = to_bytes(delimiter if sep is None else sep)
+    pattern = re.compile(b"[%s]" % re.escape(marks) if marks else b"")
+    rows = [pattern.split(text) if text else [] for text in to_array(source, bytes)]
+    kept = [[word for word in row if word or (marks and not skip_empty)] for row in rows]
+    return RaggedTensor.from_rows(kept, bytes).to_sparse()
+
+
 def _from(module: Any, names: str) -> dict[str, Any]:
     return {name: getattr(module, name) for name in names.split()}
 
@@ -84,6 +98,7 @@ _HERE = {
     "random_shuffle": _for_each_run(tf.random.shuffle, harmless=True),
     "random_uniform": _for_each_run(tf.random.uniform, harmless=True),
     "sparse_tensor_to_dense": sparse.to_dense,
+    "string_split": _string_split,
     "tables_initializer": variables.global_variables_initializer,
     "to_float": _cast_to("float32"),
     "to_int32": _cast_to("int32"),
@@ -118,6 +133,7 @@ _MOVED = {
     "random_crop": "image.random_crop",
     "regex_replace": "strings.regex_replace",
     "set_random_seed": "random.set_seed",
+    "string_join": "strings.join",
     "string_to_hash_bucket_fast": "strings.to_hash_bucket_fast",
     "string_to_number": "strings.to_number",
     "substr": "strings.substr",
