@@ -108,6 +108,8 @@ class CsvExplorer(Explorer):
         axes.set_title(textwrap.fill(self.call, 85), loc="left", **style)
         figure.supxlabel(textwrap.fill(self.result, 85), x=0.01, ha="left", **style)
         table = axes.table([Cell._fields, *self.cells], cellLoc="left", bbox=Bbox.unit())
+        table.auto_set_font_size(False)
+        table.auto_set_column_width(range(len(Cell._fields)))
         for cell in table.get_celld().values():
             cell.set_edgecolor("#cccccc")
             cell.set_text_props(**style)
