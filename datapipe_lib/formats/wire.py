@@ -25,7 +25,7 @@ def read_varint(data: bytes, start: int = 0) -> tuple[int, int]:
     """
     number = 0
     for count, byte in enumerate(data[start : start + 10]):
-        number += (byte & 0b0111_1111) << (7 * count)  # seven bits of the number, lowest first
+        number += (byte & 0b0111_1111) << (7 * count)  # 7 bits, lowest first
         if byte < 0b1000_0000:  # the top bit says whether more bytes follow
             return number, start + count + 1
     raise ValueError(f"the varint at byte {start} has no end")

@@ -47,14 +47,14 @@ def explain(framed: bytes, descriptor: Any = None) -> list[Row]:
     """Cut a framed record into pieces. `descriptor` names the fields; without it they are guessed.
 
     >>> from datapipe_lib.formats.tfrecord import frame
-    >>> [[piece.label for piece in row.pieces] for row in explain(frame(b"\\x08\\xac\\x02"))]
-    [['3 bytes follow'], ['checksum of the length'], ['field 1', '300'], ['checksum of the data']]
+    >>> [piece.label for row in explain(frame(b"\\x08\\xac\\x02")) for piece in row.pieces]
+    ['3 bytes of data', 'checksum of the length', 'field 1', '300', 'checksum of the data']
     """
     start, stop = HEADER_BYTES, len(framed) - 4
     length = f"The record's length, {stop - start:,}, in 8 bytes with the lowest first."
     guard = "A masked CRC-32C of the {}. The reader computes it again, and compares."
     rows = [
-        Row(0, [Piece("length", 0, 8, f"{stop - start:,} bytes follow", length)]),
+        Row(0, [Piece("length", 0, 8, f"{_count(stop - start)} of data", length)]),
         Row(0, [Piece("checksum", 8, start, "checksum of the length", guard.format("length"))]),
     ]
     if _is_message(framed, start, stop, descriptor):
@@ -97,9 +97,7 @@ def _message(data: bytes, start: int, stop: int, descriptor: Any, depth: int) ->
         if field.wire_type == wire.WITH_LENGTH:
             size, stored = field.stop - field.value_start, data[field.tag_stop : field.value_start]
             note = f"The field's length in bytes, as a varint: {varint_sum(stored)}."
-            pieces.append(
-                Piece("length", field.tag_stop, field.value_start, f"{size:,} bytes", note)
-            )
+            pieces.append(Piece("length", field.tag_stop, field.value_start, _count(size), note))
         inner = known.message_type if known else None
         may_nest = field.wire_type == wire.WITH_LENGTH and (inner or not known)
         if (
@@ -173,6 +171,10 @@ def _number(data: bytes, start: int, stop: int, kind: str) -> Piece | None:
     return Piece("varint", start, start + size, str(value), note)
 
 
+def _count(size: int) -> str:
+    return "1 byte" if size == 1 else f"{size:,} bytes"
+
+
 def _bytes(data: bytes, start: int, stop: int) -> Piece:
     label = preview(data[start : min(stop, start + 200)], 40)
-    return Piece("value", start, stop, label, f"{stop - start:,} bytes, stored as they are.")
+    return Piece("value", start, stop, label, f"Plain data: {_count(stop - start)}.")

@@ -18,7 +18,7 @@ from datapipe_lib.widgets.drawing import Drawing, script, styles
 from datapipe_lib.widgets.pictures import COLORS, new_figure
 from datapipe_lib.widgets.stored_images import stored_image
 
-_MOST_BYTES = 16  # shown of one piece
+_MOST_BYTES = 12  # shown of one piece
 _MOST_GALLERIES = 4
 _ROLE_COLORS = {"length": 4, "checksum": 3, "tag": 1, "varint": 2, "value": 7}
 
@@ -67,7 +67,7 @@ class RecordInspector(Drawing):
             for piece in row["pieces"][:3]:
                 color = COLORS[_ROLE_COLORS[piece["role"]]]
                 box = {"facecolor": color, "alpha": 0.35, "linewidth": 0, "pad": 2}
-                look = {"family": "monospace", "size": 8, "parse_math": False, "clip_on": True}
+                look: Any = {"family": "monospace", "size": 8, "parse_math": False, "clip_on": True}
                 digits = bytes.fromhex(piece["hex"])[:8].hex(" ")
                 label = piece["label"].encode("ascii", "replace").decode()
                 axes.text(left + 1, line, digits, bbox=box, va="center", **look)

@@ -32,14 +32,14 @@ def test_a_flipped_byte_gets_the_readers_error(lab):
         ]
     )
     outcome = page.locator(".dp-outcome")
-    expect(outcome).to_have_text("The reader delivers 2 of the 2 in the copy.")
+    expect(outcome).to_have_text("Records read from the copy: 2 of 2.")
     page.get_by_role("button", name="Next", exact=True).click()
     page.locator('[data-place="32"]').click()
     expect(page.locator('[data-place="32"]')).to_have_text("6e")
     expect(outcome).to_contain_text("record 1 at byte 20: the checksum of its data")
 
     page.get_by_role("button", name="Undo the flips").click()
-    expect(outcome).to_have_text("The reader delivers 2 of the 2 in the copy.")
+    expect(outcome).to_have_text("Records read from the copy: 2 of 2.")
     page.locator('[data-place="20"]').press("ArrowRight")
     page.keyboard.press("Enter")
     expect(page.locator('[data-place="21"]')).to_have_text("01")

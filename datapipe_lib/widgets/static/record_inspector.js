@@ -56,7 +56,7 @@ function outcomeText(model) {
   const { flipped, arrived, error } = model.get("outcome");
   if (String(flipped) !== String(model.get("flipped"))) return NO_KERNEL;
   const total = model.get("summary").samples;
-  return `The reader delivers ${arrived} of the ${total} in the copy${error ? `, and then:\n${error}` : "."}`;
+  return `Records read from the copy: ${arrived} of ${total}.${error && `\n${error}`}`;
 }
 
 // The bytes are one stop for the Tab key, and the arrow keys move among them.
@@ -77,6 +77,7 @@ function byteView(model) {
   const repair = button("Undo the flips", () => set("flipped", []));
   const title = h("b", { class: "dp-record-title" });
   const fields = h("div", { class: "dp-fields", "data-lm-suppress-shortcuts": "true", onkeydown: (event) => moveFocus(event, fields) });
+  const legend = h("div", { class: "dp-row" });
   const explanation = h("div", { class: "dp-explanation" }, INVITATION);
   const outcome = h("div", { class: "dp-outcome", role: "status" });
   const actions = {
@@ -106,11 +107,12 @@ function byteView(model) {
     next.disabled = record === samples - 1;
     fields.replaceChildren(...rows.map((row) => rowView(row, actions)));
     fields.querySelector(".dp-byte").tabIndex = 0;
+    const roles = ROLES.filter((role) => fields.querySelector(`.dp-${role}`));
+    legend.replaceChildren(...roles.map((role) => h("span", { class: `dp-chip dp-${role}` }, role)));
     showFlips();
   }
 
   const stops = [onChange(model, ["page"], showPage), onChange(model, ["record", "flipped", "outcome"], showFlips)];
-  const legend = h("div", { class: "dp-row" }, ROLES.map((role) => h("span", { class: `dp-chip dp-${role}` }, role)));
   const bar = h("div", { class: "dp-row" }, title, previous, next, repair, legend);
   return [h("div", { class: "dp-card dp-column" }, bar, fields, explanation, outcome), () => stops.forEach((stop) => stop())];
 }
