@@ -10,6 +10,7 @@ from lab_driver import Lab, chromium, jupyterlab
 
 PRESSES = 20
 CASES = {  # the call: its slider, and the part that is redrawn last
+    "shuffle_explorer(large=False)": ("Seed", ".dp-shuffle"),
     "shuffle_explorer()": ("Seed", ".dp-mixing"),
     "shuffle_explorer(size=24, epochs=3)": ("Seed", ".dp-mixing"),
     "mixing_explorer()": ("Seed", ".dp-mixing"),

@@ -139,7 +139,7 @@ class CloseUp:
             self._say(picks + drains, token, "pick")
         self._slots[self._slots.index(token)] = None
         self._output.append(token)
-        self._say(f"{name} leaves, {self._movement(token)}{self._completes()}.", token)
+        self._say(f"{name} goes out {self._movement(token)}{self._completes()}.", token)
 
     def _movement(self, token: Token) -> str:
         early = self.tokens.index(token) - (len(self._output) - 1)

@@ -7,6 +7,7 @@ from typing import Any
 
 import ipywidgets
 import numpy as np
+from matplotlib.figure import Figure
 
 from datapipe_lib.arguments import one_of
 from datapipe_lib.insight.shuffle_trace import CloseUp, Recipe
@@ -15,6 +16,7 @@ from datapipe_lib.widgets.drawing import script, styles
 from datapipe_lib.widgets.explorer import Code, Explorer, Part
 from datapipe_lib.widgets.mixing import Mixing, scaled_up
 from datapipe_lib.widgets.player import Player
+from datapipe_lib.widgets.stills import wheel_still
 
 ORDERS = [", ".join(names) for names in permutations(["shuffle", "repeat", "batch"])]
 
@@ -58,6 +60,9 @@ class Wheel(Player):
 
     _esm = script("shuffle.js")
     _css = styles("tokens.css", "shuffle.css")
+
+    def picture(self) -> Figure:
+        return wheel_still(self.trace)
 
 
 class ShuffleExplorer(Explorer):

@@ -3,8 +3,10 @@
 import colorsys
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Wedge
 
 from datapipe_lib.elements import flatten
 from datapipe_lib.insight.trace import Token, Trace, brief
@@ -51,6 +53,43 @@ def still(trace: Trace) -> Figure:
     return figure
 
 
+def wheel_still(trace: Trace) -> Figure:
+    """Draw the middle pick of a shuffle's close-up, as the shuffle explorer does.
+
+    >>> wheel_still(dp.widgets.shuffle_explorer(large=False).wheel.trace)
+    <Figure size 840x300 with 1 Axes>
+    """
+    picks = [number for number, step in enumerate(trace.steps) if step.kind == "pick"]
+    step = picks[len(picks) // 2]
+    waiting, slots, output = (trace.tray(station, step).tokens for station in trace.last.walk())
+    order = list(trace.elements)
+    figure = new_figure(_WIDTH, 3)
+    figure.set_layout_engine("none")
+    axes = figure.add_axes((0, 0, 1, 1))
+    axes.set(xlim=(-1.4, 7), ylim=(-1.5, 1.5))
+    axes.set_axis_off()
+    axes.add_patch(Wedge((0, 0), 1.25, 0, 360, width=0.5, color="#d0dffa", zorder=2))
+    for y, name, name_y in ((1, "WAITING", 1.37), (-1, "OUTPUT", -1.39)):
+        axes.fill_between([0, 6.9], y - 0.25, y + 0.25, color="#e4edfc")
+        _write(axes, 1.45, name_y, name, size=8, weight="bold")
+    _write(axes, 0, 1.37, "BUFFER", size=8, weight="bold", ha="center")
+    angles = 2 * np.pi * np.arange(len(slots)) / len(slots)
+    seats = np.c_[np.sin(angles), np.cos(angles)]
+    needle = 0.7 * seats[slots.index(trace.steps[step].marked[0])]
+    axes.plot([0, needle[0]], [0, needle[1]], "-o", color="#1a6aa7", lw=3, ms=10, markevery=[0])
+    columns, along = np.linspace(1.6, 6.6, len(order)), np.linspace(0, 1, 40)
+    for x, token in zip(columns, filter(None, output), strict=False):
+        bend = np.interp(3 * along**2 - 2 * along**3, [0, 1], [columns[order.index(token)], x])
+        axes.plot(bend, 0.85 - 1.7 * along, color=tint_color(token.tint), lw=4)
+    places = [*seats, *((x, 1) for x in columns), *((x, -1) for x in columns)]
+    for (x, y), each in zip(places, [*slots, *waiting, *output], strict=False):
+        color = "white" if each is None else tint_color(each.tint)
+        box = {"boxstyle": "round,pad=0.5", "fc": color, "ec": "#9ab"}
+        text = "  " if each is None else f"{each.text:^2}"
+        _write(axes, x, y, text, ha="center", size=min(9, 140 / len(order)), bbox=box)
+    return figure
+
+
 def _token(axes: Axes, x: float, row: int, token: Token | None, element: Any) -> float:
     """Draw a token, and return its width."""
     if (image := next(filter(is_image, flatten(element)), None)) is not None:
@@ -63,8 +102,8 @@ def _token(axes: Axes, x: float, row: int, token: Token | None, element: Any) ->
     return _LETTER * len(text) + 0.18
 
 
-def _write(axes: Axes, x: float, row: int, text: str, **style: Any) -> None:
+def _write(axes: Axes, x: float, y: float, text: str, **style: Any) -> None:
     # The bundled font lacks most scripts beyond these, and matplotlib would warn of each letter.
     text = "".join(each if " " <= each < "\u0250" or each in "…⟨⟩→" else "·" for each in text)
     style = {"family": "monospace", "size": 9, "va": "center", "parse_math": False, **style}
-    axes.text(x, row, text, **style)
+    axes.text(x, y, text, **style)

@@ -55,6 +55,13 @@ def test_the_mixing_explorer_shows_real_batches():
     assert explorer._repr_mimebundle_()["image/png"]
 
 
+@pytest.mark.parametrize("size", [1, 24])
+@pytest.mark.parametrize("order", ORDERS[::5])
+def test_it_has_a_still_picture(size, order):
+    explorer = dp.widgets.shuffle_explorer(size, epochs=3, order=order, large=False)
+    assert explorer._repr_mimebundle_()["image/png"]
+
+
 def test_exploring_leaves_the_seeded_streams_alone():
     def after(action):
         dp.set_seed(1)

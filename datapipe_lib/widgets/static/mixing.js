@@ -22,21 +22,23 @@ function panel({ title, summary, batches }, sizes, colors, onPoint) {
     return { start: end, end: (end += batch.length), counts };
   });
   const dots = picture("dp-dots", `${title}: input position against output position`, 320, (pen, height) => {
-    const side = order.length > labels.length ? 3.6 : 5;
-    order.forEach((from, to) => {
-      pen.fillStyle = colors[labels[from]];
-      pen.fillRect(x(to) - side / 2, (height - side) * (1 - from / labels.length), side, side);
+    const side = order.length > labels.length ? 4 : 5;
+    colors.forEach((color, label) => {
+      pen.fillStyle = color; // Once for each class: setting it costs more than a dot.
+      order.forEach((from, to) => {
+        if (labels[from] === label) pen.fillRect(Math.round(x(to) - side / 2), Math.round((height - side) * (1 - from / labels.length)), side, side);
+      });
     });
   });
   const mix = picture("dp-bars", `${title}: ${summary}`, 130, (pen, height) => {
-    for (const { start, end, counts } of bars) {
-      let top = height;
-      counts.forEach((count, label) => {
-        const tall = (height * count) / (end - start);
-        pen.fillStyle = colors[label];
-        pen.fillRect(Math.round(x(start)), (top -= tall), Math.round(x(end)) - Math.round(x(start)), tall);
+    const tops = bars.map(() => height);
+    colors.forEach((color, label) => {
+      pen.fillStyle = color;
+      bars.forEach(({ start, end, counts }, bar) => {
+        const tall = (height * counts[label]) / (end - start);
+        pen.fillRect(Math.round(x(start)), (tops[bar] -= tall), Math.round(x(end)) - Math.round(x(start)), tall);
       });
-    }
+    });
   });
   const cursor = h("div", { class: "dp-cursor", hidden: true });
   const note = h("div", { class: "dp-note" });
