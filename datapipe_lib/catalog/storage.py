@@ -65,7 +65,7 @@ class OnDisk:
         """Write every example, in order of rank."""
         self.folder.mkdir(parents=True, exist_ok=True)
         self._manifest.unlink(missing_ok=True)
-        with progress(None, shown=True) as (advance, _):
+        with progress(None, True, "example", "Preparing") as (advance, _):
             shards = {}
             for split, ranked in splits.items():
                 # The records wait in a file, so that only their ranks and places need memory.

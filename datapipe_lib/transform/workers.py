@@ -35,7 +35,7 @@ def for_each(
     second
     """
     with (
-        progress(len(tasks), verbose) as (advance, _),
+        progress(len(tasks), verbose, "shard", "Reading shards") as (advance, _),
         closing(_results(tasks, executor)) as results,
     ):
         for result in results:
