@@ -64,11 +64,12 @@ class RecordInspector(Drawing):
         axes.set_title(self.describe(), loc="left", parse_math=False)
         for line, row in enumerate(rows):
             left, right = 0.0, 50.0 + 2 * row["depth"]
-            for piece in row["pieces"][:3]:
+            for piece in row["pieces"][:5]:
                 color = COLORS[_ROLE_COLORS[piece["role"]]]
                 box = {"facecolor": color, "alpha": 0.35, "linewidth": 0, "pad": 2}
                 look: Any = {"family": "monospace", "size": 8, "parse_math": False, "clip_on": True}
-                digits = bytes.fromhex(piece["hex"])[:8].hex(" ")
+                stored = bytes.fromhex(piece["hex"])
+                digits = stored[:8].hex(" ") + " ..." * (len(stored) > 8)
                 label = piece["label"].encode("ascii", "replace").decode()
                 axes.text(left + 1, line, digits, bbox=box, va="center", **look)
                 axes.text(right, line, label, bbox=box, va="center", **look)
