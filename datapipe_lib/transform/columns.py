@@ -120,6 +120,8 @@ def _cast(values: Any, dtype: str) -> np.ndarray:
     """Give the dtype of training, unless that is a whole number's and would change a value."""
     if dtype == dtype_name(STRING) or np.dtype(dtype).kind == "f":
         return to_array(values, dtype)
+    if isinstance(values, np.ndarray) and values.dtype == dtype:
+        return values
     floats = to_array(values, np.float64)
     with np.errstate(invalid="ignore"):
         is_whole = np.array_equal(floats.astype(dtype), floats)

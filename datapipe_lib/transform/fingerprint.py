@@ -53,6 +53,7 @@ def _parts(value: Any) -> Any:
     if isinstance(value, Stage):
         return (
             value.name,
+            value.cardinality,
             dict(value.arguments),
             _files_read(value),
             _data_in(value.produce),
@@ -82,5 +83,5 @@ def _data_in(function: Any) -> list[Any]:
 def _is_data(value: Any) -> bool:
     if isinstance(value, dict | list | tuple):
         parts = value.values() if isinstance(value, dict) else value
-        return any(isinstance(part, np.ndarray | bytes) for part in parts)
+        return any(isinstance(part, np.ndarray | np.generic | bytes) for part in parts)
     return isinstance(value, np.ndarray | str | os.PathLike)

@@ -92,7 +92,7 @@ def _write_shard(layer: Transform, shard: Dataset, path: str) -> None:
     with replacing(path) as file:
         for batch in batches_of(shard):
             outputs = layer(batch)
-            if (found := output_layout(outputs)) != layer.outputs:
+            if _as_stored(found := output_layout(outputs)) != _as_stored(layer.outputs):
                 raise InvalidArgumentError(
                     f"write: the outputs were {layer.outputs} for the first batch, and now are "
                     f"{found}. Give each one dtype and shape, or leave it ragged."
@@ -100,6 +100,14 @@ def _write_shard(layer: Transform, shard: Dataset, path: str) -> None:
             for row in unstack(outputs):
                 example = to_example({name: flat_values(value) for name, value in row.items()})
                 file.write(frame(example.SerializeToString(deterministic=True)))
+
+
+def _as_stored(layout: dict[str, Any]) -> dict[str, TensorSpec]:
+    """Say what `read` will give for each output. An `Example` has only one kind of float."""
+    return {
+        name: TensorSpec(shape, "float32" if dtype.startswith("float") else dtype)
+        for name, (dtype, shape) in layout.items()
+    }
 
 
 def read(folder: Any) -> Dataset:
@@ -121,10 +129,7 @@ def read(folder: Any) -> Dataset:
             f"read: {place} lacks {len(lacking)} of its {len(paths)} shards. "
             "Call dp.transform.write again to finish them."
         )
-    spec = {
-        name: TensorSpec(shape, np.float32 if dtype == "float64" else dtype)
-        for name, (dtype, shape) in manifest["outputs"].items()
-    }
+    spec = _as_stored(manifest["outputs"])
 
     def rows(path: str, run: Any) -> Any:
         for _, record in read_records(path, on_error=run.fail):

@@ -1,5 +1,8 @@
+import subprocess
+import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import datapipe_lib as dp
@@ -79,3 +82,31 @@ def test_rounding_to_float32_is_announced(housing, tmp_path):
     shard = {"x": housing["latitude"][:2].astype("float64")}
     with pytest.warns(UserWarning, match=r"float64 outputs \['x'\]"):
         t.write(t.analyze(doubled, shard), shard, tmp_path)
+
+
+def test_a_column_may_be_whole_numbers_in_one_shard_and_have_gaps_in_another(tmp_path):
+    shards = [{"x": np.int64([1])}, {"x": np.float64([np.nan, 3])}]
+    layer = t.analyze(lambda batch: {"x": t.scale_to_z_score(batch["x"])}, shards)
+    t.write(layer, shards, tmp_path)
+    np.testing.assert_equal([row["x"] for row in t.read(tmp_path)], [-1, np.nan, 1])
+
+
+def test_a_new_process_finishes_what_a_killed_one_began(tmp_path):
+    script = """import os, sys, datapipe_lib as dp
+def source(x):
+    print(x, flush=True)
+    if str(x) in sys.argv:
+        os._exit(1)
+    return {"x": x}
+layer = dp.transform.analyze(lambda b: {"x": b["x"] - dp.transform.max(b["x"])}, {"x": [3]})
+shards = [dp.Dataset.from_tensor_slices(x).map(source).batch(1) for x in ([0, 1], [2, 3])]
+dp.transform.write(layer, shards, "out")"""
+
+    def rows_read(*crash_at):
+        command = [sys.executable, "-c", script, *crash_at]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True).stdout.split()
+
+    assert rows_read("3") == [b"0", b"1", b"2", b"3"]
+    assert len(list(tmp_path.glob("out/*.tfrecord"))) == 1
+    assert rows_read() == [b"2", b"3"]
+    assert [row["x"] for row in t.read(tmp_path / "out")] == [-3, -2, -1, 0]

@@ -1,5 +1,7 @@
 """The exercises of `11_transform`."""
 
+import warnings
+
 import numpy as np
 
 import datapipe_lib as dp
@@ -22,7 +24,8 @@ def _two_shards_and_a_request(rng):
 
 def _served(answer, shards, request):
     """Analyse the shards with the learner's function, and send it districts that are new."""
-    return dp.transform.analyze(answer, shards, verbose=False)(request)
+    with warnings.catch_warnings(action="ignore"):  # the verdict says what is wrong
+        return dp.transform.analyze(answer, shards, verbose=False)(request)
 
 
 @task(
