@@ -9,6 +9,7 @@ import numpy as np
 from datapipe_lib.elements import STRING
 from datapipe_lib.formats.csv_columns import Column
 from datapipe_lib.formats.csv_layout import Layout, layout_for
+from datapipe_lib.formats.decimals import read_decimals
 
 _PLAIN = {int, float, str, bytes, bool, type(None)}
 _MOST_LAYOUTS = 64
@@ -79,14 +80,30 @@ def columns_at_once(lines: list[bytes], layout: Layout) -> list[np.ndarray] | No
     counts = set(map(bytes.count, lines, repeat(layout.delimiter)))
     if len(counts) != 1 or not layout.fits(width := counts.pop() + 1):
         return None
-    fields = text.split(layout.delimiter)
     try:
+        if (
+            all(column.dtype.kind == "f" for column in layout.columns)
+            and not (layout.na_value and layout.na_value in text)
+            and (numbers := read_decimals(text, layout.delimiter)) is not None
+        ):
+            pairs = zip(layout.places, layout.columns, strict=True)
+            return [_filled(numbers[place::width], column) for place, column in pairs]
+        fields = text.split(layout.delimiter)
         return [
             _converted(fields[place::width], column, layout.na_value)
             for place, column in zip(layout.places, layout.columns, strict=True)
         ]
     except (ValueError, OverflowError):
         return None
+
+
+def _filled(numbers: np.ndarray, column: Column) -> np.ndarray:
+    values = numbers.astype(column.dtype)
+    if (is_gap := np.isnan(values)).any():
+        if column.default is None:
+            raise ValueError("a required column has a gap")
+        values[is_gap] = column.default
+    return values
 
 
 def _converted(texts: list[bytes], column: Column, na_value: bytes) -> np.ndarray:

@@ -8,6 +8,7 @@ from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.formats.csv_decoding import columns_line_by_line, decode_line
 from datapipe_lib.formats.csv_layout import layout_for
 from datapipe_lib.formats.csv_shortcuts import columns_at_once, floats_at_once
+from datapipe_lib.formats.decimals import read_decimals
 
 
 @pytest.mark.parametrize(
@@ -116,3 +117,24 @@ def test_floats_at_once_are_the_floats_one_by_one(fields, na_value):
     line, layout = b",".join(fields), layout_for("test", [0.5, 1.5], na_value=na_value)
     if (values := floats_at_once(line, layout)) is not None:
         assert repr(values) == repr(decode_line(line, layout))
+
+
+@settings(max_examples=500)
+@given(
+    st.lists(
+        st.from_regex(r"-?[0-9]{0,9}[.-]?[0-9]{0,9}\.?", fullmatch=True), min_size=1, max_size=3
+    )
+)
+def test_decimals_at_once_are_exactly_pythons(fields):
+    if (numbers := read_decimals(";".join(fields).encode(), b";")) is not None:
+        assert repr(numbers.tolist()) == repr([float(field or "nan") for field in fields])
+
+
+def test_the_housing_data_is_read_alike_on_both_paths():
+    lines = dp.TextLineDataset(dp.data_path("housing.csv")).skip(1).take(1000)
+    lines = [line.rpartition(b",")[0] for line in lines]
+    layout = layout_for("test", [np.float64(-1), -1.0, -1.0] * 3)
+    assert read_decimals(b",".join(lines), b",") is not None
+    np.testing.assert_array_equal(
+        columns_at_once(lines, layout), columns_line_by_line(lines, layout)
+    )
