@@ -31,6 +31,8 @@ class Namespace(ModuleType):
     tf.Tensor(5, shape=(), dtype=int32)
     """
 
+    __getattribute__ = object.__getattribute__  # a module's own is slow beside a __getattr__
+
     def __init__(
         self, label: str, /, mirrors: str | None = None, only: str = "", **members: Any
     ) -> None:

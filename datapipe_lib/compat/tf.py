@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import Any
 
 import datapipe_lib as dp
-from datapipe_lib.compat import composite, shapes, tensor
+from datapipe_lib.compat import composite, shapes, tensor, variable
 from datapipe_lib.compat.data import Dataset, DatasetIterator, Options
 from datapipe_lib.compat.dtypes import DTYPES, DType
 from datapipe_lib.compat.lifting import lift
@@ -92,7 +92,7 @@ _top = Namespace(
     Tensor=tensor.Tensor,
     TensorShape=shapes.TensorShape,
     TensorSpec=composite.TensorSpec,
-    Variable=tensor.Variable,
+    Variable=variable.Variable,
     as_dtype=DType,
     dtypes=Namespace("tf.dtypes", None, "", DType=DType, as_dtype=DType, **DTYPES),
     newaxis=None,

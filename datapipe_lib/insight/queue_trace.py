@@ -90,11 +90,12 @@ class _Scene:
         before: list[Station] = []
         remaining = iter(threads)
         for queue in queues:
+            role = ["producer", "reader", "worker"][min(len(self.boxes), 2)]
             for number in range(sum(len(runner.enqueue_ops) for runner in queue.runners)):
                 thread = next(remaining)
-                self.lanes[thread], self.fills[thread] = Station(f"thread {number + 1}"), queue
+                self.lanes[thread], self.fills[thread] = Station(f"{role} {number + 1}"), queue
             lanes = [self.lanes[thread] for thread, fills in self.fills.items() if fills is queue]
-            self.crews[queue] = Station(f"threads that fill {queue.name}", before, lanes)
+            self.crews[queue] = Station(f"{role} threads", before, lanes)
             before = [Station(f"queue of {queue.name}", [self.crews[queue]])]
             self.boxes[queue] = before[0]
         self.loop = Station("your loop", before)
@@ -200,9 +201,7 @@ class _Scene:
         others: dict[Station, Tray] | None = None,
     ) -> None:
         station = self.lanes.get(event.thread, self.loop)
-        who = "Your loop"
-        if station is not self.loop:
-            who = f"{station.label.capitalize()} of {self.fills[event.thread].name}"
+        who = station.label.capitalize()
         box = {self.boxes[event.queue]: self._queue_tray(event.queue)}
         trays = {**box, **(others or {}), station: tray}
         self.trace.add(f"{who} {what}.", trays, station, [token] if token else [], kind)

@@ -56,7 +56,7 @@ class Step:
         return self.session.resources
 
     def evaluate(self, fetch: Any) -> Any:
-        """Give the value of a node, or of each node in a list, tuple or dict."""
+        """Give the value of a node, or of each in a nest."""
         if is_nested(fetch):
             return map_parts(self.evaluate, fetch)
         if not isinstance(fetch, Node):

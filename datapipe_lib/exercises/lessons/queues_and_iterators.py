@@ -3,7 +3,6 @@
 import numpy as np
 
 import datapipe_lib as dp
-from datapipe_lib.compat import tf
 from datapipe_lib.exercises import choice, task, value
 
 
@@ -75,38 +74,37 @@ def _(record):
     return numbers[2:].reshape(3, 32, 32).transpose(1, 2, 0), numbers[0]
 
 
-def _in_a_session(answer, count, epochs):
-    with tf.Graph().as_default():
-        iterator = tf.data.Dataset.range(count).make_initializable_iterator()
-        with tf.Session() as sess:
-            return answer(sess, iterator, epochs)
+def _on_endless_queues(answer, letters, count):
+    names = dp.queues.string_input_producer(letters, shuffle=False)
+    batches = dp.queues.batch(names.dequeue, batch_size=2)
+    try:
+        taken = answer(names, batches, count)
+        stopped = names.is_closed() and batches.queue.is_closed()
+    finally:  # end whatever threads the answer has left behind
+        for queue in (names, batches.queue):
+            queue.close(cancel_pending_enqueues=True)
+    return {"batches": taken, "the threads were told to stop": stopped}
 
 
 @task(
-    inputs=lambda rng: [int(rng.integers(3, 12)), int(rng.integers(2, 5))],
-    observe=_in_a_session,
+    inputs=lambda rng: [rng.permutation(list("abcde")).tolist(), int(rng.integers(2, 6))],
+    observe=_on_endless_queues,
     hints=[
-        "Begin each epoch with `sess.run(iterator.initializer)`.",
-        "An epoch ends when `sess.run` raises `tf.errors.OutOfRangeError`.",
+        "`dp.queues.start_queue_runners` needs both queues, and a coordinator.",
+        "`batches.dequeue()` gives one batch. Take them inside `with dp.queues.Coordinator()`.",
     ],
 )
-def session_epochs(sess, iterator, epochs):
-    """The initializer starts a pass, and `OutOfRangeError` ends it. One node serves every pass."""
-    item, results = iterator.get_next(), []
-    for _ in range(epochs):
-        sess.run(iterator.initializer)
-        results.append([])
-        try:
-            while True:
-                results[-1].append(sess.run(item))
-        except tf.errors.OutOfRangeError:
-            pass
-    return results
+def start_take_stop(names, batches, count):
+    """Leaving the `with` block asks the threads to stop and joins them, even after an error."""
+    with dp.queues.Coordinator() as coord:
+        dp.queues.start_queue_runners(names, batches, coord=coord)
+        return [batches.dequeue() for _ in range(count)]
 
 
-@session_epochs.mistake("A used-up iterator stays used up. Run its initializer for *each* epoch.")
-def _(sess, iterator, epochs):
-    return session_epochs(sess, iterator, 1) + [[]] * (epochs - 1)
+@start_take_stop.mistake("The batches are right, but the threads run on. Stop them, and join them.")
+def _(names, batches, count):
+    dp.queues.start_queue_runners(names, batches, coord=dp.queues.Coordinator())
+    return [batches.dequeue() for _ in range(count)]
 
 
 def _word_files(rng):
