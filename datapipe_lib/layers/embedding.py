@@ -11,7 +11,7 @@ from datapipe_lib.encoders.similarity import row_of
 from datapipe_lib.encoders.values import on_values
 from datapipe_lib.layers.inputs import whole
 from datapipe_lib.layers.layer import Layer
-from datapipe_lib.random import uniform
+from datapipe_lib.random import generator
 
 
 class Embedding(Layer):
@@ -52,7 +52,8 @@ class Embedding(Layer):
         one_of("Embedding", "embeddings_initializer", start, ["uniform", "zeros", "ones"])
         shape = (self.input_dim, self.output_dim)
         if weights is None and start == "uniform":
-            weights = uniform(shape, -0.05, 0.05, seed=seed)
+            random = generator() if seed is None else np.random.default_rng(seed)
+            weights = random.uniform(-0.05, 0.05, shape)  # as in Keras, one seed gives one table
         self.set_weights(np.full(shape, start == "ones") if weights is None else weights)
 
     @classmethod
