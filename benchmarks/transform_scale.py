@@ -14,6 +14,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from csv_memory import ALLOWED_GROWTH, peak_bytes
 
 import datapipe_lib as dp
@@ -44,16 +45,27 @@ def write_shards(folder, rows):
     return paths
 
 
+def batches(path):
+    """pandas parses whole columns, so that the time goes on the analysis and not on rows."""
+    with pd.read_csv(os.fsdecode(path), chunksize=4096) as chunks:
+        yield from map(dict, chunks)
+
+
+def read(path):
+    return dp.Dataset.from_generator(batches, args=[path])
+
+
 def analyze(paths, executor=None):
-    shards = [dp.read_csv(path).batch(4096) for path in paths]
+    shards = [dp.Dataset.from_tensors(path).flat_map(read) for path in paths]
     start = time.perf_counter()
     layer = dp.transform.analyze(preprocess, shards, executor, verbose=False)
     return repr(layer.learned), time.perf_counter() - start, peak_bytes()
 
 
-def in_a_new_process(paths):
+def in_a_new_process(function, *arguments):
+    """A process inherits its parent's peak memory, so the parent does no work of its own."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(analyze, paths).result()
+        return process.submit(function, *arguments).result()
 
 
 def on_dask(paths, workers):
@@ -75,8 +87,8 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         peaks, seconds = [], []
         for rows in ROWS:
-            paths = write_shards(folder, rows)
-            learned, elapsed, peak = in_a_new_process(paths)
+            paths = in_a_new_process(write_shards, folder, rows)
+            learned, elapsed, peak = in_a_new_process(analyze, paths)
             peaks.append(peak)
             print(
                 f"{rows:9,} rows, one process     {elapsed:6.1f} s {peak / 1e6:6.1f} MB", flush=True

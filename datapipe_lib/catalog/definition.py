@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 from datapipe_lib.arguments import function_argument
 from datapipe_lib.catalog.downloads import Download
 from datapipe_lib.catalog.features import FeaturesDict
-from datapipe_lib.elements import flatten, to_bytes
+from datapipe_lib.elements import flatten
 from datapipe_lib.errors import InvalidArgumentError
 
 Example: TypeAlias = dict[str, Any]
@@ -89,10 +89,10 @@ class Definition:
 
 
 def rank(split: str, key: Any) -> bytes:
-    """Give what examples are sorted by: a hash, so that the order is mixed, yet always the same.
+    """Give the hash that a split's examples are sorted by.
 
     >>> sorted(range(6), key=lambda key: rank("train", key))
     [5, 4, 0, 3, 1, 2]
     """
-    name = key if isinstance(key, bytes) else str(key).encode(errors="surrogateescape")
-    return hashlib.md5(to_bytes(split) + name, usedforsecurity=False).digest()
+    text = f"{split}{key}".encode(errors="surrogateescape")
+    return hashlib.md5(text, usedforsecurity=False).digest()

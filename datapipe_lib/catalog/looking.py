@@ -94,7 +94,11 @@ def _class_title(label: Any, feature: ClassLabel) -> str:
     return name if name == str(label) else f"{name} ({label})"
 
 
+def _as_text(value: Any) -> str:
+    return str(readable(value))
+
+
 def _view(feature: Any) -> Any:
     if isinstance(feature, ClassLabel):
         return lambda label: _class_title(label, feature)
-    return np.asarray if isinstance(feature, Image) else lambda value: str(readable(value))
+    return np.asarray if isinstance(feature, Image) else _as_text

@@ -29,7 +29,7 @@ class Piece(NamedTuple):
 
 
 def percent_to_count(percent: float, total: int) -> int:
-    """Give the nearest whole number of examples. A half goes to the even neighbour.
+    """Round to whole examples. A half goes to the even neighbour.
 
     >>> [percent_to_count(percent, 150) for percent in (1, 3, 5, 90)]
     [2, 4, 8, 135]

@@ -27,7 +27,7 @@ class ExampleTable(pd.DataFrame):
             shown[name] = [_html(views.get(name, str)(value)) for value in shown[name].to_numpy()]
         shown.columns = [escape(str(name)) for name in shown]
         with pd.option_context("display.max_colwidth", None):
-            table = shown.to_html(escape=False, border=0, classes="tex2jax_ignore")
+            table = shown.to_html(escape=False, border=0, justify="left", classes="tex2jax_ignore")
         rest = len(self) - len(shown)
         return table + (f"<p>and {rest:,} more rows</p>" if rest else "")
 
@@ -39,4 +39,5 @@ def _html(value: Any) -> str:
         png = b64encode(encode_png(value[::step, ::step])).decode()
         return f'<img alt="an example" width="48" src="data:image/png;base64,{png}">'
     text = f"{value.dtype}{list(value.shape)}" if is_array else value
-    return escape(text if len(text) <= _MOST_CHARACTERS else f"{text[:_MOST_CHARACTERS]}…")
+    short = text if len(text) <= _MOST_CHARACTERS else f"{text[:_MOST_CHARACTERS]}…"
+    return f'<div style="text-align:left">{escape(short)}</div>'

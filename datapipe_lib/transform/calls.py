@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib.elements.values import to_leaf
-from datapipe_lib.errors import FailedPreconditionError
+from datapipe_lib.errors import FailedPreconditionError, InvalidArgumentError
 from datapipe_lib.transform.provisional import Provisional, guess_of, provisional
 
 _current: ContextVar["Call"] = ContextVar("the call of a preprocessing function")
@@ -21,6 +21,7 @@ class Analyzer:
     name: str
     summarize: Callable[[Any], Any]
     finish: Callable[[Any], Any]
+    by_position: bool = False
 
 
 class Call:
@@ -57,6 +58,8 @@ class Call:
         # Once a guess has lost its wrapper, only a column itself is sure to be free of it.
         is_final = column is not None or not (is_guess or self.has_escaped)
         if is_final and key in self.known:
+            if analyzer.by_position:
+                _check_positions(key, values, self.known[key])
             return use(values, self.known[key])
         summary = analyzer.summarize(values)
         if is_final:
@@ -68,6 +71,16 @@ class Call:
     def escape(self) -> None:
         """Note that ordinary values may depend on a guess from here on."""
         self.has_escaped = True
+
+
+def _check_positions(key: str, values: Any, statistics: dict[str, Any]) -> None:
+    """Broadcasting would let a vector of the wrong length pass in silence."""
+    expected = np.shape(next(iter(statistics.values())))
+    if values.shape[1:] != expected:
+        raise InvalidArgumentError(
+            f"The {key} was learned from rows of the shape {expected}, but these rows have the "
+            f"shape {values.shape[1:]}."
+        )
 
 
 def ask(analyzer: Analyzer, x: Any, use: Callable[[Any, Any], Any] = lambda x, value: value) -> Any:

@@ -135,3 +135,6 @@ class _Batch(dict[str, Any]):
         if name not in self._absent:
             raise KeyError(name)
         return _Absent(name)
+
+    def pop(self, name: str, *default: Any) -> Any:
+        return super().pop(name, *(default or [self[name]]))

@@ -29,8 +29,13 @@ def float_dtype(x: Any) -> np.dtype:
     return x.dtype if x.dtype.kind == "f" else np.dtype(np.float32)
 
 
-def _named(name: str, pooled: bool) -> str:
-    return name if pooled else f"{name} by position"
+def _of_numbers(name: str, summary: Any, finish: Any, where: str, pooled: bool) -> Analyzer:
+    return Analyzer(
+        name if pooled else f"{name} by position",
+        lambda x: summary().update(numbers(x, where, pooled)),
+        finish,
+        by_position=not pooled,
+    )
 
 
 def moments(where: str, pooled: bool) -> Analyzer:
@@ -40,9 +45,7 @@ def moments(where: str, pooled: bool) -> Analyzer:
         mean = np.where(summary.count, summary.mean, np.nan)[()]
         return {"mean": mean, "var": summary.variance}
 
-    return Analyzer(
-        _named("moments", pooled), lambda x: Moments().update(numbers(x, where, pooled)), finish
-    )
+    return _of_numbers("moments", Moments, finish, where, pooled)
 
 
 def extremes(where: str, pooled: bool) -> Analyzer:
@@ -53,9 +56,7 @@ def extremes(where: str, pooled: bool) -> Analyzer:
             return {"min": np.float32(np.nan), "max": np.float32(np.nan)}
         return {"min": summary.min, "max": summary.max}
 
-    return Analyzer(
-        _named("range", pooled), lambda x: Extremes().update(numbers(x, where, pooled)), finish
-    )
+    return _of_numbers("range", Extremes, finish, where, pooled)
 
 
 def boundaries(where: str, num_buckets: int, epsilon: float) -> Analyzer:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import datapipe_lib as dp
 from datapipe_lib import transform as t
 
 
@@ -87,3 +88,9 @@ def test_what_cannot_be_sent_is_explained(client):
         t.analyze(lambda batch: lock and batch, [{"x": [1]}], client.get_executor())
     with pytest.raises(TypeError, match=r"client\.get_executor\(\)"):
         t.analyze(lambda batch: batch, [{"x": [1]}], client)
+
+
+def test_a_generator_can_be_a_shard(client):
+    shard = dp.Dataset.from_generator(lambda: iter([{"x": [1, 2]}, {"x": [7]}]))
+    layer = t.analyze(lambda batch: {"x": t.max(batch["x"])}, shard, client.get_executor())
+    assert layer({"x": 0}) == {"x": 7}

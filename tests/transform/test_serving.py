@@ -103,3 +103,17 @@ def test_it_goes_in_front_of_a_model(layer):
     model = dp.training.LinearRegression(0.3, front=[layer, dp.layers.Concatenate()])
     model.fit(pairs, epochs=30, verbose=0)
     np.testing.assert_allclose(model.predict({"x": np.array([5])}), [30], rtol=1e-4)
+
+
+def test_a_label_that_is_popped_may_be_left_out():
+    def split_off(batch):
+        return {"y": batch.pop("y"), "x": t.scale_to_0_1(batch["x"])}
+
+    assert t.analyze(split_off, {"x": [0, 2], "y": [0, 1]})({"x": 1}) == {"x": 0.5}
+
+
+@pytest.mark.parametrize("step", [t.scale_to_0_1, t.scale_to_z_score])
+def test_a_vector_of_the_wrong_length_is_refused(step):
+    layer = t.analyze(lambda batch: {"x": step(batch["x"], True)}, {"x": [[0, 1], [2, 3]]})
+    with pytest.raises(dp.errors.InvalidArgumentError, match=r"\(2,\), but .* \(1,\)"):
+        layer({"x": [1]})
