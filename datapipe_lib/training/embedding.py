@@ -51,10 +51,15 @@ def summed(uses: list[Rows]) -> Rows:
     return rows, np.column_stack([np.bincount(places, column) for column in gradients.T])
 
 
-def adagrad(table: np.ndarray, squares: np.ndarray, used: Rows, learning_rate: float) -> None:
-    """Step each used row, the more gently the larger its `squares` of past gradients have grown.
+def adagrad(
+    table: np.ndarray,
+    squares: np.ndarray,
+    used: Rows,
+    learning_rate: float,
+) -> None:
+    """Step each used row, more gently as its past gradients add up in `squares`.
 
-    With one step size for all, "the" would swing about while rare words hardly moved.
+    With one step size for all, common rows would swing and rare ones stall.
 
     >>> table, squares = np.zeros((2, 1)), np.array([0.0, 99.0])
     >>> adagrad(table, squares, (np.arange(2), np.ones((2, 1))), learning_rate=1)

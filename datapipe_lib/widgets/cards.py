@@ -75,7 +75,7 @@ def still(cards: Iterable[Card]) -> bytes:
         ]
         lines.append((card.title, "bold"))
         for text in [*rows, card.note]:
-            lines += [("  " + line, "normal") for line in textwrap.wrap(text, 96, max_lines=3)]
+            lines += [("  " + line, "normal") for line in textwrap.wrap(text, 88, max_lines=3)]
     figure = new_figure(7.6, 0.2 * len(lines) + 0.2)
     for number, (line, weight) in enumerate(lines, start=1):
         top = 1 - (number + 0.2) / (len(lines) + 1)

@@ -21,6 +21,13 @@ from datapipe_lib.widgets.pictures import COLORS, as_png, new_figure
 
 _MOST_POINTS = 40
 _WHERE = "embedding_map"
+_LABEL_HEIGHTS = (12, -20, 28, -36)
+_LABEL_STYLE: dict[str, Any] = {
+    "textcoords": "offset points",
+    "ha": "center",
+    "parse_math": False,
+    "arrowprops": {"arrowstyle": "-", "color": "#bbbbbb"},
+}
 
 
 def embedding_map(
@@ -66,7 +73,8 @@ def _record(
 ) -> tuple[list[str], np.ndarray, int]:
     """Keep the rows at ever longer intervals, since most of the movement comes early."""
     captions, tables = ["Before training."], [embedding.embeddings[rows]]
-    step, losses = 0, []
+    losses: list[float] = []
+    step = 0
 
     def keep() -> None:
         captions.append(f"After batch {step:,}. Loss since the last frame: {np.mean(losses):.3f}.")
@@ -131,11 +139,16 @@ class EmbeddingMap(Drawing):
     def picture(self) -> bytes:
         figure = new_figure(7, 3.6)
         axes = figure.subplots()
+        axes.set_aspect("equal", adjustable="datalim")
+        ranks = self.points[-1, :, 0].argsort().argsort()  # neighbours get different heights
         for row, (name, color) in enumerate(zip(self.names, self.colors, strict=True)):
             path = self.points[:, row]
             axes.plot(*path.T, color=COLORS[color], linewidth=1, alpha=0.3)
             axes.plot(*path[-1], "o", color=COLORS[color])
-            axes.annotate(name, path[-1], (4, 4), textcoords="offset points", parse_math=False)
-        axes.set(title="The rows after training, and the paths that they took", xmargin=0.15)
+            offset = (0, _LABEL_HEIGHTS[ranks[row] % len(_LABEL_HEIGHTS)])
+            axes.annotate(name, path[-1], offset, **_LABEL_STYLE)
+        axes.set(
+            title="The rows after training, and the paths that they took", xmargin=0.15, ymargin=0.2
+        )
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # missing glyphs
             return as_png(figure)

@@ -46,7 +46,11 @@ class MinMax(dp.layers.Layer):
         return (inputs - self.low) / (self.high - self.low)
 
 
-@MinMax.mistake("This is one range for the whole table. Pass `axis=0`, for one in each column.")
+# mypy takes a decorated class for the class itself, and not for the exercise that it has become.
+_mistake = MinMax.mistake  # type: ignore[attr-defined]
+
+
+@_mistake("This is one range for the whole table. Pass `axis=0`, for one in each column.")
 class _OneRange(dp.layers.Layer):
     def adapt(self, data):
         self.low, self.high = np.min(data), np.max(data)
@@ -55,7 +59,7 @@ class _OneRange(dp.layers.Layer):
         return (inputs - self.low) / (self.high - self.low)
 
 
-@MinMax.mistake("This uses the range of each new batch. Learn the range in `adapt`.")
+@_mistake("This uses the range of each new batch. Learn the range in `adapt`.")
 class _EachBatch(dp.layers.Layer):
     def adapt(self, data):
         pass
