@@ -35,6 +35,7 @@ extras: .venv/dev-installed
 tensorflow: $(TENSORFLOW)/installed
 
 bench: .venv/course-installed tensorflow
+	$(BIN)/python -m compileall -q datapipe_lib # as an installed package is, for the start-up time
 	$(BIN)/python benchmarks/run.py --tensorflow "$(CURDIR)/$(TENSORFLOW)/bin/python" $(ARGS)
 
 $(BIN)/python $(TENSORFLOW)/bin/python:
