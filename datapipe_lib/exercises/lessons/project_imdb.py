@@ -26,13 +26,14 @@ def _write_folder(folder, reviews):
 
 
 def _as_pairs(reviews):
-    """Spell every path alike, whether it came as a `str`, as `bytes` or as a `Path`."""
+    """Spell every path alike, whether it came as a `str` or as a `Path`."""
     if not isinstance(reviews, list) or not all(
-        isinstance(each, tuple | list) and len(each) == 2 for each in reviews
+        isinstance(each, tuple) and len(each) == 2 for each in reviews
     ):
-        raise Wrong("I expected a list of `(path, label)` pairs.")
-    paths = [path.decode() if isinstance(path, bytes) else path for path, _ in reviews]
-    return [(Path(path).as_posix(), pair[1]) for path, pair in zip(paths, reviews, strict=True)]
+        raise Wrong("I expected a list of `(path, label)` tuples.")
+    if not all(isinstance(path, str | Path) for path, _ in reviews):
+        raise Wrong("Each pair should start with a `str` or a `Path`. Bytes need a `.decode()`.")
+    return [(Path(path).as_posix(), label) for path, label in reviews]
 
 
 # Step 1
@@ -401,7 +402,8 @@ for _message, _combine in {
         lambda vectors, sums, counts: vectors.mean(axis=1) * np.sqrt(vectors.shape[1])
     ),
 }.items():
-    ReviewEmbedding.mistake(_message)(_pooling(_combine))
+    # mypy does not see that `@task` has made an exercise of the class.
+    ReviewEmbedding.mistake(_message)(_pooling(_combine))  # type: ignore[attr-defined]
 
 
 # Step 6
