@@ -45,6 +45,11 @@ def _(features, labels):
     return dp.Dataset.zip(features, labels)
 
 
+@repaired_pairs.mistake("The label 0 is not negative, so keep it: use `>=`.")
+def _(features, labels):
+    return dp.Dataset.zip(features, labels).filter(lambda x, label: label > 0)
+
+
 def _files_with_headers(rng):
     paths = [f"day_{day}.csv" for day in range(3)]
     for path in paths:
@@ -76,6 +81,12 @@ def _(paths):
     return files.interleave(lambda path: dp.TextLineDataset(path).skip(1)).map(int)
 
 
+@repaired_lines.mistake("`list_files` shuffles the names, unless you pass `shuffle=False`.")
+def _(paths):
+    files = dp.Dataset.list_files(paths)
+    return files.flat_map(lambda path: dp.TextLineDataset(path).skip(1)).map(int)
+
+
 def _read_source(source):
     return dp.Dataset.range(10 * source, 10 * source + 2 + source % 3)
 
@@ -102,6 +113,11 @@ def _(sources, read):
     return sources.interleave(read, cycle_length=2).repeat()
 
 
+@repaired_mix.mistake("A short source ends early and misses its turn. Repeat *each* source.")
+def _(sources, read):
+    return sources.interleave(read, cycle_length=len(sources)).repeat()
+
+
 def _examined(answer, count):
     loads = []
 
@@ -110,24 +126,30 @@ def _examined(answer, count):
         return value * 10
 
     dataset = answer(np.arange(count), load, lambda value: value + dp.random.uniform())
+    if isinstance(dataset, dp.Dataset) and dataset.cardinality() == dp.INFINITE_CARDINALITY:
+        raise Wrong("This dataset never ends. We want three epochs: `repeat(3)`.")
     batches = elements(dataset)
     if [np.shape(batch) for batch in batches] != [(20,)] * (3 * count // 20):
         raise Wrong(
             "We want three epochs, in batches of 20.", expected=3 * count // 20, actual=len(batches)
         )
     values = np.concatenate(batches)
+    loads_each = len(loads) / count  # before the doctor runs the pipeline too
+    findings = [finding.code for finding in dp.doctor(dataset).findings]
     return {
-        "loads for each value": len(loads) / count,
+        "loads for each value": loads_each,
         "every value is loaded and then augmented": set(values // 10) == set(range(count))
         and bool((values % 10).any()),
-        "the doctor's findings": [finding.code for finding in dp.doctor(dataset).findings],
+        "each epoch is augmented afresh": len(set(values)) > count,
         "the sorted values are well mixed": bool(values[:40].max() > 8 * count),
+        "what the doctor finds": ", ".join(findings) or "nothing",
     }
 
 
 @task(
     inputs=lambda rng: [20 * int(rng.integers(8, 14))],
     observe=_examined,
+    trials=2,  # the doctor takes its time
     hints=[
         "Show `dp.doctor` the faulty pipeline, with `np.arange(200)` and a random `augment`.",
         "The order is: steady work, cache, shuffle, repeat, random work, batch.",
@@ -152,7 +174,19 @@ def _(values, load, augment):
     return cached.shuffle(len(values)).repeat(3).batch(20)
 
 
-@repaired_training.mistake("Without the cache, every epoch loads every value again.")
+@repaired_training.mistake("Every epoch loads every value again. Put the cache after `load`.")
 def _(values, load, augment):
     loaded = dp.Dataset.from_tensor_slices(values).map(load)
     return loaded.shuffle(len(values)).repeat(3).map(augment).batch(20)
+
+
+@repaired_training.mistake("The cache replays the first epoch's order. Shuffle *after* the cache.")
+def _(values, load, augment):
+    cached = dp.Dataset.from_tensor_slices(values).map(load).shuffle(len(values)).cache()
+    return cached.repeat(3).map(augment).batch(20)
+
+
+@repaired_training.mistake("One fault is left: the epochs run together. Shuffle before you repeat.")
+def _(values, load, augment):
+    loaded = dp.Dataset.from_tensor_slices(values).map(load).cache()
+    return loaded.repeat(3).shuffle(len(values)).map(augment).batch(20)

@@ -3,7 +3,8 @@
 import numpy as np
 
 import datapipe_lib as dp
-from datapipe_lib.exercises import choice, task, value
+from datapipe_lib.exercises import Wrong, choice, task, value
+from datapipe_lib.queues.batching import Batches
 
 
 @value(hints=["Does the example queue know where an epoch ends?", "What becomes of a short batch?"])
@@ -74,16 +75,33 @@ def _(record):
     return numbers[2:].reshape(3, 32, 32).transpose(1, 2, 0), numbers[0]
 
 
+class _WatchedRunner(dp.queues.QueueRunner):
+    """Remembers the coordinator that started it, which knows whether it was joined."""
+
+    coord = None
+
+    def create_threads(self, coord, start=False):
+        self.coord = coord
+        return super().create_threads(coord, start)
+
+
 def _on_endless_queues(answer, letters, count):
     names = dp.queues.string_input_producer(letters, shuffle=False)
-    batches = dp.queues.batch(names.dequeue, batch_size=2)
+    examples = dp.queues.FIFOQueue(2, "examples")  # too small to hold the answer after a stop
+    runner = _WatchedRunner(examples, [lambda: examples.enqueue(names.dequeue())])
     try:
-        taken = answer(names, batches, count)
-        stopped = names.is_closed() and batches.queue.is_closed()
+        taken = answer(names, Batches(examples, batch_size=2), count)
+        stopped = names.is_closed() and examples.is_closed()
+    except dp.errors.OutOfRangeError:
+        raise Wrong("The queues closed too early. Take the batches *before* the stop.") from None
     finally:  # end whatever threads the answer has left behind
-        for queue in (names, batches.queue):
+        for queue in (names, examples):
             queue.close(cancel_pending_enqueues=True)
-    return {"batches": taken, "the threads were told to stop": stopped}
+    return {
+        "batches": taken,
+        "the threads were told to stop": stopped,
+        "the coordinator joined them": bool(runner.coord and runner.coord.joined),
+    }
 
 
 @task(
@@ -105,6 +123,22 @@ def start_take_stop(names, batches, count):
 def _(names, batches, count):
     dp.queues.start_queue_runners(names, batches, coord=dp.queues.Coordinator())
     return [batches.dequeue() for _ in range(count)]
+
+
+@start_take_stop.mistake("Call `coord.join()` too: it waits for the threads, and reports errors.")
+def _(names, batches, count):
+    coord = dp.queues.Coordinator()
+    dp.queues.start_queue_runners(names, batches, coord=coord)
+    taken = [batches.dequeue() for _ in range(count)]
+    coord.request_stop()
+    return taken
+
+
+@start_take_stop.mistake("`batches` is a queue, not a dataset. `batches.dequeue()` gives a batch.")
+def _(names, batches, count):
+    with dp.queues.Coordinator() as coord:
+        dp.queues.start_queue_runners(names, batches, coord=coord)
+        return list(batches.take(count))
 
 
 def _word_files(rng):
@@ -146,3 +180,15 @@ def _(paths, batch_size, epochs):
 @ported_pipeline.mistake("One `skip(1)` after all the files skips the first file's header only.")
 def _(paths, batch_size, epochs):
     return dp.TextLineDataset(paths).skip(1).repeat(epochs).batch(batch_size, drop_remainder=True)
+
+
+@ported_pipeline.mistake("`list_files` shuffles the names, unless you pass `shuffle=False`.")
+def _(paths, batch_size, epochs):
+    names = dp.Dataset.list_files(paths).repeat(epochs)
+    lines = names.flat_map(lambda path: dp.TextLineDataset(path).skip(1))
+    return lines.batch(batch_size, drop_remainder=True)
+
+
+@ported_pipeline.mistake("That is one epoch. `num_epochs` becomes `repeat(epochs)`.")
+def _(paths, batch_size, epochs):
+    return _lines(paths).batch(batch_size, drop_remainder=True)
