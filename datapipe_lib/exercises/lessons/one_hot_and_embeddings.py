@@ -122,3 +122,10 @@ def _(names, matrix):
     weights = np.vstack([np.zeros_like(matrix[:1]), matrix])
     embedding = dp.layers.Embedding(*weights.shape, weights=weights)
     return dp.layers.StringLookup(vocabulary=names), embedding
+
+
+@borrowed_table.mistake("`adapt` puts the names in its own order. Pass `vocabulary=names` instead.")
+def _(names, matrix):
+    lookup = dp.layers.StringLookup()
+    lookup.adapt(names)
+    return lookup, borrowed_table(names, matrix)[1]

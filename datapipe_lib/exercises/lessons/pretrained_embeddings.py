@@ -7,8 +7,8 @@ from datapipe_lib.exercises import task
 
 
 def _three_alike_and_one_not(rng):
-    """One of the three is long, so that distance points at the wrong row."""
-    rows = np.array([[1, 0, 0], [1, 0, 0], [9, 0, 0], [0, 1, 0]]) + rng.normal(0, 0.1, (4, 3))
+    """Two rows are long, so that distances and dot products point at the wrong one."""
+    rows = np.array([[1, 0, 0], [1, 0, 0], [9, 0, 0], [0, 5, 0]]) + rng.normal(0, 0.1, (4, 3))
     return [rng.permutation(rows)]
 
 
@@ -26,6 +26,11 @@ def odd_one_out(vectors):
 @odd_one_out.mistake("This is the row that lies farthest away. Compare directions, not distances.")
 def _(vectors):
     return np.linalg.norm(vectors - vectors.mean(axis=0), axis=1).argmax()
+
+
+@odd_one_out.mistake("A plain dot product favours long rows. The cosine divides by their lengths.")
+def _(vectors):
+    return (vectors @ vectors.T).mean(axis=1).argmin()
 
 
 @task(

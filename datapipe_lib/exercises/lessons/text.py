@@ -17,6 +17,16 @@ def _():
     return 0.75
 
 
+@padding_share.mistake("That is in percent. Give it as a share, from 0 to 1.")
+def _():
+    return 50
+
+
+@padding_share.mistake("That is the number of padded cells. What share of all the cells is it?")
+def _():
+    return 20
+
+
 def _messy_texts(rng):
     words = rng.choice(["Good", "BAD", "film", "Plot", "brave"], (3, 4))
     return [np.array(["{},{}<br />{}... {}!".format(*row).encode() for row in words], object)]
@@ -84,6 +94,11 @@ def mean_of_words(table, ids):
     """The mask keeps padding out of both the sum and the count."""
     real = (ids != 0)[:, :, None]
     return (table[ids] * real).sum(axis=1) / real.sum(axis=1)
+
+
+@mean_of_words.mistake("The count is right, but the padding's row is still in the sum.")
+def _(table, ids):
+    return table[ids].sum(axis=1) / (ids != 0).sum(axis=1, keepdims=True)
 
 
 @mean_of_words.mistake("Padding is averaged in, so a review's vector depends on its batch.")
