@@ -132,7 +132,7 @@ def stream_with_parallel_reads(paths, parse):
 
 
 def cache_with_a_small_buffer(paths, parse):
-    records = dp.Dataset.list_files(paths).interleave(dp.TFRecordDataset).batch(32)
+    records = dp.TFRecordDataset(paths).batch(32)
     return records.map(parse).cache().unbatch().shuffle(1000).batch(32).prefetch(2)
 
 

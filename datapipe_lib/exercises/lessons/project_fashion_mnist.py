@@ -258,7 +258,6 @@ def _mixing_facts(dataset, first, second):
     opening = first[0]
     by_file = [opening[opening % _SHARDS == shard] for shard in range(_SHARDS)]
     return {
-        "the first batch draws on four files or more": len(set(opening % _SHARDS)) >= 4,
         "a file's records leave their order": any((np.diff(each) < 0).any() for each in by_file),
         "new batches in the second epoch": set(opening) not in map(set, second),
         "prefetches last": dataset.stage.name == "prefetch",
@@ -271,7 +270,10 @@ def _streaming_facts(answer, paths):
     buffers = [stage.arguments["buffer_size"] for stage in stages if stage.name == "shuffle"]
     caches = any(stage.name == "cache" for stage in stages)
     is_small = not caches and all(0 < size <= 1000 for size in buffers)
-    return _mixing_facts(dataset, first, second) | {"keeps at most 1,000 records": is_small}
+    return {
+        "the first batch draws on four files or more": len(set(first[0] % _SHARDS)) >= 4,
+        "keeps at most 1,000 records": is_small,
+    } | _mixing_facts(dataset, first, second)
 
 
 @task(
