@@ -4,6 +4,7 @@ A case gets `pad`, which adds those stages, and returns the faulty and the repai
 """
 
 import random
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -336,6 +337,48 @@ def swapped_inside_interleave(pad):
     return [pad(f.interleave(lambda p: dp.CsvDataset(p, [0, 0], header=True))) for f in files]
 
 
+@case("overlapping-split")
+def numbers_that_do_not_add_up(pad):
+    numbers = pad(Dataset.range(100))
+    return [(pad(numbers.take(80)), numbers.skip(count)) for count in (20, 80)]
+
+
+@case("blank-rows")
+def saved_by_a_spreadsheet(pad):
+    path = write("a", "x,y\n1,2\n,\n")
+    return pad(dp.CsvDataset(path, [0, 0], header=True)), pad(dp.read_csv(path))
+
+
+@case("warns")
+def index_without_a_column(pad):
+    ids = pad(Dataset.range(1, 3))
+    return [pad(ids.map(lambda i, n=depth: dp.encoders.one_hot(i, n))) for depth in (2, 3)]
+
+
+@case("not-a-number")
+def logarithm_of_zero(pad):
+    return [pad(pad(Dataset.range(start, 3)).map(np.log)) for start in (0, 1)]
+
+
+@case("constant-column")
+def in_a_preprocessing_stage(pad):
+    def build(seen):
+        stage = dp.layers.PreprocessingStage({"x": dp.layers.Normalization()})
+        with warnings.catch_warnings(action="ignore"):
+            stage.adapt({"x": np.array(seen)})
+        return pad(pad(Dataset.from_tensors({"x": np.array([[5.0], [6.0]])})).map(stage))
+
+    return build([[5.0], [5.0]]), build([[5.0], [6.0]])
+
+
+@case("unpaired-zip")
+def inside_a_function(pad):
+    def build(seed):
+        return pad(Dataset.zip(Dataset.range(9).shuffle(9, 1), Dataset.range(9).shuffle(9, seed)))
+
+    return [pad(Dataset.range(2).interleave(lambda _, s=seed: build(s))) for seed in (2, 1)]
+
+
 def table(text, **options):
     return dp.make_csv_dataset(write(f"{len(text)}.csv", text), 3, num_epochs=1, **options)
 
@@ -409,6 +452,51 @@ def test_the_harm_is_measured_on_this_very_pipeline_which_stays_unchanged():
     scope = {"Dataset": Dataset}
     exec(finding.fix.replace("\nfixed.", "\nparts = fixed."), scope)
     assert codes(scope["parts"]) == []
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "Dataset.range(40).batch(4).cache().shuffle(9)",
+        "Dataset.range(40).shuffle(40).take(9).cache().shuffle(9).repeat().cache()",
+        "Dataset.range(500).concatenate(Dataset.range(500, 999)).shuffle(9).batch(9)",
+        "Dataset.zip(Dataset.range(9).map(noisy), Dataset.range(9)).batch(2).cache()",
+        "Dataset.zip(Dataset.range(3), Dataset.range(9).cache())",
+        "Dataset.range(9).concatenate(Dataset.range(9).repeat(2).shuffle(18))",
+        "Dataset.range(4).shuffle(4).repeat(2).cache().map(abs).repeat().shuffle(99)",
+        "Dataset.range(9).map(noisy).repeat().cache()",
+    ],
+)
+def test_following_the_fixes_ends_in_a_healthy_pipeline(code):
+    scope = {"Dataset": Dataset, "noisy": noisy}
+    assert dp.doctor(eval(code, scope)).findings
+    for _ in range(4):
+        if findings := dp.doctor(eval(code, scope)).findings:
+            code = findings[0].fix
+    assert codes(eval(code, scope)) == []
+
+
+def test_the_fix_of_a_three_way_split_keeps_all_three_parts():
+    mixed = Dataset.range(100).shuffle(100)
+    (finding,) = dp.doctor(mixed.take(60), mixed.skip(60).take(25), mixed.skip(85)).findings
+    scope = {"Dataset": Dataset}
+    exec(finding.fix.replace("\nfixed.", "\nparts = fixed."), scope)
+    assert sorted(n for part in scope["parts"] for n in part) == list(range(100))
+
+
+def test_the_fix_for_split_files_switches_their_shuffle_off():
+    for name in "abcdef":
+        write(f"{name}.txt", "")
+    files = Dataset.list_files("*.txt")
+    (finding,) = dp.doctor(files.take(2), files.skip(2)).findings
+    assert finding.fix.startswith("fixed = Dataset.list_files(..., shuffle=False)")
+
+
+def test_an_error_or_a_warning_is_laid_at_the_stage_that_caused_it():
+    numbers = Dataset.range(3)
+    for dataset, stage in (numbers.map(len), "map(len)"), (numbers.map(np.log), "map(log)"):
+        (finding,) = dp.doctor(dataset.shuffle(3).batch(2).prefetch(1)).findings
+        assert finding.stage == stage
 
 
 def test_a_one_shot_generator_is_not_used_up_by_the_doctor():

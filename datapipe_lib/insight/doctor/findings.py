@@ -11,6 +11,7 @@ from datapipe_lib.dataset.display import label
 # data, and "mild" blurs or wastes.
 SEVERITIES = {
     "leaking-split": "serious",
+    "overlapping-split": "serious",
     "unpaired-zip": "serious",
     "columns-differ": "serious",
     "stale-cache": "serious",
@@ -27,7 +28,11 @@ SEVERITIES = {
     "header-in-data": "harmful",
     "numbers-as-text": "harmful",
     "gaps-as-zero": "harmful",
+    "blank-rows": "harmful",
     "empty-file": "harmful",
+    "constant-column": "harmful",
+    "not-a-number": "harmful",
+    "warns": "harmful",
     "byte-order-mark": "mild",
     "repeat-before-shuffle": "mild",
     "cache-never-fills": "mild",

@@ -6,16 +6,17 @@ from itertools import combinations
 from datapipe_lib.dataset import Stage
 from datapipe_lib.insight.doctor.findings import Finding
 from datapipe_lib.insight.doctor.patient import Patient
-from datapipe_lib.insight.doctor.spots import mixes, named, rebuilt, written
+from datapipe_lib.insight.doctor.stages import mixes, named, rebuilt, straight_line
+from datapipe_lib.insight.doctor.writing import call
 
 
 def unpaired_zip(patient: Patient) -> Iterator[Finding]:
     """Features are paired with the labels of other examples."""
     for zipped in dict.fromkeys(spot.stage for spot in patient.spots("zip")):
-        for one, other in combinations(map(_straight_line, zipped.inputs), 2):
+        for one, other in combinations(map(straight_line, zipped.inputs), 2):
             if harm := _misalignment(patient, one, other):
                 moved = dict.fromkeys(
-                    written([stage], "pairs").removeprefix("pairs")
+                    f".{call(stage)}"
                     for line in (one, other)
                     for stage in named(line, "shuffle", "filter")[:1]
                 )
@@ -27,14 +28,6 @@ def unpaired_zip(patient: Patient) -> Iterator[Finding]:
                     f"Dataset.zip(features, labels){next(iter(moved), '.map(augment_both)')}",
                 )
                 break
-
-
-def _straight_line(stage: Stage) -> list[Stage]:
-    """Give the stages that lead to this one, from a source or a join."""
-    line = [stage]
-    while len(line[0].inputs) == 1:
-        line.insert(0, line[0].inputs[0])
-    return line
 
 
 def _misalignment(patient: Patient, one: list[Stage], other: list[Stage]) -> str | None:

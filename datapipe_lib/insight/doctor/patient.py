@@ -1,81 +1,20 @@
 """The pipelines under examination, and the bounded samples that the doctor takes from them."""
 
-import hashlib
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing
-from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice
 from typing import Any
 
-import numpy as np
-
-from datapipe_lib.dataset import Look, Observer, Run, Stage
-from datapipe_lib.dataset.run import INNER
-from datapipe_lib.elements import Element, RaggedTensor, SparseTensor, flatten, frozen
-from datapipe_lib.insight.doctor.spots import Spot, rebuilt, reshuffles, spots
+from datapipe_lib.dataset import Stage
+from datapipe_lib.elements import Element, frozen
+from datapipe_lib.insight.doctor.probe import Probe, Sample, fingerprint, forget, is_finite
+from datapipe_lib.insight.doctor.spots import Spot, spots
+from datapipe_lib.insight.doctor.stages import is_endless, rebuilt, reshuffles, straight_line
 
 MOST_ELEMENTS = 20_000  # in one pass of a sample
-MOST_PULLS = 200_000  # by all stages together, in one pass
 MOST_SECONDS = 2.0  # for one pass
 _FEW = 64  # elements, where a few show enough
-_MOST_INNER_STAGES = 200
-
-
-@dataclass
-class Sample:
-    """What one pass gave. It is `whole` if the pass reached its end."""
-
-    items: list[Any] = field(default_factory=list)
-    whole: bool = False
-    out_of_pulls: bool = False
-    error: Exception | None = None
-
-
-class Probe(Observer):
-    """A look that ends when it takes too long, and notes the datasets that stages make."""
-
-    def __init__(self) -> None:
-        self.look = Look(self)
-        self.inner: dict[Stage, Stage] = {}  # each with the outer stage that made it
-        self.deadline = 0.0
-
-    def elements(self, run: Run, elements: Iterator[Element]) -> Iterator[Element]:
-        if INNER in run.place and len(self.inner) < _MOST_INNER_STAGES:
-            maker = run
-            while INNER in maker.place and maker.parent:
-                maker = maker.parent
-            self.inner[run.stage] = maker.stage
-        for element in elements:
-            if time.monotonic() > self.deadline:
-                self.look.budget = 0
-            yield element
-
-
-def fingerprint(element: Element) -> bytes:
-    """Boil an element down to a few bytes that are equal only for equal elements.
-
-    >>> fingerprint((np.arange(3), b"a")) == fingerprint((np.arange(3), b"a"))
-    True
-    """
-    digest = hashlib.blake2b(digest_size=12)
-    for leaf in flatten(element):
-        if isinstance(leaf, SparseTensor):
-            digest.update(fingerprint((leaf.indices, leaf.values)))
-        elif isinstance(leaf, RaggedTensor):
-            digest.update(fingerprint((leaf.row_splits, leaf.values)))
-        elif hasattr(leaf, "stage"):
-            digest.update(fingerprint(tuple(islice(Look().at(leaf.stage), _FEW))))
-        elif isinstance(leaf, np.ndarray) and leaf.dtype != object:
-            digest.update(leaf.tobytes())
-        else:
-            digest.update(repr(leaf.tolist() if isinstance(leaf, np.ndarray) else leaf).encode())
-    return digest.digest()
-
-
-def forget(element: Element) -> None:
-    """Keep nothing of an element, for a sample that only counts."""
+_PATIENCE = 3  # times MOST_SECONDS, after which every further pass gets a fraction of that
 
 
 class Patient:
@@ -91,11 +30,34 @@ class Patient:
         self.roots = roots
         self.all_spots = [spot for root in roots for spot in spots(root)]
         self.untouchable: set[Stage] = set()  # sources that a sample would use up
+        self._started = time.monotonic()
         self._is_random: dict[Stage, bool] = {}
+        self._reorders: dict[Stage, bool] = {}
+        self._lengths: dict[Stage, int | None] = {}
 
     def spots(self, *names: str) -> list[Spot]:
-        """Give every place where a stage of one of these names stands."""
+        """Give every place where a stage of one of these names stands, by one way to it."""
+        places: dict[tuple[Stage, ...], Spot] = {}
+        for spot in self.ways(*names):
+            places.setdefault((spot.stage, *spot.after), spot)
+        return list(places.values())
+
+    def ways(self, *names: str) -> list[Spot]:
+        """Give the same places once for each source that leads to them."""
         return [spot for spot in self.all_spots if spot.stage.name in names]
+
+    def inside(self, maker: Stage) -> "Patient | None":
+        """Give the first dataset that a stage's function returned, as a patient of its own."""
+        made = self.made_by(maker)
+        if not made:
+            return None
+        inner = Patient(made[:1])
+        inner.untouchable, inner._started = self.untouchable, self._started
+        return inner
+
+    def made_by(self, maker: Stage) -> list[Stage]:
+        """Give the stages of the datasets that a stage's function returned, last stages first."""
+        return [stage for stage, each in self.inner_stages.items() if each is maker]
 
     def sample(
         self,
@@ -109,32 +71,22 @@ class Patient:
 
         Samples that share a `probe` follow one another, as real passes would.
         """
-        samples = [Sample() for _ in range(passes)]
         if not self.untouchable.isdisjoint(stage.walk()):
-            return samples
+            return [Sample() for _ in range(passes)]
         probe = probe or Probe()
-        look = probe.look
-        for sample in samples:
-            look.allow(MOST_PULLS)
-            probe.deadline = time.monotonic() + MOST_SECONDS
-            with closing(look.at(stage)) as elements:
-                try:
-                    sample.items.extend(map(keep, islice(elements, limit)))
-                except Exception as error:
-                    sample.error = error
-            sample.whole = not (look.cut_short or sample.error or len(sample.items) == limit)
-            sample.out_of_pulls = look.cut_short and look.budget != 0
-        return samples
+        is_late = time.monotonic() - self._started > _PATIENCE * MOST_SECONDS
+        seconds = MOST_SECONDS / 8 if is_late else MOST_SECONDS
+        return [probe.read(stage, limit, keep, seconds) for _ in range(passes)]
 
     @cached_property
     def _first_pass(self) -> tuple[list[Sample], dict[Stage, Stage]]:
         probe = Probe()
-        samples = [self.sample(root, 1, 500, forget, probe)[0] for root in self.roots]
+        samples = [self.sample(root, 1, 500, is_finite, probe)[0] for root in self.roots]
         return samples, probe.inner
 
     @property
     def beginnings(self) -> list[Sample]:
-        """The start of each dataset."""
+        """The start of each dataset. Its items say whether each element is finite."""
         return self._first_pass[0]
 
     @property
@@ -146,8 +98,10 @@ class Patient:
         """Count a stage's elements, if it tells or a sample reaches the end."""
         if stage.cardinality >= 0:
             return stage.cardinality
-        (sample,) = self.sample(stage, keep=forget)
-        return len(sample.items) if sample.whole else None
+        if stage not in self._lengths and not is_endless(stage):
+            (sample,) = self.sample(stage, keep=forget)
+            self._lengths[stage] = len(sample.items) if sample.whole else None
+        return self._lengths.get(stage)
 
     def is_random(self, stage: Stage) -> bool:
         """Say whether a user's function gives other results for the same input on another pass."""
@@ -165,17 +119,21 @@ class Patient:
             return stage.arguments["seed"] is None if varies is None else varies
         if stage.name in ("map", "filter") or not self.is_random(stage):
             return reshuffles(stage)
-        return any(
-            not set(first.items).isdisjoint(second.items)
-            for first, second in self._two_passes(stage, MOST_ELEMENTS)
-        )
+        if stage not in self._reorders:
+            self._reorders[stage] = any(
+                not set(first.items).isdisjoint(second.items)
+                for first, second in self._two_passes(stage, MOST_ELEMENTS)
+            )
+        return self._reorders[stage]
 
     def _two_passes(self, stage: Stage, limit: int) -> Iterator[tuple[Sample, Sample]]:
         """Run a stage that calls user code twice on the same inputs. Yield nothing for others."""
         if stage.name not in ("map", "filter", "flat_map", "interleave", "from_generator"):
             return
         if stage.inputs:
-            (inputs,) = self.sample(stage.inputs[0], limit=_FEW, keep=frozen)
+            source, *steps = straight_line(stage.inputs[0])
+            unshuffled = rebuilt(source, [each for each in steps if each.name != "shuffle"])
+            (inputs,) = self.sample(unshuffled, limit=_FEW, keep=frozen)  # no buffer to wait for
             stage = rebuilt(Stage("same", {}, lambda run: map(frozen, inputs.items)), [stage])
         first, second = self.sample(stage, 2, limit)
         if not (first.whole and second.whole):  # the clock may have cut them at different places

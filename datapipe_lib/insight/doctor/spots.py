@@ -1,15 +1,11 @@
 """A stage seen in its place: what comes before it, what comes after, and how to write that."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from datapipe_lib.dataset import UNKNOWN_CARDINALITY, Dataset, Stage
-from datapipe_lib.dataset.display import label
-
-BATCHING = {"batch", "padded_batch", "bucket_by_sequence_length"}
-EXPANDING = {"unbatch", "flat_map", "interleave"}  # each turns one element into several
-SELECTING = {"take", "skip", "shard"}  # each chooses elements by their position
+from datapipe_lib.dataset import Stage
+from datapipe_lib.insight.doctor.writing import with_arguments, written
 
 
 @dataclass(frozen=True)
@@ -47,8 +43,7 @@ class Spot:
 
     def with_arguments(self, **arguments: Any) -> "Spot":
         """Give a copy that is written with other arguments. It is for showing, not for running."""
-        stage = replace(self.stage, arguments={**self.stage.arguments, **arguments})
-        return replace(self, stage=stage)
+        return replace(self, stage=with_arguments(self.stage, **arguments))
 
 
 def spots(stage: Stage, after: tuple[Stage, ...] = ()) -> Iterator[Spot]:
@@ -58,69 +53,3 @@ def spots(stage: Stage, after: tuple[Stage, ...] = ()) -> Iterator[Spot]:
     if not stage.inputs:
         line = (stage, *after)
         yield from (Spot(line[:i], line[i], line[i + 1 :]) for i in range(len(line)))
-
-
-def named(stages: Iterable[Stage], *names: str) -> list[Stage]:
-    """Pick out the stages that have one of these names."""
-    return [stage for stage in stages if stage.name in names]
-
-
-def until(stages: Iterable[Stage], names: Container[str]) -> list[Stage]:
-    """Give the stages up to, and without, the first that has one of these names or joins inputs."""
-    kept = []
-    for stage in stages:
-        if stage.name in names or len(stage.inputs) > 1:
-            break
-        kept.append(stage)
-    return kept
-
-
-def reshuffles(stage: Stage) -> bool:
-    """Say whether a stage is a shuffle that gives another order on every pass."""
-    return mixes(stage) and stage.arguments["reshuffle_each_iteration"]
-
-
-def mixes(stage: Stage) -> bool:
-    """Say whether a stage is a shuffle that can change the order at all."""
-    return (
-        stage.name == "shuffle"
-        and stage.arguments["buffer_size"] != 1
-        and stage.cardinality not in (0, 1)
-    )
-
-
-def repeats(stage: Stage) -> bool:
-    """Say whether a stage gives several passes of its input."""
-    return stage.name == "repeat" and stage.arguments["count"] not in (0, 1)
-
-
-def rebuilt(source: Stage, stages: Iterable[Stage]) -> Stage:
-    """Chain copies of `stages` onto `source`, to try out a part of a pipeline."""
-    for stage in stages:
-        source = replace(stage, inputs=(source,), cardinality=UNKNOWN_CARDINALITY)
-    return source
-
-
-def written(stages: Iterable[Stage], start: str = "") -> str:
-    """Write stages as code. Three dots stand for the user's own data and lambdas.
-
-    >>> written(dp.Dataset.from_tensor_slices([1]).map(lambda x: x).batch(2).stage.walk())
-    'Dataset.from_tensor_slices(...).map(lambda ...).batch(2)'
-    """
-    calls = [start] if start else []
-    for stage in stages:
-        if len(stage.inputs) > 1:
-            head = "Dataset" if stage.name != "concatenate" else "..."
-            calls = [head, f"{stage.name}(...)"]
-        elif not hasattr(Dataset, stage.name):
-            calls = [f"dp.{stage.name}(...)"]
-        elif not stage.inputs:
-            calls = ["Dataset", label(stage) if stage.name == "range" else f"{stage.name}(...)"]
-        elif stage.name == "shuffle" and calls[-1:] == ["list_files(...)"]:
-            continue  # list_files adds this shuffle itself
-        else:
-            calls.append(label(stage).replace("<lambda>", "lambda ..."))
-    code = ".".join(calls)
-    return (
-        code if len(code) <= 80 else "(" + "\n    .".join([".".join(calls[:2]), *calls[2:]]) + ")"
-    )
