@@ -10,7 +10,7 @@ import pytest
 import datapipe_lib as dp
 from datapipe_lib.shipped import missing_modules
 
-collect_ignore = ["tests/parity/cases", "tests/parity/run.py"]
+collect_ignore = ["tests/parity/cases", "tests/parity/more", "tests/parity/run.py"]
 
 matplotlib.use("agg")
 hypothesis.settings.register_profile(
@@ -28,6 +28,8 @@ def _fresh_start(request):
     """No test sees another's global seed, and a doctest has `dp`, `np` and an empty folder."""
     dp.set_seed(None)
     if isinstance(request.node, pytest.DoctestItem):
+        if any("import scipy" in each.source for each in request.node.dtest.examples):
+            pytest.importorskip("scipy")
         request.getfixturevalue("doctest_namespace").update(dp=dp, np=np)
         request.getfixturevalue("monkeypatch").chdir(request.getfixturevalue("tmp_path"))
 

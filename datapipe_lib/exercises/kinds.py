@@ -126,6 +126,8 @@ class Compared(Definition):
         return Wrong(str(found), expected=expected.result, actual=outcome.result, at=found.row)
 
     def _recognise(self, outcome_of: Callable[[int], Outcome], failed: int) -> str | None:
+        if self._run_ours(self.solution, failed).problem:
+            return None  # as when an extra is missing: every mistake would then fail alike
         trials = sorted(range(self.trials), key=lambda trial: trial != failed)
         for code, message in self.mistakes:
             if all(outcome_of(t).is_like(self._run_ours(code, t), self.tolerance) for t in trials):

@@ -42,18 +42,19 @@ def advice(profile: Profile) -> list[str]:
             )
         else:
             tips += _for_reading(slow, later) + _for_computing(slow, later)
-        if profile.starved and profile.stages[-1].name != "prefetch":
+        working = [each.name for each in profile.stages if each.name not in ("repeat", "take")]
+        if profile.starved and working[-1] != "prefetch":
             step_share = 1 - profile.waiting_share
             place = 0 if step_share > 0.5 else len(tips)
             if step_share > STARVED:
                 tips.insert(place, "End with .prefetch(1), to prepare data while the step runs.")
-        if not any(each.name == "cache" for each in later):
+        if any(each.name == "cache" for each in later):
+            tips.append("A cache follows the slow stage. Profile .repeat(2) to see a later epoch.")
+        elif "cache" not in working:
             tips.append(
                 "If the data fits in memory, put .cache() after the slow stage and before any "
                 "shuffle or random change: only the first epoch then pays for it."
             )
-        else:
-            tips.append("A cache follows the slow stage. Profile .repeat(2) to see a later epoch.")
     filling = any(each.name == "shuffle" for each in profile.stages)
     if filling and profile.elements > 1 and profile.first_element_seconds > profile.seconds / 2:
         tips.append(

@@ -15,8 +15,8 @@ from datapipe_lib.formats.files import local_path, open_file
 def read_mat(path: Any, variables: Any = None, *, axis: Any = 0) -> Dataset:
     """Give row `i` of every variable as element `i`. It needs SciPy, and loads the whole file.
 
-    >>> from scipy.io import savemat
-    >>> savemat("a.mat", {"X": np.eye(2), "y": [7, 8]})
+    >>> import scipy.io
+    >>> scipy.io.savemat("a.mat", {"X": np.eye(2), "y": [7, 8]})
     >>> next(iter(dp.read_mat("a.mat")))
     {'X': array([1., 0.]), 'y': np.int64(7)}
 

@@ -1,4 +1,5 @@
 import json
+import os
 
 import numpy as np
 import pytest
@@ -116,7 +117,7 @@ def folder_of(root, *names):
 
 @pytest.mark.parametrize("version", [None, "1.0.0"])
 def test_an_image_folder_as_people_save_it(tmp_path, version):
-    images = ["train/1.PNG", "bus/a.jpeg", "bus/2024/é.png"]
+    images = ["train/1.PNG", "bus/a.jpeg", os.fsdecode("bus/2024/é.png".encode())]
     clutter = ["bus/._a.jpeg", ".ipynb_checkpoints/a.png", "bus/Thumbs.db", "LICENSE.txt"]
     root = folder_of(tmp_path / "vehicles [new]", *images, *clutter)
     dp.catalog.register_image_folder("vehicles", root, version=version)

@@ -43,3 +43,9 @@ def test_a_failed_write_leaves_the_old_file_and_no_draft():
 def test_what_cannot_be_read_says_why(name, message):
     with pytest.raises(dp.errors.OpError, match=message):
         dp.io.read_file(name)
+
+
+def test_names_come_back_as_the_system_spells_them():
+    name = os.fsdecode("é.txt".encode())  # whatever the locale
+    dp.io.write_file(name, "text")
+    assert list(dp.Dataset.list_files("*.txt").map(dp.io.read_file)) == [b"text"]

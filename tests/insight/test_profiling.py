@@ -248,3 +248,9 @@ def test_the_report_as_text_and_html():
     ]
     html = report._repr_mimebundle_()["text/html"]
     assert "&lt;lambda&gt;" in html and "<lambda>" not in html
+
+
+def test_advice_does_not_ask_for_stages_that_are_there():
+    report = profiled(lambda cost: numbers(9).cache().map(cost(5)).prefetch(1).repeat(2), step=2)
+    assert report.starved
+    assert not any("prefetch" in tip or "cache" in tip for tip in report.advice)
