@@ -33,11 +33,14 @@ def one_of(where: str, name: str, value: Any, choices: Collection[Any]) -> Any:
 
     >>> one_of("resize", "method", "cubic", ["bilinear", "nearest"])
     Traceback (most recent call last):
-    ValueError: resize: method must be one of 'bilinear', 'nearest', but it is 'cubic'.
+    datapipe_lib.errors.InvalidArgumentError: resize: method must be one of 'bilinear',
+    'nearest', but it is 'cubic'.
     """
     if value not in list(choices):
         listed = ", ".join(map(repr, choices))
-        raise ValueError(f"{where}: {name} must be one of {listed}, but it is {value!r:.60}.")
+        raise InvalidArgumentError(
+            f"{where}: {name} must be one of {listed}, but it is {value!r:.60}."
+        )
     return value
 
 

@@ -22,6 +22,7 @@ __all__ = [
     "join",
     "length",
     "lower",
+    "reduce_join",
     "regex_full_match",
     "regex_replace",
     "split",
@@ -135,6 +136,28 @@ def join(inputs: Any, separator: Any = "") -> Any:
     arrays = np.broadcast_arrays(*[text_array(part, "join") for part in inputs])
     rows = zip(*(array.ravel().tolist() for array in arrays), strict=True)
     return shaped_like(arrays[0], map(to_bytes(separator).join, rows), STRING)[()]
+
+
+def reduce_join(
+    inputs: Any, axis: int | None = None, keepdims: bool = False, separator: Any = ""
+) -> Any:
+    """Join the texts along one axis, or all of them. It undoes `split`.
+
+    >>> dp.strings.reduce_join(dp.strings.split(["a b", "c"]), axis=-1, separator="+").tolist()
+    [b'a+b', b'c']
+    """
+    glue = to_bytes(separator).join
+    if isinstance(inputs, RaggedTensor):
+        if axis not in (None, 1, -1) or len(inputs.shape) != 2:
+            raise ValueError("reduce_join: needs ragged rows of texts, joined along axis 1.")
+        inputs = np.fromiter(map(glue, inputs), STRING)[:, None] if axis else inputs.values
+    array = text_array(inputs, "reduce_join")
+    rows = array.ravel() if axis is None else np.moveaxis(array, axis, -1)
+    joined = np.empty(rows.shape[:-1], STRING)
+    for place in np.ndindex(joined.shape):
+        joined[place] = glue(rows[place])
+    axes = tuple(range(array.ndim)) if axis is None else axis
+    return np.expand_dims(joined, axes) if keepdims else joined[()]
 
 
 def regex_replace(input: Any, pattern: Any, rewrite: Any, replace_global: bool = True) -> Any:

@@ -35,7 +35,7 @@ _IN_KERAS = (
 )
 _PREPROCESSING: dict[str, Any] = {
     name: wrapper_for(getattr(dp.layers, name)) for name in _IN_KERAS.split()
-} | {"PreprocessingStage": Sequential}
+} | {"Pipeline": Sequential, "PreprocessingStage": Sequential}
 
 REPLACEMENTS.update(
     {

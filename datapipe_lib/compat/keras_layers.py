@@ -171,7 +171,9 @@ class Wrapped(Layer):
         if self._cast_to is None or not isinstance(outputs, Tensor):
             return outputs
         dtype, values = as_dtype(unwrap(self._cast_to)), np.asarray(outputs)
-        return Tensor(values.astype(dtype)[()]) if dtype.kind == values.dtype.kind else outputs
+        # To other layers, a dtype of another kind describes the inputs.
+        casts = dtype.kind == values.dtype.kind or self.kind is layers.CategoryEncoding
+        return Tensor(values.astype(dtype)[()]) if casts else outputs
 
     def adapt(self, data: Any, batch_size: int | None = None, steps: int | None = None) -> None:
         """Learn afresh from an array, a tensor or a dataset."""

@@ -4,7 +4,8 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from datapipe_lib.elements import Element, stack, unstack
+from datapipe_lib.elements import Element, RaggedTensor, map_structure, stack, unstack
+from datapipe_lib.elements.specs import RaggedRowSpec
 from datapipe_lib.elements.stacking import leading_size, padded_stack
 
 
@@ -30,6 +31,24 @@ def padded_batch(
     while group := list(islice(elements, size)):
         if len(group) == size or not drop_remainder:
             yield padded_stack(group, shapes, fillers)
+
+
+def ragged_batch(
+    elements: Iterator[Element], size: int, drop_remainder: bool, spec: Element
+) -> Iterator[Element]:
+    """Like `batch`, but where `spec` says that a leaf is a ragged row, join the rows as they are.
+
+    >>> rows = iter([np.array([1]), np.array([2, 3])])
+    >>> next(ragged_batch(rows, 2, False, RaggedRowSpec([None], "int64")))
+    <RaggedTensor [[1], [2, 3]]>
+    """
+
+    def join(leaf_spec: Element, *rows: Element) -> Element:
+        return RaggedTensor.from_rows(rows) if isinstance(leaf_spec, RaggedRowSpec) else stack(rows)
+
+    while group := list(islice(elements, size)):
+        if len(group) == size or not drop_remainder:
+            yield map_structure(join, spec, *group)
 
 
 def unbatch(batches: Iterator[Element]) -> Iterator[Element]:

@@ -12,19 +12,22 @@ from datapipe_lib.dataset.run import Run
 from datapipe_lib.dataset.skipping_errors import restarting
 from datapipe_lib.dataset.stage import Stage
 from datapipe_lib.elements import UNKNOWN, Element, TensorSpec, flatten, frozen, map_structure
-from datapipe_lib.elements.specs import DatasetSpec
+from datapipe_lib.elements.specs import DatasetSpec, RaggedRowSpec
 from datapipe_lib.elements.stacking import padded_sizes, padded_stack, spread_over
 
 
 def batch_stage(source: Stage, batch_size: Any, drop_remainder: bool) -> Stage:
     """Build `Dataset.batch`."""
     size = whole_number("batch", "batch_size", batch_size, minimum=1)
+    algorithm = batching.batch
+    if any(isinstance(spec, RaggedRowSpec) for spec in flatten(source.spec)):
+        algorithm = partial(batching.ragged_batch, spec=source.spec)
 
     def produce(run: Run) -> Iterator[Element]:
         if run.look is None and (shortcut := gathering.row_numbers(run.stage.inputs[0])):
             numbers, arrays = shortcut
             return gathering.gather(run.inner(numbers), arrays, size, drop_remainder)
-        return restarting(run, partial(batching.batch, run.input(), size, drop_remainder))
+        return restarting(run, partial(algorithm, run.input(), size, drop_remainder))
 
     return Stage(
         "batch",
@@ -170,6 +173,7 @@ def _batched(spec: Element, size: int | None) -> Element:
 def _padded(spec: Element, shapes: Element) -> Element:
     if isinstance(spec, tuple | dict):
         return map_structure(_padded, spec, spread_over(spec, shapes))
-    if shapes is None or not isinstance(spec, TensorSpec) or spec.shape is None:
+    if not isinstance(spec, TensorSpec) or spec.shape is None:
         return spec
-    return TensorSpec(padded_sizes(shapes, len(spec.shape)), spec.dtype)
+    sizes = spec.shape if shapes is None else padded_sizes(shapes, len(spec.shape))
+    return TensorSpec(sizes, spec.dtype)

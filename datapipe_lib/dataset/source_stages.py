@@ -1,6 +1,7 @@
 """Build the stages that start a pipeline from values in memory, a generator or file names."""
 
 import inspect
+import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import count
@@ -112,7 +113,9 @@ def _counting(numbers: range, dtype: np.dtype) -> Iterator[Element]:
 def file_names_stage(file_pattern: Any) -> Stage:
     """Build the sorted names that `Dataset.list_files` starts from."""
     patterns = path_list(file_pattern, "list_files")
-    names = to_value([name.encode() for name in sorted(n for p in patterns for n in glob(p))], str)
+    names = to_value(
+        [os.fsencode(name) for name in sorted(n for p in patterns for n in glob(p))], str
+    )
     if not len(names):
         raise InvalidArgumentError(
             f"list_files: no file matches {', '.join(map(repr, patterns)) or 'an empty list'}. "
@@ -146,21 +149,28 @@ def generator_stage(generator: Callable[..., Iterable[Any]], args: Any, spec: El
                 stacklevel=3,
             )
         for number in count():
-            token = current_element.set(ElementStream(origin, run.pass_number, number))
             try:
-                element = _conformed(next(values), spec)
+                value = _next_value(values, ElementStream(origin, run.pass_number, number))
+                element = _conformed(value, spec)
             except StopIteration:
                 return
             except Exception as error:
                 error.add_note(f"in from_generator({name}), on element {number}")
                 run.fail(error)
                 continue
-            finally:
-                current_element.reset(token)
             yield element
 
     shown = {"generator": generator, "args": tuple(arguments) or None}
     return Stage("from_generator", shown, produce, spec=spec)
+
+
+def _next_value(values: Iterator[Any], stream: ElementStream) -> Any:
+    # Not inside `produce`: cloudpickle would have to send the context variable with it.
+    token = current_element.set(stream)
+    try:
+        return next(values)
+    finally:
+        current_element.reset(token)
 
 
 def declared_spec(output_types: Any, output_shapes: Any, output_signature: Any) -> Element:
@@ -202,6 +212,8 @@ def _conformed(value: Any, spec: Element) -> Element:
 
 
 def _conformed_leaf(spec: TensorSpec, value: Any) -> Any:
+    if value is None:  # NumPy would make it NaN
+        raise TypeError("None is not a value. Fill the gap in the generator.")
     is_composite = isinstance(value, SparseTensor | RaggedTensor)
     leaf = value if is_composite else to_value(value, spec.dtype)
     if spec.dtype.kind in "iu" and not is_composite and not np.array_equal(leaf, value):

@@ -45,9 +45,12 @@ def filler_for(dtype: np.dtype, value: Any = None) -> Any:
     >>> filler_for(STRING), filler_for(np.dtype("int32"), -1)
     (b'', np.int32(-1))
     """
-    if value is not None:
-        return to_value(value, dtype)
-    return b"" if dtype == STRING else dtype.type(0)
+    if value is None:
+        return b"" if dtype == STRING else dtype.type(0)
+    filler = to_value(value, dtype)
+    if dtype.kind in "iu" and np.any(filler != np.asarray(value)):
+        raise TypeError(f"cannot pad {dtype} values with {value}. Convert them to floats first.")
+    return filler
 
 
 def to_bytes(text: Any) -> bytes:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -54,7 +54,7 @@ class TensorSpec:
         pairs = zip(self.shape, shape, strict=False)
         return len(self.shape) == len(shape) and all(mine in (None, its) for mine, its in pairs)
 
-    def batched(self, size: int | None) -> Self:
+    def batched(self, size: int | None) -> "TensorSpec":
         """Add a first axis.
 
         >>> TensorSpec([3]).batched(None).shape
@@ -86,14 +86,30 @@ class RaggedTensorSpec(TensorSpec):
     """The spec of a `RaggedTensor`.
 
     >>> RaggedTensorSpec([2, None], "int64").unbatched()
-    TensorSpec(shape=(None,), dtype=int64)
+    RaggedRowSpec(shape=(None,), dtype=int64)
     """
 
     def unbatched(self) -> TensorSpec:
         """Remove the first axis. A single row of values is an ordinary array."""
         row = super().unbatched()
         is_dense = row.shape is not None and None not in row.shape[1:]
-        return TensorSpec(row.shape, row.dtype) if is_dense else row
+        return RaggedRowSpec(row.shape, row.dtype) if is_dense else row
+
+
+class RaggedRowSpec(TensorSpec):
+    """The spec of one row of a `RaggedTensor`: an ordinary array, whose batches are ragged again.
+
+    >>> RaggedRowSpec([None], "int64").batched(2)
+    RaggedTensorSpec(shape=(2, None), dtype=int64)
+    """
+
+    def batched(self, size: int | None) -> TensorSpec:
+        """Add a first axis."""
+        return RaggedTensorSpec(self.shape, self.dtype).batched(size)
+
+    def unbatched(self) -> TensorSpec:
+        """Remove the first axis."""
+        return TensorSpec(self.shape, self.dtype).unbatched()
 
 
 @dataclass(frozen=True)

@@ -16,20 +16,29 @@ _READY = {bytes, type(None), SparseTensor, RaggedTensor} | {
 
 
 def to_element(value: Any) -> Element:
-    """Convert what a `map` function returns. As in TensorFlow, a list there is a tuple.
+    """Convert what a `map` function returns. As in TensorFlow, only the outermost list is a tuple.
 
-    >>> to_element([1, {"name": "a"}])
-    (np.int32(1), {'name': b'a'})
+    >>> to_element([[1, 2], {"name": "a"}])
+    (array([1, 2], dtype=int32), {'name': b'a'})
     """
+    return _converted(tuple(value) if type(value) is list else value)
+
+
+def _converted(value: Any) -> Element:
     kind = type(value)
     if kind in _READY or (kind is np.ndarray and value.ndim and value.dtype.kind in "biufc"):
         return value
-    if kind is tuple or kind is list:
-        return tuple([to_element(part) for part in value])
+    if kind is tuple:
+        return tuple([_converted(part) for part in value])
     if isinstance(value, tuple):
-        return tuple_like(value, map(to_element, value))
+        return tuple_like(value, map(_converted, value))
     if isinstance(value, Mapping):
-        return {key: to_element(part) for key, part in value.items()}
+        return {key: _converted(part) for key, part in value.items()}
+    if kind is list and (dtypes := {part.dtype for part in value if isinstance(part, np.number)}):
+        # Python's numbers follow the element's dtype, as they do in arithmetic.
+        numbers = [part for part in value if isinstance(part, int | float)]
+        if all(isinstance(part, np.number | int | float) for part in value):
+            return to_value(value, np.result_type(*dtypes, *numbers))
     return to_leaf(value)
 
 

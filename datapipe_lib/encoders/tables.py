@@ -23,7 +23,7 @@ class KeyValueTensorInitializer:
     ) -> None:
         keys, values = to_array(keys, key_dtype), to_array(values, value_dtype)
         if keys.ndim != 1 or keys.shape != values.shape:
-            raise ValueError(
+            raise InvalidArgumentError(
                 "KeyValueTensorInitializer: keys and values must be two lists of one length, but "
                 f"their shapes are {keys.shape} and {values.shape}."
             )

@@ -13,6 +13,7 @@ from datapipe_lib.formats.images import (
 )
 from datapipe_lib.image.augmenting import (
     random_brightness,
+    random_contrast,
     random_crop,
     random_flip_left_right,
     random_flip_up_down,
@@ -28,9 +29,10 @@ from datapipe_lib.image.moving import (
     rot90,
     transpose,
 )
-from datapipe_lib.image.sampling import ResizeMethod, resize, rotate
+from datapipe_lib.image.sampling import ResizeMethod, resize, resize_with_pad, rotate
 from datapipe_lib.image.shading import (
     adjust_brightness,
+    adjust_contrast,
     grayscale_to_rgb,
     per_image_standardization,
     rgb_to_grayscale,
@@ -39,6 +41,7 @@ from datapipe_lib.image.shading import (
 __all__ = [
     "ResizeMethod",
     "adjust_brightness",
+    "adjust_contrast",
     "central_crop",
     "convert_image_dtype",
     "crop_to_bounding_box",
@@ -53,12 +56,14 @@ __all__ = [
     "pad_to_bounding_box",
     "per_image_standardization",
     "random_brightness",
+    "random_contrast",
     "random_crop",
     "random_flip_left_right",
     "random_flip_up_down",
     "random_rotation",
     "resize",
     "resize_with_crop_or_pad",
+    "resize_with_pad",
     "rgb_to_grayscale",
     "rot90",
     "rotate",

@@ -11,7 +11,7 @@ from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.image.checking import as_images
 from datapipe_lib.image.moving import flip_left_right, flip_up_down
 from datapipe_lib.image.sampling import rotate
-from datapipe_lib.image.shading import adjust_brightness
+from datapipe_lib.image.shading import adjust_brightness, adjust_contrast
 from datapipe_lib.random import generator
 
 
@@ -79,3 +79,14 @@ def random_brightness(image: Any, max_delta: float, seed: int | None = None) -> 
     if max_delta < 0:
         raise ValueError(f"random_brightness: max_delta must be 0 or more, not {max_delta}.")
     return adjust_brightness(image, generator(seed).uniform(-max_delta, max_delta))
+
+
+def random_contrast(image: Any, lower: float, upper: float, seed: int | None = None) -> np.ndarray:
+    """Change the contrast by a factor between `lower` and `upper`. A whole batch changes alike.
+
+    >>> 0.25 <= np.ptp(dp.image.random_contrast([[[0.25], [0.75]]], 0.5, 2)).item() <= 1
+    True
+    """
+    if not 0 <= lower < upper:
+        raise ValueError(f"random_contrast: needs 0 <= lower < upper, not {lower} and {upper}.")
+    return adjust_contrast(image, generator(seed).uniform(lower, upper))

@@ -7,7 +7,7 @@ import numpy as np
 
 from datapipe_lib.arguments import one_of
 from datapipe_lib.image.checking import as_images
-from datapipe_lib.image.moving import checked_size
+from datapipe_lib.image.moving import checked_size, pad_to_bounding_box
 
 
 class ResizeMethod(StrEnum):
@@ -47,6 +47,22 @@ def resize(
     if method == "nearest":
         return _pixels(images, rows[:, None].astype(int), columns.astype(int))
     return blend(images, rows[:, None] - 0.5, columns - 0.5)
+
+
+def resize_with_pad(
+    image: Any, target_height: int, target_width: int, method: str = "bilinear"
+) -> np.ndarray:
+    """Scale to fit the target without distortion, and fill the rest with black.
+
+    >>> dp.image.resize_with_pad([[[7]]], 2, 4)[0, :, 0].tolist()
+    [0.0, 7.0, 7.0, 0.0]
+    """
+    image = as_images(image, "resize_with_pad")
+    target = checked_size("resize_with_pad", target_height, target_width)
+    old, room = np.array(image.shape[-3:-1], np.float32), np.array(target, np.float32)
+    new = old / (old / room).max()
+    top, left = ((room - new) / 2).astype(int)
+    return pad_to_bounding_box(resize(image, new.astype(int), method), top, left, *target)
 
 
 def rotate(image: Any, degrees: float) -> np.ndarray:

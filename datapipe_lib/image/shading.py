@@ -33,6 +33,19 @@ def adjust_brightness(image: Any, delta: float) -> np.ndarray:
     return convert_image_dtype(shades, image.dtype, saturate=True)
 
 
+def adjust_contrast(images: Any, contrast_factor: float) -> np.ndarray:
+    """Multiply each pixel's distance from its channel's mean by `contrast_factor`.
+
+    >>> dp.image.adjust_contrast([[[0.25], [0.75]]], 2).ravel().tolist()
+    [0.0, 1.0]
+    """
+    images = as_images(images, "adjust_contrast")
+    shades = convert_image_dtype(images, np.float32)
+    mean = shades.mean((-3, -2), keepdims=True)
+    stretched = (shades - mean) * np.float32(contrast_factor) + mean
+    return convert_image_dtype(stretched, images.dtype, saturate=True)
+
+
 def rgb_to_grayscale(images: Any) -> np.ndarray:
     """Mix three channels into one, each as bright as it looks to the eye.
 

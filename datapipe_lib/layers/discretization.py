@@ -6,7 +6,7 @@ import numpy as np
 
 from datapipe_lib.arguments import whole_number
 from datapipe_lib.encoders.values import on_values, warn
-from datapipe_lib.errors import FailedPreconditionError
+from datapipe_lib.errors import FailedPreconditionError, InvalidArgumentError
 from datapipe_lib.layers.inputs import numbers
 from datapipe_lib.layers.layer import Layer
 from datapipe_lib.layers.outputs import checked_mode, encoded
@@ -91,7 +91,7 @@ class Discretization(Layer):
 def _rising(boundaries: Any) -> list[float]:
     array = np.asarray(boundaries, float)
     if array.ndim != 1 or np.isnan(array).any() or (array[1:] < array[:-1]).any():
-        raise ValueError(
+        raise InvalidArgumentError(
             f"Discretization: bin_boundaries must be a list of rising numbers, but it is "
             f"{boundaries!r:.60}. For a number of bins, write num_bins=."
         )

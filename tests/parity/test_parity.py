@@ -1,4 +1,4 @@
-"""Every case in cases/ gives the result that TensorFlow gave, as recorded in expected/."""
+"""Every case gives the result that TensorFlow gave. Those in more/ once showed a difference."""
 
 import json
 import runpy
@@ -10,16 +10,16 @@ from datapipe_lib.compat import tf
 
 HERE = Path(__file__).parent
 RUNNER = runpy.run_path(str(HERE / "run.py"))
-CASES = {
-    f"{path.stem}.{name}": case
-    for path in sorted(HERE.glob("cases/*.py"))
+CASES = [
+    pytest.param(root / "expected" / f"{path.stem}.json", name, case, id=f"{path.stem}.{name}")
+    for root in (HERE, HERE / "more")
+    for path in sorted(root.glob("cases/*.py"))
     for name, case in RUNNER["load_cases"](path).items()
-}
+]
 
 
-@pytest.mark.parametrize("full_name", CASES)
-def test_gives_what_tensorflow_gave(full_name):
-    area, name = full_name.split(".")
-    expected = json.loads((HERE / "expected" / f"{area}.json").read_text(encoding="utf-8"))
-    outcome = RUNNER["outcome"](name, CASES[full_name], tf)
+@pytest.mark.parametrize(("recording", "name", "case"), CASES)
+def test_gives_what_tensorflow_gave(recording, name, case):
+    expected = json.loads(recording.read_text(encoding="utf-8"))
+    outcome = RUNNER["outcome"](name, case, tf)
     assert RUNNER["difference"](expected[name], outcome) is None
