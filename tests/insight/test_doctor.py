@@ -492,6 +492,14 @@ def test_the_fix_for_split_files_switches_their_shuffle_off():
     assert finding.fix.startswith("fixed = Dataset.list_files(..., shuffle=False)")
 
 
+def test_the_fix_for_make_csv_dataset_does_not_batch_twice():
+    path = write("a.csv", "x\n" + "".join(f"{n}\n" for n in range(12)))
+    (finding,) = dp.doctor(dp.make_csv_dataset([path, path], 4, num_epochs=1).cache()).findings
+    fixed = eval(finding.fix.replace("...", "'a.csv', 4"), {"dp": dp})
+    assert [batch["x"].shape for batch in fixed] == [(4,)] * 3
+    assert codes(fixed) == []
+
+
 def test_an_error_or_a_warning_is_laid_at_the_stage_that_caused_it():
     numbers = Dataset.range(3)
     for dataset, stage in (numbers.map(len), "map(len)"), (numbers.map(np.log), "map(log)"):

@@ -16,6 +16,7 @@ from datapipe_lib.insight.doctor import patient
 
 FAULTY = {
     "small-buffer": [
+        "make_csv('sorted.csv', 32, label_name='y', shuffle_buffer_size=20)",
         "S([0] * 500 + [1] * 500).shuffle(20, seed=1).batch(50)",
         "S((X, y)).shuffle(30).batch(32).prefetch(1)",
         "S({'x': X, 'label': y}).shuffle(30).batch(32)",
@@ -31,6 +32,7 @@ FAULTY = {
         "D.zip((S(X), S(y))).shuffle(20).batch(32)",
     ],
     "shuffle-after-batch": [
+        "D.zip(S(X).batch(8), S(y).batch(8)).shuffle(200)",
         "D.range(6).batch(2).shuffle(3, seed=1)",
         "S((X, mixed)).batch(32).map(same).cache().shuffle(100).prefetch(1)",
         "D.range(1, 9).map(lambda n: np.arange(int(n))).padded_batch(2).shuffle(4)",
@@ -38,6 +40,11 @@ FAULTY = {
         "load('mnist', split='test').batch(32).shuffle(100)",
     ],
     "leaking-split": [
+        "(d := D.range(100).shuffle(100).repeat(3)).take(20), d.skip(20)",
+        "(d := D.range(100).repeat().batch(4)).take(5), d.skip(5)",
+        "(d := Lines(D.list_files('part*.csv'))).take(9), d.skip(9)",
+        "(d := make_csv(parts, 4, num_epochs=1)).take(3), d.skip(3)",
+        "(d := D.sample_from_datasets([D.range(50), D.range(50, 99)])).take(20), d.skip(20)",
         "(d := D.range(100).shuffle(100, seed=1)).take(20), d.skip(20)",
         "(d := S((X, y)).shuffle(1000).map(same)).take(800).batch(8), d.skip(800).batch(8)",
         "(d := D.range(100).shuffle(100).batch(10)).take(2), d.skip(2)",
@@ -58,6 +65,8 @@ FAULTY = {
         "(d := S((X, mixed))).take(800).shuffle(800).batch(8), d.skip(200).batch(8)",
     ],
     "cached-randomness": [
+        "make_csv(parts, 4, num_epochs=1).cache()",
+        "S((X, y)).shuffle(1000).batch(32).cache().prefetch(1)",
         "D.range(3).map(lambda x: rand.uniform([])).cache()",
         "S(images).map(image.random_flip_left_right).batch(4).cache().repeat()",
         "S(images).map(lambda x: flip(x, training=True)).cache().shuffle(20)",
@@ -80,11 +89,16 @@ FAULTY = {
         "S(parts).interleave(lambda f: Lines(f).skip(1).cache())",
     ],
     "endless-cache": [
+        "D.range(2).interleave(lambda i: D.range(3).repeat(), 2).cache()",
         "D.range(5).repeat().cache()",
         "D.range(5).repeat().map(same).filter(lambda x: x > 1).batch(2).cache()",
     ],
     "cached-copies": ["D.range(5).repeat(3).map(same).cache()"],
     "unpaired-zip": [
+        "D.zip(D.range(40).take(20).shuffle(20), D.range(20))",
+        "D.zip(Lines('sorted.csv').skip(1).shuffle(1000), D.range(1000))",
+        "D.zip(D.range(9).map(lambda x: 1 // int(x - 3)).ignore_errors(), D.range(9))",
+        "D.zip(S(X).shuffle(999, 1).batch(8).shuffle(9, 1), S(y).shuffle(999, 1).batch(8))",
         "D.zip(D.range(5).shuffle(5, seed=1), D.range(5).shuffle(5, seed=2))",
         "D.zip((S(X).shuffle(1000).map(same), S(y))).batch(32)",
         "D.zip({'x': S(X).shuffle(99).batch(4), 'y': S(mixed).shuffle(99).batch(4)})",
@@ -163,6 +177,12 @@ FAULTY = {
 }
 
 HEALTHY = [
+    "D.zip(S(X).shuffle(999, 1).batch(8), S(y).shuffle(999, 1).batch(8)).shuffle(9)",
+    "D.zip(S(X).batch(8).map(same).unbatch(), S(y))",
+    "D.zip(Lines('sorted.csv').skip(1).shuffle(1000, 1), D.range(1000).shuffle(1000, 1))",
+    "D.range(40).window(8).flat_map(lambda w: w.shuffle(8)).batch(4)",
+    "D.zip(D.range(9), D.range(9)).window(3).flat_map(lambda a, b: D.zip(a.batch(3), b.batch(3)))",
+    "D.range(2).interleave(lambda i: D.range(3).repeat(), 2).take(9).cache()",
     "(d := D.range(5).cache()) and D.range(3).flat_map(lambda _: d)",
     "(d := D.range(50)) and D.zip((d.take(45), d.skip(5)))",
     "S((np.zeros(60000), np.zeros(60000, int))).shuffle(100).batch(32)",

@@ -39,7 +39,11 @@ _ORDER_CHECKS: list[_Check] = [
     flow.never_reached,
     waste.discarded_work,
 ]
-_MIXING_CHECKS: list[_Check] = [mixing.shuffle_after_batch, mixing.repeat_before_shuffle]
+_MIXING_CHECKS: list[_Check] = [
+    mixing.shuffle_after_batch,
+    mixing.shuffle_after_zip_of_batches,
+    mixing.repeat_before_shuffle,
+]
 
 _CHECKS: list[_Check] = [
     generators.used_up_generator,  # first, since a sample would use up what is left of it
@@ -47,6 +51,7 @@ _CHECKS: list[_Check] = [
     symptoms.warns,
     splitting.leaking_split,
     overlaps.overlapping_split,
+    overlaps.split_after_repeat,
     freezing.cached_randomness,
     freezing.frozen_order,
     buffers.small_buffer,

@@ -19,8 +19,9 @@ _STOPPING = ("take", "take_while", "zip")  # each may leave its input unfinished
 def cache_after_repeat(patient: Patient) -> Iterator[Finding]:
     """A cache stores every epoch, and if those never end it fills the memory."""
     for spot in patient.spots("cache"):
-        found = [stage for stage in until(spot.before[::-1], _STOPPING) if repeats(stage)]
-        if is_endless(spot.before[-1]):
+        way = until(spot.before[::-1], _STOPPING)
+        found = list(filter(repeats, way))
+        if is_endless(spot.before[-1]) or any(map(patient.makes_endless, way)):
             code = "endless-cache"
             harm = "Its input never ends, so it grows until the memory is full, and is never used"
         elif found and not any(map(patient.is_random, until(spot.before[::-1], {"repeat"}))):

@@ -80,6 +80,10 @@ def describe_clumps(rows: list[dict[str, Any]], size: int, is_all: bool) -> str 
             score = clumping(np.eye(len(kinds))[groups]) if len(kinds) <= _MOST_CLASSES else 0
         if score > _MOST_CLUMPING + 1 / np.sqrt(count) / size:
             if pure := int((np.ptp(groups, axis=1) == 0).sum()):
-                return f"{name} has just one value in {pure:,} of {count:,} batches of {size}"
+                batches = f"{pure:,} of {count:,} batches of {size}"
+                if name == "element":
+                    return f"{batches} hold just one value"
+                return f"{name} has just one value in {batches}"
+            name = "the elements" if name == "element" else name
             return f"{score:.0%} of the variation in {name} lies between batches, not within them"
     return None

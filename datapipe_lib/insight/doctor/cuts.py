@@ -46,8 +46,10 @@ def _may_cut(spot: Spot) -> bool:
         return True
     if stage.arguments.get("num_shards") == 1 or stage.arguments.get("count", 1) <= 0:
         return False
-    if any(map(repeats, spot.before)) or spot.before[-1].name == "TextLineDataset":
-        return False  # it counts steps, or skips a header
+    if any(map(repeats, spot.before)):
+        return False  # it counts steps
+    if spot.before[-1].name == "TextLineDataset" and label(stage) == "skip(1)":
+        return False  # it skips a header
     following = until(spot.after, BATCHING | EXPANDING | {"repeat", "shuffle"})
     return not (stage.name == "skip" and named(following, "take"))  # one cut, ending at the take
 

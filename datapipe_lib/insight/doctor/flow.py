@@ -23,7 +23,7 @@ def never_reached(patient: Patient) -> Iterator[Finding]:
             )
     for spot in patient.spots("flat_map", "interleave"):
         slots = spot.stage.arguments.get("cycle_length", 1)
-        if _blocks(patient, spot.stage):
+        if patient.makes_endless(spot.stage):
             count = patient.length(spot.before[-1])
             if count is None or count > slots:
                 yield Finding.at(
@@ -33,13 +33,6 @@ def never_reached(patient: Patient) -> Iterator[Finding]:
                     f"of {count or 'all'} are ever read. Take the repeat out of the function.",
                     written([*spot.before, spot.stage]) + ".repeat()",
                 )
-
-
-def _blocks(patient: Patient, maker: Stage) -> bool:
-    """Say whether a dataset that `maker` made is endless as a whole, not only in a part."""
-    made = patient.made_by(maker)
-    parts = {part for stage in made for part in stage.inputs}
-    return any(is_endless(stage) for stage in made if stage not in parts)
 
 
 def gives_nothing(patient: Patient) -> Iterator[Finding]:

@@ -63,10 +63,15 @@ def _is_mixed_again(between: tuple[Stage, ...], after: tuple[Stage, ...]) -> boo
 def _unfrozen(spot: Spot, random: Stage) -> str:
     if not random.inputs:
         return written([*spot.before, *spot.after])
-    is_sampled = mixes(random) and named(spot.before[spot.before.index(random) :], *SELECTING)
-    if is_sampled or random.inputs[0].name == "list_files" or len(random.inputs) > 1:
-        return written([*spot.before, spot.stage]) + ".shuffle(...)  # and batch after this"
-    return spot.moved_before(random)
+    between = spot.before[spot.before.index(random) + 1 :]
+    reads_files = any("filenames" in stage.arguments for stage in between)
+    if mixes(random) and (reads_files or random.inputs[0].name == "list_files"):
+        # Caching the names of files saves nothing.
+        if later := list(filter(reshuffles, between)):
+            return spot.moved_before(later[0])
+    elif len(random.inputs) == 1 and not (mixes(random) and named(between, *SELECTING)):
+        return spot.moved_before(random)
+    return written([*spot.before, spot.stage]) + ".shuffle(...)  # and batch after this"
 
 
 def frozen_order(patient: Patient) -> Iterator[Finding]:

@@ -18,7 +18,7 @@ from datapipe_lib.insight.doctor.stages import (
     straight_line,
     until,
 )
-from datapipe_lib.insight.doctor.writing import with_arguments, written
+from datapipe_lib.insight.doctor.writing import call, with_arguments, written
 
 
 def shuffle_after_batch(patient: Patient) -> Iterator[Finding]:
@@ -37,6 +37,24 @@ def shuffle_after_batch(patient: Patient) -> Iterator[Finding]:
                 f"It comes after {batch.name}, so it moves whole batches. Every epoch has the "
                 "same batches, each made of neighbours in the source. Shuffle first.",
                 _shuffled_first(spot, batch, patient.length(batch.inputs[0])),
+            )
+
+
+def shuffle_after_zip_of_batches(patient: Patient) -> Iterator[Finding]:
+    """The same, where features and labels are batched apart and then zipped."""
+    for spot in patient.spots("shuffle"):
+        join, *steps = straight_line(spot.before[-1])
+        if join.name != "zip" or named((*steps, *spot.after), *BATCHING, *EXPANDING):
+            continue
+        sides = [until(straight_line(side)[::-1], EXPANDING) for side in join.inputs]
+        batches = [named(side, *BATCHING) for side in sides]
+        if all(batches) and mixes(spot.stage) and not any(map(patient.reorders, join.walk())):
+            yield Finding.at(
+                spot.stage,
+                "shuffle-after-batch",
+                "The sides of the zip are batches, so it moves whole batches. Every epoch has the "
+                "same batches, each made of neighbours in the source. Zip, shuffle, then batch.",
+                f"Dataset.zip(features, labels).{call(spot.stage)}.{call(batches[0][0])}",
             )
 
 

@@ -3,11 +3,17 @@
 from collections.abc import Iterator
 from itertools import combinations
 
-from datapipe_lib.dataset import Stage
+import numpy as np
+
+from datapipe_lib.dataset import Run, Stage
+from datapipe_lib.elements import Element
 from datapipe_lib.insight.doctor.findings import Finding
 from datapipe_lib.insight.doctor.patient import Patient
-from datapipe_lib.insight.doctor.stages import mixes, named, rebuilt, straight_line
+from datapipe_lib.insight.doctor.stages import mixes, named, rebuilt, straight_line, until
 from datapipe_lib.insight.doctor.writing import call
+
+_DROPPING = ("filter", "ignore_errors")
+_REARRANGING = ("shuffle", "repeat", "batch", "unbatch")
 
 
 def unpaired_zip(patient: Patient) -> Iterator[Finding]:
@@ -18,7 +24,7 @@ def unpaired_zip(patient: Patient) -> Iterator[Finding]:
                 moved = dict.fromkeys(
                     f".{call(stage)}"
                     for line in (one, other)
-                    for stage in named(line, "shuffle", "filter")[:1]
+                    for stage in named(line, "shuffle", *_DROPPING)[:1]
                 )
                 yield Finding.at(
                     zipped,
@@ -31,8 +37,9 @@ def unpaired_zip(patient: Patient) -> Iterator[Finding]:
 
 
 def _misalignment(patient: Patient, one: list[Stage], other: list[Stage]) -> str | None:
-    lengths = [patient.length(line[0]) for line in (one, other)]
-    if lengths[0] != lengths[1] or all(_is_whole_example(patient, line) for line in (one, other)):
+    if not _are_equally_long(patient, one, other) or all(
+        _is_whole_example(patient, line) for line in (one, other)
+    ):
         return None  # unrelated datasets, or examples that are mixed on purpose
     if any(map(mixes, (*one, *other))) and (harm := _different_orders(patient, one, other)):
         return harm
@@ -40,18 +47,32 @@ def _misalignment(patient: Patient, one: list[Stage], other: list[Stage]) -> str
         for stage in filter(patient.is_random, (*one, *other)):
             if (stage in one and stage in other) or patient.reorders(stage):
                 return f"Each side gets its own random results from {stage.name}"
-    if named((*one, *other), "filter"):
+    if dropping := named((*one, *other), *_DROPPING):
         kept = [patient.length(_up_to_last_filter(line)) for line in (one, other)]
         if None not in kept and kept[0] != kept[1]:
+            cause = "A filter" if dropping[0].name == "filter" else "ignore_errors"
             return (
-                f"A filter leaves one side {kept[0]:,} elements and the other {kept[1]:,}, so "
+                f"{cause} leaves one side {kept[0]:,} elements and the other {kept[1]:,}, so "
                 "every pair after the first gap is wrong"
             )
     return None
 
 
+def _are_equally_long(patient: Patient, one: list[Stage], other: list[Stage]) -> bool:
+    """Say whether two sides match at their sources, or once a header or the like is gone."""
+    return any(
+        patient.length(a) == patient.length(b)
+        for a, b in [(one[0], other[0]), (_in_order(one)[-1], _in_order(other)[-1])]
+    )
+
+
+def _in_order(line: list[Stage]) -> list[Stage]:
+    """Give the start of a line, up to the first stage that rearranges its rows."""
+    return [line[0], *until(line[1:], _REARRANGING)]
+
+
 def _up_to_last_filter(line: list[Stage]) -> Stage:
-    return [line[0], *named(line, "filter")][-1]
+    return [line[0], *named(line, *_DROPPING)][-1]
 
 
 def _is_whole_example(patient: Patient, line: list[Stage]) -> bool:
@@ -74,6 +95,18 @@ def _different_orders(patient: Patient, one: list[Stage], other: list[Stage]) ->
 
 
 def _as_numbers(line: list[Stage]) -> Stage:
-    source = line[0]
-    numbers = Stage("numbers", {}, lambda run: (n for n, _ in enumerate(run.input())), (source,))
-    return rebuilt(numbers, named(line[1:], "shuffle", "repeat"))
+    start = _in_order(line)
+    rest = line[len(start) :]
+    steps = named(rest, *_REARRANGING)
+    if len(named(rest, "unbatch")) > len(named(rest, "batch")):  # a number has no rows to give
+        steps = named(rest, "shuffle", "repeat")
+    numbers = Stage("numbers", {}, _row_numbers, (start[-1],))
+    return Stage("rows", {}, _flattened, (rebuilt(numbers, steps),))
+
+
+def _row_numbers(run: Run) -> Iterator[Element]:
+    return (np.int64(number) for number, _ in enumerate(run.input()))
+
+
+def _flattened(run: Run) -> Iterator[Element]:
+    return (number for numbers in run.input() for number in np.ravel(numbers))

@@ -55,6 +55,12 @@ class Patient:
         inner.untouchable, inner._started = self.untouchable, self._started
         return inner
 
+    def makes_endless(self, maker: Stage) -> bool:
+        """Say whether a dataset that `maker` made is endless as a whole, not only in a part."""
+        made = self.made_by(maker)
+        parts = {part for stage in made for part in stage.inputs}
+        return any(is_endless(stage) for stage in made if stage not in parts)
+
     def made_by(self, maker: Stage) -> list[Stage]:
         """Give the stages of the datasets that a stage's function returned, last stages first."""
         return [stage for stage, each in self.inner_stages.items() if each is maker]

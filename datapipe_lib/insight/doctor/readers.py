@@ -38,8 +38,8 @@ def paths_of(patient: Patient, reader: Stage) -> list[str]:
 def lines(reader: Stage, path: str, count: int) -> list[bytes]:
     """Give the first lines of a file, as far as they can be read."""
     found: list[bytes] = []
-    with suppress(OpError), closing(read_lines(path, reader.arguments["compression_type"])) as each:
-        found.extend(islice(each, count))
+    with suppress(OpError):
+        found.extend(islice(read_lines(path, reader.arguments["compression_type"]), count))
     return found
 
 

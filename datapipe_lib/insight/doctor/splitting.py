@@ -21,11 +21,10 @@ from datapipe_lib.insight.doctor.stages import (
     EXPANDING,
     SELECTING,
     named,
-    reshuffles,
     unbatched,
     until,
 )
-from datapipe_lib.insight.doctor.writing import with_arguments, written
+from datapipe_lib.insight.doctor.writing import steadied, written
 
 _EPOCHS = 3
 
@@ -78,7 +77,8 @@ def _overlap(patient: Patient, test: Cut, train: Cut) -> str | None:
         return (
             f"{'' if is_exact else 'At least '}{len(leaked[0]):,} of the "
             f"{'' if tests[0].whole else 'first '}{len(tested):,} elements of {small} are also "
-            f"in {large} in its first epoch, and {len(ever):,} within {_EPOCHS}"
+            f"in {large} in its first epoch, and {'all ' if len(ever) == len(tested) else ''}"
+            f"{len(ever):,} within {_EPOCHS} epochs"
         )
     if named(test.stages, "cache") and tested == tests[-1].items:
         return None  # a cache that was filled in time holds the order still
@@ -94,11 +94,7 @@ def _examples(line: tuple[Stage, ...]) -> Stage:
 
 
 def _finding(test: Cut, parts: list[Cut], harm: str) -> Finding:
-    stem = [
-        with_arguments(stage, reshuffle_each_iteration=False) if reshuffles(stage) else stage
-        for stage in _divided(test)[0]
-    ]
-    fixed = f"fixed = {written(stem)}"
+    fixed = f"fixed = {written(steadied(_divided(test)[0]))}"
     if test.causes and all(stage.name == "shuffle" for stage in test.causes):
         why = "shuffle gives each pass another order, with or without a seed"
     else:

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from datapipe_lib.dataset import Dataset, Stage
+from datapipe_lib.dataset import UNKNOWN_CARDINALITY, Dataset, Stage
 from datapipe_lib.dataset.display import label
-from datapipe_lib.insight.doctor.stages import straight_line
+from datapipe_lib.insight.doctor.stages import reshuffles, straight_line
 
 _LONGEST_LINE = 80
 
@@ -24,7 +24,9 @@ def written(stages: Iterable[Stage], start: str = "") -> str:
 
 def call(stage: Stage) -> str:
     """Write one stage as a method call."""
-    return label(stage).replace("<lambda>", "lambda ...")
+    if stage.name == "shuffle" and stage.arguments["buffer_size"] is None:
+        stage = with_arguments(stage, buffer_size=UNKNOWN_CARDINALITY)
+    return label(stage).replace("<lambda>", "lambda ...").replace("AUTOTUNE", "dp.AUTOTUNE")
 
 
 def with_arguments(stage: Stage, **arguments: Any) -> Stage:
@@ -32,11 +34,21 @@ def with_arguments(stage: Stage, **arguments: Any) -> Stage:
     return replace(stage, arguments={**stage.arguments, **arguments})
 
 
+def steadied(stages: Iterable[Stage]) -> list[Stage]:
+    """Give copies for showing, in which every shuffle keeps one order."""
+    return [
+        with_arguments(stage, reshuffle_each_iteration=False) if reshuffles(stage) else stage
+        for stage in stages
+    ]
+
+
 def _calls(line: list[Stage], start: str = "") -> list[str]:
     calls = [start] if start else []
     for previous, stage in zip([None, *line], line, strict=False):
         if len(stage.inputs) > 1:
             calls = _joined(stage, calls, line)
+        elif stage.name == "make_csv_dataset":  # the stages that it adds follow as the user's own
+            calls = ["dp.make_csv_dataset(..., shuffle=False, num_epochs=1)", "unbatch()"]
         elif not hasattr(Dataset, stage.name):
             files = ".".join(calls) if stage.arguments.get("filenames", ()) is None else ""
             calls = [f"dp.{stage.name}({files + ', ' if files else ''}...)"]
