@@ -2,6 +2,7 @@
 
 import datapipe_lib as dp
 from datapipe_lib.exercises import task, value
+from datapipe_lib.exercises.observers import any_integer_dtype
 
 
 @value(hints=["Write down the batches of one epoch first. `repeat` then gives those again."])
@@ -22,6 +23,7 @@ def _():
 
 @task(
     inputs=lambda rng: [int(rng.integers(10, 40))],
+    observe=any_integer_dtype,
     hints=[
         "Start from `dp.Dataset.range(n)`. One stage chooses numbers, and another changes them.",
         "A multiple of 3 has `x % 3 == 0`.",
@@ -47,6 +49,11 @@ def _(n):
 @squares_of_multiples.mistake("These are the right numbers. Now square them, with `map`.")
 def _(n):
     return dp.Dataset.range(n).filter(lambda x: x % 3 == 0)
+
+
+@squares_of_multiples.mistake("The numbers should be *below* `n`, as those of `range(n)` are.")
+def _(n):
+    return dp.Dataset.range(n + 1).filter(lambda x: x % 3 == 0).map(lambda x: x * x)
 
 
 def _examples_and_size(rng):
@@ -114,3 +121,9 @@ def _(series, past, future):
 @past_and_future.mistake("The last windows run off the end. Pass `drop_remainder=True`.")
 def _(series, past, future):
     return _split_windows(series, past, future, shift=1)
+
+
+@past_and_future.mistake("`window[-1]` is one value. The future is all that follows the past.")
+def _(series, past, future):
+    pairs = _split_windows(series, past, future, shift=1, drop_remainder=True)
+    return pairs.map(lambda before, after: (before, after[-1]))

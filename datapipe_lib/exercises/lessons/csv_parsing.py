@@ -4,6 +4,7 @@ import numpy as np
 
 import datapipe_lib as dp
 from datapipe_lib.exercises import choice, task
+from datapipe_lib.exercises.observers import any_integer_dtype
 
 default_for_a_typo = choice(
     right="c",
@@ -24,6 +25,7 @@ def _a_penguin(rng):
 
 @task(
     inputs=_a_penguin,
+    observe=any_integer_dtype,
     hints=[
         "There are four fields, so `decode_csv` needs four defaults: text, two floats, an integer.",
         "`np.stack([length, mass])` joins two numbers into one array.",
@@ -103,6 +105,11 @@ def _(path):
     return _temperatures(path, 0.0)
 
 
+@fill_with_mean.mistake("The gaps hold the median. This time we want the mean: `np.nanmean`.")
+def _(path):
+    return _temperatures(path, np.nanmedian(list(_temperatures(path, np.nan))))
+
+
 def _monthly_files(rng):
     paths = [f"month_{number}.csv" for number in range(rng.integers(2, 5))]
     for path in paths:
@@ -113,6 +120,7 @@ def _monthly_files(rng):
 
 @task(
     inputs=_monthly_files,
+    observe=any_integer_dtype,
     hints=[
         "`skip(1)` skips the first line of the *dataset*. How many headers are there?",
         "`CsvDataset` takes a list of files, and its `header=True` applies to each.",
@@ -131,6 +139,24 @@ def _(paths):
 @all_sales.mistake("These are the rows of the first file only. Pass the whole list.")
 def _(paths):
     return dp.CsvDataset(paths[0], ["", 0], header=True)
+
+
+_TURNS = "The right rows, but `interleave` has the files take turns. `flat_map` keeps their order."
+
+
+def _taking_turns(paths, cycle_length):
+    files = dp.Dataset.from_tensor_slices(paths)
+    return files.interleave(lambda path: dp.CsvDataset(path, ["", 0], header=True), cycle_length)
+
+
+# The default cycle_length is the number of cores: two, or usually enough for all the files.
+all_sales.mistake(_TURNS)(lambda paths: _taking_turns(paths, 2))
+all_sales.mistake(_TURNS)(lambda paths: _taking_turns(paths, len(paths)))
+
+
+@all_sales.mistake("Each row is a dict. `map` it to the pair of its shop and its units.")
+def _(paths):
+    return dp.read_csv(paths)
 
 
 def _rain_report(rng):

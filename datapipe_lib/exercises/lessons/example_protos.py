@@ -52,8 +52,13 @@ def _(number):
     return bytes([group + 128 for group in groups[:-1]] + groups[-1:])
 
 
+@write_varint.mistake("128 needs a second byte already: seven bits hold only 0 to 127.")
+def _(number):
+    return bytes([128]) if number == 128 else write_varint(number)
+
+
 def _a_sighting(rng):
-    time = 1_700_000_001 + 2 * int(rng.integers(10**6))
+    time = 1_700_000_001.25 + 2 * int(rng.integers(10**6))
     return [str(rng.choice(["wren", "grèbe"])), time, rng.uniform(-60, 60, 2).round(3).tolist()]
 
 
@@ -69,16 +74,16 @@ def _contents(answer, *arguments):
     observe=_contents,
     hints=[
         "`dp.io.to_example` takes a dict, and chooses each list by the type of the value.",
-        "Leave `time` a whole number, and finish with `.SerializeToString()`.",
+        "Make `time` an `int`, and finish with `.SerializeToString()`.",
     ],
 )
 def sighting_record(bird, time, place):
     """Text goes into a BytesList, and the place into a FloatList. The time has ten digits, which
     only an Int64List keeps."""
-    return dp.io.to_example({"bird": bird, "time": time, "place": place}).SerializeToString()
+    return dp.io.to_example({"bird": bird, "time": int(time), "place": place}).SerializeToString()
 
 
-@sighting_record.mistake("A FloatList keeps about 7 digits, and the time has 10. Keep it an int.")
+@sighting_record.mistake("A FloatList keeps about 7 digits, and the time has 10. Make it an int.")
 def _(bird, time, place):
     example = dp.io.to_example({"bird": bird, "place": place})
     example.features.feature["time"].float_list.value.append(time)
@@ -178,6 +183,12 @@ def _(record):
     return dp.io.decode_png(png), label
 
 
+@load_png_example.mistake("Dividing whole numbers gives float64. Convert to float32 first.")
+def _(record):
+    png, label = _image_and_label(record)
+    return dp.io.decode_png(png) / 255, label
+
+
 def _a_poem(rng):
     lines = [rng.choice(_WORDS, count).tolist() for count in rng.permutation(6)[:4] + 1]
     return [dp.io.to_sequence_example({"year": 1807}, {"lines": lines}).SerializeToString()]
@@ -207,3 +218,11 @@ def words_in_each_line(record):
 def _(record):
     lines = dp.io.from_sequence_example(record)[1]["lines"]
     return [max(map(len, lines))] * len(lines)
+
+
+@words_in_each_line.mistake(
+    "No lines were found. They are a feature list, so `parse_single_sequence_example` must get "
+    "them in its *second* description."
+)
+def _(record):
+    return dp.io.parse_single_example(record, {"lines": dp.io.RaggedFeature("string")})["lines"]

@@ -80,6 +80,12 @@ def _(paths, open_files):
     return files.interleave(lambda path: dp.TextLineDataset(path).skip(2), open_files)
 
 
+@shard_rows.mistake("This reads one file after another. Pass `open_files` to `interleave`.")
+def _(paths, open_files):
+    files = dp.Dataset.from_tensor_slices(paths)
+    return files.flat_map(lambda path: dp.TextLineDataset(path).skip(2))
+
+
 def _training(rng):
     x = rng.normal(size=(40, 2))
     batches = dp.Dataset.from_tensor_slices((x, x @ [2, -1])).shuffle(40, seed=1).batch(8)
@@ -114,6 +120,11 @@ def _(model, dataset, epochs):
 @epoch_losses.mistake("That is the loss of each epoch's last batch. Take the mean of them all.")
 def _(model, dataset, epochs):
     return [[model.train_step(x, y) for x, y in dataset][-1] for _ in range(epochs)]
+
+
+@epoch_losses.mistake("That is the sum of each epoch's losses. Divide it by their number.")
+def _(model, dataset, epochs):
+    return [sum(model.train_step(x, y) for x, y in dataset) for _ in range(epochs)]
 
 
 @value(
@@ -191,7 +202,7 @@ def faster_reader(paths, parse):
     return lines.batch(8).map(parse).prefetch(1)
 
 
-@faster_reader.mistake("`prefetch` only runs the stages *before* it ahead of time. Put it last.")
+@faster_reader.mistake("End with `prefetch`: it runs only the stages *before* it ahead of time.")
 def _(paths, parse):
     files = dp.Dataset.from_tensor_slices(paths)
     return files.interleave(rows_of, 3, num_parallel_calls=3).prefetch(1).batch(8).map(parse)

@@ -45,6 +45,11 @@ def _(batches):
     return batches.map(lambda x, y: (x.transpose(0, 3, 1, 2) / 255, y.astype(np.int64)))
 
 
+@torch_batches.mistake("The channels are in place, but height and width have changed places too.")
+def _(batches):
+    return batches.map(lambda x, y: (x.swapaxes(1, 3) / np.float32(255), y.astype(np.int64)))
+
+
 loader_shape = choice(
     right="c",
     because="A `DataLoader` batches whatever it is given, one element at a time unless told "

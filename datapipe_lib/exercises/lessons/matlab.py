@@ -4,6 +4,7 @@ import numpy as np
 
 import datapipe_lib as dp
 from datapipe_lib.exercises import task
+from datapipe_lib.exercises.observers import any_integer_dtype
 
 
 def _signals_in_columns(rng):
@@ -19,6 +20,7 @@ def _signals_in_columns(rng):
 
 @task(
     inputs=_signals_in_columns,
+    observe=any_integer_dtype,
     hints=[
         "`variables=` leaves out `rate`, and `axis=-1` makes each column an example.",
         "`map` receives a dict. Subtract 1 from the class, and convert it with `np.int64`.",

@@ -34,6 +34,11 @@ def _(digits):
     return digits.map(lambda image, label: dp.image.rot90(image[..., None], k=3))
 
 
+@turn_clockwise.mistake("`rotate` keeps the frame, and cuts off what sticks out. Use `rot90`.")
+def _(digits):
+    return digits.map(lambda image, label: (dp.image.rotate(image[..., None], -90), label))
+
+
 harmful_augmentation = choice(
     right="c",
     because="A mirrored 25 is not a 25, and no street photo will ever show one.",
@@ -46,6 +51,9 @@ harmful_augmentation = choice(
 )
 
 
+_WRAPS_ROUND = "What leaves the image at the top comes back at the bottom. Fill with black."
+
+
 def _moves_of_a_dot(answer, height, width, pixels):
     image = np.zeros((height, width, 1), np.uint8)
     image[5, 5] = 255
@@ -54,6 +62,10 @@ def _moves_of_a_dot(answer, height, width, pixels):
         raise Wrong(
             "The shape should stay as it is.", expected=image.shape, actual=np.shape(results[0])
         )
+    corner = np.zeros_like(image)
+    corner[0, 0] = 255
+    if any(np.asarray(answer(corner, pixels))[-pixels:].any() for _ in range(30)):
+        raise Wrong(_WRAPS_ROUND)
     moves = np.argwhere(np.stack(results))[:, 1:3] - 5
     return {
         "rows it moved down by": np.unique(moves[:, 0]).tolist(),
@@ -87,6 +99,11 @@ def _(image, pixels):
     return dp.image.random_crop(image, image.shape)
 
 
+@random_shift.mistake(_WRAPS_ROUND)
+def _(image, pixels):
+    return np.roll(image, -pixels, axis=0)
+
+
 def _loads_and_flips(answer, count):
     loaded = []
 
@@ -114,7 +131,9 @@ def load_once_flip_often(names, load):
     return names.map(load).cache().map(dp.image.random_flip_left_right)
 
 
-@load_once_flip_often.mistake("The cache has frozen the flips. Put the random `map` after it.")
+@load_once_flip_often.mistake(
+    "The flips are frozen: every epoch has the same. Put the *random* flip after the cache."
+)
 def _(names, load):
     return names.map(load).map(dp.image.random_flip_left_right).cache()
 

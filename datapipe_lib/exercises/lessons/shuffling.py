@@ -116,9 +116,18 @@ def _(dataset, test_size):
     return fixed.skip(test_size), fixed.take(test_size)
 
 
-@leak_free_split.mistake("The test set is just the start of the sorted data. Shuffle, then split.")
+@leak_free_split.mistake(
+    "The test set comes only from the start of the sorted data. "
+    "Shuffle before you split, with a buffer of `len(dataset)`."
+)
 def _(dataset, test_size):
     return dataset.skip(test_size).shuffle(len(dataset)), dataset.take(test_size)
+
+
+@leak_free_split.mistake("The two parts have changed places. Return `train, test`.")
+def _(dataset, test_size):
+    fixed = dataset.shuffle(len(dataset), reshuffle_each_iteration=False)
+    return fixed.take(test_size), fixed.skip(test_size).shuffle(len(dataset))
 
 
 def _facts_of_sampling(answer, is_fraud):
@@ -157,6 +166,9 @@ def half_frauds(payments):
     return dp.Dataset.sample_from_datasets([frauds.repeat(), honest.repeat()], [0.5, 0.5])
 
 
-@half_frauds.mistake("The frauds run out early. Repeat each class *before* you sample from them.")
+@half_frauds.mistake(
+    "Too few frauds come out. Give the two classes equal weights, "
+    "and repeat each *before* you sample from them, or the frauds run out early."
+)
 def _(payments):
     return dp.Dataset.sample_from_datasets(_by_class(payments)).repeat()

@@ -51,3 +51,8 @@ def _(values):
 @in_pairs.mistake("These are batches of three, as in the first cell. We want pairs.")
 def _(values):
     return dp.Dataset.from_tensor_slices(values).batch(3)
+
+
+@in_pairs.mistake("The values should stay in their own order, so leave out the `shuffle`.")
+def _(values):
+    return dp.Dataset.from_tensor_slices(values).shuffle(3, seed=1).batch(2)

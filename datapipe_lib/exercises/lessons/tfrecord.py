@@ -66,15 +66,17 @@ def split_records(data):
 
 
 def _as_list(records):
-    return list(records) if np.iterable(records) and not isinstance(records, bytes) else records
+    if isinstance(records, bytes) or not np.iterable(records):
+        return records
+    return [bytes(each) if isinstance(each, bytearray | memoryview) else each for each in records]
 
 
-def _sliced(data, first, extra):
+def _sliced(data, first, extra, frame=16):
     records, position = [], 0
     while position < len(data):
         length = int.from_bytes(data[position : position + 8], "little")
         records.append(data[position + first : position + first + length + extra])
-        position += length + 16
+        position += length + frame
     return records
 
 
@@ -86,6 +88,11 @@ def _(data):
 @split_records.mistake("The last 4 bytes of a frame are a checksum, and no part of the record.")
 def _(data):
     return _sliced(data, 12, 4)
+
+
+@split_records.mistake("The first record is right. Step over the checksum after it too: 4 bytes.")
+def _(data):
+    return _sliced(data, 12, 0, frame=12)
 
 
 def _a_cut_file(rng):
