@@ -28,7 +28,10 @@ def _folds(answer, fold):
         return parts
     if not isinstance(parts, list | tuple) or len(parts) != 2:
         raise Wrong("Return two datasets: the training part, then the validation part.")
-    train, valid = ([repr(flower) for flower in elements(part)] for part in parts)
+    train, valid = map(elements, parts)
+    if not all(isinstance(flower, dict) for flower in train + valid):
+        raise Wrong("The elements should be dicts, so leave out `as_supervised=True`.")
+    train, valid = list(map(repr, train)), list(map(repr, valid))
     everything = [repr(flower) for flower in dp.catalog.load("iris", split="train")]
     return {
         "training flowers": len(train),
@@ -56,6 +59,13 @@ def iris_fold(fold):
 @iris_fold.mistake("The validation flowers are among the training ones. Leave them out of those.")
 def _(fold):
     return dp.catalog.load("iris", split=["train", f"train[{20 * fold}%:{20 * fold + 20}%]"])
+
+
+@iris_fold.mistake("Without a `%`, the numbers in a slice count examples.")
+def _(fold):
+    start, stop = 20 * fold, 20 * fold + 20
+    split = [f"train[:{start}]+train[{stop}:]", f"train[{start}:{stop}]"]
+    return dp.catalog.load("iris", split=split)
 
 
 @iris_fold.mistake("The flowers *after* the validation part belong to training too. Join with `+`.")

@@ -25,7 +25,8 @@ def _two_shards_and_a_request(rng):
 def _served(answer, shards, request):
     """Analyse the shards with the learner's function, and send it districts that are new."""
     with warnings.catch_warnings(action="ignore"):  # the verdict says what is wrong
-        return dp.transform.analyze(answer, shards, verbose=False)(request)
+        served = dp.transform.analyze(answer, shards, verbose=False)(request)
+    return {name: np.asarray(column, float) for name, column in served.items()}  # any width
 
 
 @task(
@@ -47,6 +48,12 @@ def rooms_per_household(batch):
 def _(batch):
     rooms = batch["total_rooms"] / batch["households"]
     return {"rooms": (rooms - rooms.min()) / (rooms.max() - rooms.min())}
+
+
+@rooms_per_household.mistake("The largest becomes 1, but the smallest is not 0. Subtract it first.")
+def _(batch):
+    rooms = batch["total_rooms"] / batch["households"]
+    return {"rooms": rooms / dp.transform.max(rooms)}
 
 
 @rooms_per_household.mistake("These are z-scores. The question asks for a range from 0 to 1.")
