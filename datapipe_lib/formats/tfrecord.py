@@ -165,8 +165,8 @@ def _cut_short(present: int, whole: str) -> DataLossError:
 def _bad_data(data: bytes, footer: bytes) -> DataLossError:
     return DataLossError(
         f"the checksum of its data does not match (stored {footer.hex()}, computed "
-        f"{checksum(data).hex()}), so the record is damaged. Get a fresh copy of the file, or "
-        "skip the record with Dataset.ignore_errors()."
+        f"{checksum(data).hex()}), so the record is damaged. Only a fresh copy of the file has "
+        "it; with Dataset.ignore_errors(), the records after it are still read."
     )
 
 

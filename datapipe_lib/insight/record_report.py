@@ -69,7 +69,7 @@ def notes(survey: Survey) -> list[str]:
     if survey.kind == "other":
         if survey.count:
             found.append(
-                "No named features: the program that wrote these records decides what they mean."
+                "These are not Examples: the program that wrote them decides what they mean."
             )
         return found
     if others := survey.decoded["other"]:
