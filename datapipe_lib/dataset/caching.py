@@ -14,8 +14,12 @@ from datapipe_lib.formats.files import local_path
 SUFFIX = ".dpcache"
 
 
-def cache(elements: Iterator[Element], memory: Memory) -> Iterator[Element]:
+def cache(
+    elements: Iterator[Element], memory: Memory, length: int | None = None
+) -> Iterator[Element]:
     """Pass the elements on, and keep them. Only a pass that reaches the end is remembered.
+
+    Where the `length` is known, the last element is the end, though nobody asks for more.
 
     >>> memory = Memory()
     >>> next(cache(iter([b"a", b"b"]), memory)), memory.cached
@@ -26,6 +30,8 @@ def cache(elements: Iterator[Element], memory: Memory) -> Iterator[Element]:
     kept = []
     for element in elements:
         kept.append(frozen(element))
+        if len(kept) == length:
+            memory.cached = tuple(kept)
         yield frozen(kept[-1])
     memory.cached = tuple(kept)
 
@@ -42,6 +48,6 @@ def cache_stage(source: Stage, filename: Any) -> Stage:
             return cache_file.read(path)
         if name and run.look is None:
             return cache_file.write(path, map(frozen, run.input()))
-        return cache(run.input(), run.memory)
+        return cache(run.input(), run.memory, source.cardinality)
 
     return same_elements(source, "cache", {"filename": name}, produce)

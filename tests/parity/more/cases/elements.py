@@ -55,3 +55,12 @@ def generator_yielding_none_raises(tf):
 
 def category_encoding_gives_its_dtype(tf):
     return tf.keras.layers.CategoryEncoding(3, dtype="int32")(np.array([[1]]))
+
+
+def cache_of_known_length_is_finished_by_its_last_element(tf):
+    offset = tf.Variable(0, dtype=tf.int64)
+    shifted = tf.data.Dataset.range(3).map(lambda x: x + offset)
+    whole, zipped, part = shifted.cache(), shifted.cache(), shifted.cache()
+    list(whole.take(3)), list(tf.data.Dataset.zip((shifted, zipped))), list(part.take(2))
+    offset.assign(10)
+    return [whole, zipped, part]
