@@ -92,7 +92,7 @@ def _read_source(source):
 
 
 @task(
-    inputs=lambda rng: [dp.Dataset.range(rng.integers(5, 9)), _read_source],
+    inputs=lambda rng: [dp.Dataset.range(int(rng.integers(5, 9))), _read_source],
     hints=[
         "`interleave` opens the next source only when an open one ends. When is that?",
         "`len(sources)` tells how many must be open at once.",
