@@ -177,6 +177,8 @@ FAULTY = {
 }
 
 HEALTHY = [
+    "D.range(10).cache().take(10).repeat(2)",
+    "D.zip(D.range(9).cache(), D.range(9).map(same).cache()).repeat(2)",
     "D.zip(S(X).shuffle(999, 1).batch(8), S(y).shuffle(999, 1).batch(8)).shuffle(9)",
     "D.zip(S(X).batch(8).map(same).unbatch(), S(y))",
     "D.zip(Lines('sorted.csv').skip(1).shuffle(1000, 1), D.range(1000).shuffle(1000, 1))",
