@@ -50,6 +50,20 @@ class TensorSpec(_Shaped):
         return f"{kind}(shape={self.shape}, dtype={self.dtype!r}, name=None)"
 
 
+@wraps(specs.DatasetSpec)
+class DatasetSpec(Wrapper):
+    """The spec of a window.
+
+    >>> wrap(dp.Dataset.range(3).window(2).element_spec)
+    DatasetSpec(TensorSpec(shape=(), dtype=tf.int64, name=None))
+    """
+
+    element_spec = forwarded_attribute("element_spec")
+
+    def __repr__(self) -> str:
+        return f"DatasetSpec({self.element_spec})"
+
+
 @wraps(specs.SparseTensorSpec)
 class SparseTensorSpec(TensorSpec):
     """The shape and dtype of a sparse tensor.

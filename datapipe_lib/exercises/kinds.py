@@ -111,7 +111,8 @@ class Compared(Definition):
             return Verdict("untried", problem.message)
         verdict = problem.verdict(self.shown_arguments(trial))
         message = self._recognise(outcome_of, failed=trial)
-        return replace(verdict, message=message, finding=verdict.message) if message else verdict
+        finding = "" if verdict.message == _TRY_AGAIN else verdict.message
+        return replace(verdict, message=message, finding=finding) if message else verdict
 
     def _compare(self, outcome: Outcome, trial: int) -> Wrong | None:
         expected = self._run_ours(self.solution, trial)

@@ -118,7 +118,7 @@ def layout_for(
     try:
         columns = tuple(map(column_for, record_defaults))
     except (TypeError, ValueError) as error:
-        raise type(error)(f"{where}: in the defaults, {error}") from None
+        raise InvalidArgumentError(f"{where}: in the defaults, {error}") from None
     if not columns:
         raise InvalidArgumentError(f"{where}: the defaults are empty. Give one for each column.")
     selected = None if select_cols is None else column_places(where, "select_cols", select_cols)

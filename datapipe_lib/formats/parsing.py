@@ -127,11 +127,11 @@ def one_record(serialized: Any, where: str, batch_function: str) -> bytes:
 
     >>> one_record([b"a"], "parse_single_example", "parse_example")
     Traceback (most recent call last):
-    ValueError: parse_single_example: expected one record, but got a batch of 1. ...
+    datapipe_lib.errors.InvalidArgumentError: parse_single_example: expected one record, but ...
     """
     record = serialized if type(serialized) is bytes else records_in(serialized, where)
     if isinstance(record, list):
-        raise ValueError(
+        raise InvalidArgumentError(
             f"{where}: expected one record, but got a batch of {len(record)}. "
             f"After batch(), use {batch_function}."
         )

@@ -29,7 +29,9 @@ def decode_raw(
     """
     dtype = as_dtype(out_type)
     if dtype.kind not in "biufc":
-        raise TypeError(f"decode_raw: out_type must be a dtype of numbers, not {out_type!r:.60}.")
+        raise InvalidArgumentError(
+            f"decode_raw: out_type must be a dtype of numbers, not {out_type!r:.60}."
+        )
     shape: tuple[int, ...] = ()
     if type(input_bytes) is bytes:
         strings = [input_bytes]

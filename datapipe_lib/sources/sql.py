@@ -11,7 +11,7 @@ from datapipe_lib.arguments import one_of
 from datapipe_lib.dataset import Dataset, Run, Stage
 from datapipe_lib.elements import STRING, TensorSpec, as_dtype, dtype_name, to_bytes
 from datapipe_lib.elements.dtypes import filler_for
-from datapipe_lib.errors import InvalidArgumentError
+from datapipe_lib.errors import InvalidArgumentError, UnknownError
 from datapipe_lib.formats.files import local_path, open_file
 
 _DTYPES = ["string", "int8", "int16", "int32", "int64", "uint8", "uint16", "bool", "float64"]
@@ -75,7 +75,7 @@ def _query(path: str, sql: str, width: int) -> Generator[tuple[Any, ...]]:
                     )
                 yield from cursor
     except sqlite3.Error as error:
-        raise InvalidArgumentError(f"{path}: SQLite cannot run {sql!r:.200}: {error}.") from None
+        raise UnknownError(f"{path}: SQLite cannot run {sql!r:.200}: {error}.") from None
 
 
 def _converted(row: tuple[Any, ...], dtypes: list[np.dtype], place: str) -> list[Any]:

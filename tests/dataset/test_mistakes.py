@@ -6,6 +6,7 @@ import pytest
 
 import datapipe_lib as dp
 from datapipe_lib import Dataset
+from datapipe_lib.compat import tf
 
 NUMBERS = Dataset.range(6)
 PAIRS = Dataset.from_tensor_slices(([1, 2], [3, 4]))
@@ -121,3 +122,11 @@ def test_ignore_errors_carries_on_after_a_bad_batch_but_hides_nothing_downstream
     assert [batch.shape for batch in rows] == [(2, 3)]
     with pytest.raises(ZeroDivisionError):
         list(rows.map(lambda batch: 1 / 0))
+
+
+def test_a_generator_may_yield_ragged_tensors_in_either_spelling():
+    spec = tf.RaggedTensorSpec([2, None], tf.int32)
+    rows = tf.data.Dataset.from_generator(
+        lambda: [tf.ragged.constant([[1, 2], [3]])], output_signature=spec
+    )
+    assert [each.to_list() for each in rows] == [[[1, 2], [3]]]

@@ -524,3 +524,9 @@ def test_data_in_the_report_stays_text():
     html = dp.doctor(dp.TextLineDataset(paths).skip(1))._repr_html_()
     assert "&lt;script&gt;" in html
     assert "<script>" not in html
+
+
+def test_the_fix_for_small_buffers_under_a_zip_keeps_the_sides_paired():
+    sides = [Dataset.from_tensor_slices(SORTED).shuffle(20, seed=1) for _ in range(2)]
+    fixes = {finding.fix for finding in dp.doctor(Dataset.zip(*sides)).findings}
+    assert {fix.partition("  #")[0] for fix in fixes} == {"Dataset.zip(...).shuffle(1000)"}

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import datapipe_lib as dp
-from datapipe_lib.errors import InvalidArgumentError, NotFoundError
+from datapipe_lib.errors import InvalidArgumentError, NotFoundError, UnknownError
 
 
 @pytest.fixture
@@ -36,15 +36,15 @@ def test_a_value_that_does_not_fit_is_not_wrapped_round(path):
 
 
 @pytest.mark.parametrize(
-    ("query", "message"),
+    ("query", "error", "message"),
     [
-        ("SELECT age FROM cats", "no such table"),
-        ("SELECT * FROM pets", "the 2 columns"),
-        ("DELETE FROM pets RETURNING age", "readonly"),
+        ("SELECT age FROM cats", UnknownError, "no such table"),
+        ("SELECT * FROM pets", InvalidArgumentError, "the 2 columns"),
+        ("DELETE FROM pets RETURNING age", UnknownError, "readonly"),
     ],
 )
-def test_a_bad_query(path, query, message):
-    with pytest.raises(InvalidArgumentError, match=message):
+def test_a_bad_query(path, query, error, message):
+    with pytest.raises(error, match=message):
         list(dp.SqlDataset("sqlite", path, query, (np.int64,)))
 
 

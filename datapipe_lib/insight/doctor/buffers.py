@@ -33,12 +33,16 @@ def small_buffer(patient: Patient) -> Iterator[Finding]:
             continue
         if harm := _clumps(patient, spot, length):
             total = "many more" if length is None else f"{length:,}"
+            wider = length or max(10 * size, 5 * MOST_ELEMENTS)
+            fix = spot.changed(buffer_size=wider)
+            if named(spot.after, "zip"):  # a wider buffer on one side would unpair them
+                fix = f"Dataset.zip(...).shuffle({wider})  # in place of the shuffles before it"
             yield Finding.at(
                 spot.stage,
                 "small-buffer",
                 f"The buffer holds {size:,} of {total} elements, which arrive in order. After it, "
                 f"{harm}. Enlarge the buffer, or mix the data before it is stored or read.",
-                spot.changed(buffer_size=length or max(10 * size, 5 * MOST_ELEMENTS)),
+                fix,
             )
 
 
