@@ -3,6 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from queue import SimpleQueue
 from time import perf_counter
 from typing import Any, NamedTuple, TypeVar
@@ -14,6 +15,7 @@ AUTOTUNE_THREADS = min(max(os.cpu_count() or 1, 4), 16)
 AUTOTUNE_DEPTH = 2
 _SLOW_SECONDS = 0.0005  # a quicker call costs less than handing it to a thread
 _SLOW_CALLS = 3  # in a row, since any one call can be held up by chance
+_PARALLEL_CALLS = 1000  # then one is timed again, in case the machine was only busy
 
 Item = TypeVar("Item")
 
@@ -79,8 +81,9 @@ def tuned_map(
         result = function(item)
         slow_calls = slow_calls + 1 if perf_counter() - started > _SLOW_SECONDS else 0
         yield result
-        if slow_calls == _SLOW_CALLS:
-            yield from parallel_map(function, items, AUTOTUNE_THREADS, on_thread)
+        if slow_calls >= _SLOW_CALLS:
+            stretch = islice(items, _PARALLEL_CALLS)
+            yield from parallel_map(function, stretch, AUTOTUNE_THREADS, on_thread)
 
 
 def look_ahead(items: Iterable[Item], count: int) -> Iterator[Item]:

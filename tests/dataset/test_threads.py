@@ -113,6 +113,15 @@ def test_autotune_moves_a_slow_function_to_threads():
     assert list(dp.Dataset.range(8).map(slow, dp.AUTOTUNE))[-1].startswith(b"datapipe-map")
 
 
+def test_autotune_leaves_the_threads_when_the_function_is_quick_again(monkeypatch):
+    ticks = iter([0, 1, 2, 3, 4, 5])  # three slow calls, and then time stands still
+    monkeypatch.setattr("datapipe_lib.dataset.threads.perf_counter", lambda: next(ticks, 5))
+    numbers = dp.Dataset.range(1100).map(lambda x: (x, threading.get_ident()), dp.AUTOTUNE)
+    order, threads = zip(*numbers, strict=True)
+    assert order == tuple(range(1100))
+    assert threads[0] == threads[-1] != threads[3]
+
+
 def test_prefetch_works_ahead_by_its_depth_and_no_further():
     made, full = [], threading.Event()
 
