@@ -11,9 +11,12 @@ from datapipe_lib.compat.mistakes import mended_keywords
 from datapipe_lib.compat.nest import is_nested, map_parts
 from datapipe_lib.compat.shapes import TensorShape, plain_shape
 from datapipe_lib.compat.tensor import Lazy, Tensor, Wrapper
+from datapipe_lib.elements.dtypes import SCALAR_TYPES
 
 _WRAPPERS: dict[type, type[Wrapper]] = {}
-_PLAIN = {int, float, str, bytes, bool, type(None), np.ndarray}
+# These functions run several times for each element, so they go by exact types first.
+_TENSORS = {np.ndarray, bytes, *SCALAR_TYPES}
+_PLAIN: set[type] = set()  # the types that `unwrap` has found to need nothing
 
 
 def wraps(kind: type) -> Callable[[Any], Any]:
@@ -32,8 +35,10 @@ def wrap(value: Any) -> Any:
     >>> wrap({"n": np.int64(3)})
     {'n': <tf.Tensor: shape=(), dtype=int64, numpy=3>}
     """
-    if isinstance(value, (np.ndarray, np.generic, bytes)):
+    if type(value) in _TENSORS or isinstance(value, (np.ndarray, np.generic, bytes)):
         return Tensor(value)
+    if type(value) is list:
+        return [Tensor(part) if type(part) in _TENSORS else wrap(part) for part in value]
     if isinstance(value, (tuple, list, dict)):
         return map_parts(wrap, value)
     for kind in type(value).__mro__:
@@ -55,14 +60,19 @@ def unwrap(value: Any) -> Any:
         return value.unwrapped
     if kind in _PLAIN:
         return value
-    if isinstance(value, Wrapper):
-        return value.unwrapped
-    if isinstance(value, (tuple, list, dict)):
+    if kind is tuple:
+        return tuple([part.unwrapped if type(part) is Tensor else unwrap(part) for part in value])
+    if kind is DType:
+        return value.dtype
+    if isinstance(value, (list, dict, tuple)):
         parts = value.values() if isinstance(value, dict) else value
         return value if _PLAIN.issuperset(map(type, parts)) else map_parts(unwrap, value)
-    if isinstance(value, DType):
-        return value.dtype
-    return plain_shape(value) if isinstance(value, TensorShape) else value
+    if isinstance(value, Wrapper):
+        return value.unwrapped
+    if isinstance(value, TensorShape):
+        return plain_shape(value)
+    _PLAIN.add(kind)
+    return value
 
 
 def lift(function: Callable[..., Any], *, sees_tensors: bool = False) -> Callable[..., Any]:
@@ -81,7 +91,9 @@ def lift(function: Callable[..., Any], *, sees_tensors: bool = False) -> Callabl
         try:
             if sees_tensors:
                 return wrap(function(*args, **kwargs))
-            return wrap(function(*map(unwrap, args), **(kwargs and unwrap(kwargs))))
+            if kwargs:
+                return wrap(function(*unwrap(args), **unwrap(kwargs)))
+            return wrap(function(unwrap(args[0])) if len(args) == 1 else function(*unwrap(args)))
         except Exception:  # sorted out only now, so that a call that works pays nothing for it
             mended = kwargs and mended_keywords(function, kwargs)
             if holds_lazy((args, mended)):
@@ -117,7 +129,8 @@ def lower(function: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(function, updated=())
     def lowered(*args: Any) -> Any:
-        return unwrap(function(*map(wrap, args)))
+        result = function(wrap(args[0])) if len(args) == 1 else function(*wrap(list(args)))
+        return result.unwrapped if type(result) is Tensor else unwrap(result)
 
     return lowered
 

@@ -9,6 +9,7 @@ import numpy as np
 from datapipe_lib.compat.dtypes import DType
 from datapipe_lib.compat.shapes import TensorShape
 from datapipe_lib.elements import STRING, as_dtype, dtype_name, to_array, to_value
+from datapipe_lib.elements.dtypes import SCALAR_TYPES
 from datapipe_lib.errors import InvalidArgumentError
 
 
@@ -45,9 +46,11 @@ def convert(value: Any, dtype: Any = None) -> Any:
             raise dtypes_differ(as_dtype(dtype), dtype_of(held))
         return held
     if isinstance(value, (list, tuple)) and any(isinstance(item, Tensor) for item in value):
-        parts = alike(value, dtype)
-        is_numbers = all(isinstance(part, np.generic) for part in parts)
-        return np.array(parts) if is_numbers else to_value(parts)
+        parts = [item.unwrapped if type(item) is Tensor else None for item in value]
+        kinds = set(map(type, parts))
+        if dtype is None and len(kinds) == 1 and kinds <= SCALAR_TYPES:  # alike already
+            return np.array(parts, kinds.pop())
+        return to_value(alike(value, dtype))
     if dtype is not None and not hasattr(value, "__array__"):
         wanted, found = as_dtype(dtype), to_array(value)
         fits = {"b": "b", "i": "biu", "u": "biu", "f": "biuf", "O": "O"}[wanted.kind]
@@ -108,13 +111,19 @@ def _dividing(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]
     return divide
 
 
+# NumPy gives a Python number the tensor's dtype, so these pairs need no conversion.
+_TAKES: dict[type, set[type]] = {
+    number: {scalar for scalar in SCALAR_TYPES if np.dtype(scalar).kind in kinds}
+    for number, kinds in [(int, "iuf"), (float, "f")]
+}
+
+
 def _binary(operation: Callable[[Any, Any], Any], reflected: bool = False) -> Any:
     def method(self: "Tensor", other: Any) -> Any:
         mine = self.unwrapped
-        dtype = getattr(mine, "dtype", STRING)
-        kind = type(other)
-        # NumPy gives a Python number the array's dtype, so the common case needs no conversion.
-        if not ((kind is int and dtype.kind in "iuf") or (kind is float and dtype.kind == "f")):
+        held = mine.dtype.type if type(mine) is np.ndarray else type(mine)
+        if held not in _TAKES.get(type(other), ()):
+            dtype = dtype_of(mine)
             if getattr(other, "__array_priority__", 0) > self.__array_priority__:
                 return NotImplemented
             other = convert(other, dtype)

@@ -10,7 +10,7 @@ from datapipe_lib.arguments import function_argument
 from datapipe_lib.dataset.run import Run
 from datapipe_lib.elements import UNKNOWN, Element, describe_spec, spec_of
 from datapipe_lib.elements.nest import outline
-from datapipe_lib.random.seeds import ElementStream, current_element, new_origin
+from datapipe_lib.random.seeds import current_element, new_origin
 
 Numbered: TypeAlias = tuple[int, Element]
 
@@ -42,7 +42,7 @@ class UserFunction:
 
         def call(numbered: Numbered) -> Any:
             number, element = numbered
-            token = current_element.set(ElementStream(origin, pass_number, number))
+            token = current_element.set([origin, pass_number, number])
             try:
                 return convert(function(*element) if type(element) is tuple else function(element))
             except Exception as error:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
-from operator import itemgetter
+from operator import methodcaller
 
 import numpy as np
 
@@ -41,4 +41,4 @@ def gather(
     """
     while group := list(islice(numbers, size)):
         if len(group) == size or not drop_remainder:
-            yield map_structure(itemgetter(np.array(group)), arrays)
+            yield map_structure(methodcaller("take", np.array(group), axis=0), arrays)

@@ -34,7 +34,7 @@ from datapipe_lib.elements.stacking import leading_size
 from datapipe_lib.elements.values import to_leaf
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.formats.files import glob, path_list
-from datapipe_lib.random.seeds import ElementStream, current_element, new_origin
+from datapipe_lib.random.seeds import current_element, new_origin
 
 
 def slices_stage(tensors: Any) -> Stage:
@@ -150,7 +150,7 @@ def generator_stage(generator: Callable[..., Iterable[Any]], args: Any, spec: El
             )
         for number in count():
             try:
-                value = _next_value(values, ElementStream(origin, run.pass_number, number))
+                value = _next_value(values, [origin, run.pass_number, number])
                 element = _conformed(value, spec)
             except StopIteration:
                 return
@@ -164,9 +164,9 @@ def generator_stage(generator: Callable[..., Iterable[Any]], args: Any, spec: El
     return Stage("from_generator", shown, produce, spec=spec)
 
 
-def _next_value(values: Iterator[Any], stream: ElementStream) -> Any:
+def _next_value(values: Iterator[Any], place: list[Any]) -> Any:
     # Not inside `produce`: cloudpickle would have to send the context variable with it.
-    token = current_element.set(stream)
+    token = current_element.set(place)
     try:
         return next(values)
     finally:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 STRING = np.dtype(object)
+SCALAR_TYPES = frozenset(np.dtype(code).type for code in "?bBhHiIlLqQefdFD")
 _INT32 = np.iinfo(np.int32)
 _TEXT = (bytes, str, os.PathLike)
 

@@ -5,14 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.elements.dtypes import to_value
+from datapipe_lib.elements.dtypes import SCALAR_TYPES, to_value
 from datapipe_lib.elements.nest import Element, map_structure, tuple_like
 from datapipe_lib.elements.ragged import RaggedTensor
 from datapipe_lib.elements.sparse import SparseTensor
 
-_READY = {bytes, type(None), SparseTensor, RaggedTensor} | {
-    np.dtype(code).type for code in "?bBhHiIlLqQefdFD"
-}
+_READY = {bytes, type(None), SparseTensor, RaggedTensor, *SCALAR_TYPES}
 
 
 def to_element(value: Any) -> Element:
@@ -21,6 +19,8 @@ def to_element(value: Any) -> Element:
     >>> to_element([[1, 2], {"name": "a"}])
     (array([1, 2], dtype=int32), {'name': b'a'})
     """
+    if type(value) in _READY:
+        return value
     return _converted(tuple(value) if type(value) is list else value)
 
 
@@ -29,7 +29,7 @@ def _converted(value: Any) -> Element:
     if kind in _READY or (kind is np.ndarray and value.ndim and value.dtype.kind in "biufc"):
         return value
     if kind is tuple:
-        return tuple([_converted(part) for part in value])
+        return tuple([part if type(part) in _READY else _converted(part) for part in value])
     if isinstance(value, tuple):
         return tuple_like(value, map(_converted, value))
     if isinstance(value, Mapping):

@@ -24,7 +24,7 @@ def remembered_layout(where: str, defaults: Any, *options: Any) -> Layout:
     """
     try:
         # marshal tells 0 from 0.0 and from -0.0, which are equal as keys.
-        key = marshal.dumps(_spelt_out([defaults, *options]), 2)
+        key = marshal.dumps((_spelt_out(defaults), _spelt_out(options)), 2)
     except ValueError:
         return layout_for(where, defaults, *options)
     if (layout := _layouts.get(key)) is None:

@@ -19,6 +19,7 @@ from datapipe_lib.errors import (
 )
 
 _REMOTE = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
+_BUFFER_BYTES = 1 << 16
 _WILDCARD = re.compile(r"[*?[]")
 
 
@@ -81,7 +82,7 @@ def open_file(path: str, mode: str = "rb") -> BinaryIO:
     datapipe_lib.errors.NotFoundError: missing.txt: no such file. Check the spelling, ...
     """
     with _naming(path):
-        return open(path, mode)  # type: ignore[return-value]
+        return open(path, mode, _BUFFER_BYTES)  # type: ignore[return-value]
 
 
 @contextmanager

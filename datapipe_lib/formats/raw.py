@@ -32,12 +32,10 @@ def decode_raw(
         raise InvalidArgumentError(
             f"decode_raw: out_type must be a dtype of numbers, not {out_type!r:.60}."
         )
-    shape: tuple[int, ...] = ()
-    if type(input_bytes) is bytes:
-        strings = [input_bytes]
-    else:
-        array = to_array(input_bytes, STRING)
-        strings, shape = array.ravel().tolist(), array.shape
+    if type(input_bytes) is bytes and dtype.itemsize == 1 and fixed_length is None:
+        return np.frombuffer(bytearray(input_bytes), dtype)  # single bytes have no order to mind
+    array = to_array(input_bytes, STRING)
+    strings, shape = array.ravel().tolist(), array.shape
     if fixed_length is None:
         size = _common_length(strings)
     else:

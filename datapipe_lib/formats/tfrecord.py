@@ -2,7 +2,7 @@
 
 import io
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from itertools import count
 from typing import BinaryIO
 
@@ -46,7 +46,7 @@ def frame(data: bytes) -> bytes:
 
 def read_records(
     path: str, compression: str = "", on_error: Callable[[Exception], None] | None = None
-) -> Iterator[tuple[int, bytes]]:
+) -> Generator[tuple[int, bytes], None, None]:
     """Yield `(offset, data)` for each record of a file. Offsets count uncompressed bytes.
 
     Damage raises `DataLossError`. If it is confined to one record's data and there is an

@@ -43,7 +43,8 @@ def rot90(image: Any, k: int = 1) -> np.ndarray:
     [[2, 4], [1, 3]]
     """
     image = as_images(image, "rot90")
-    for _ in range(whole_number("rot90", "k", k) % 4):
+    turns = k if type(k) is int else whole_number("rot90", "k", k)
+    for _ in range(turns % 4):
         image = image[..., ::-1, :].swapaxes(-3, -2)
     return image
 

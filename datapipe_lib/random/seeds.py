@@ -3,7 +3,7 @@
 import itertools
 import random
 from contextvars import ContextVar
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -60,8 +60,17 @@ class _GlobalStream:
         return self.generators[seed]
 
 
-current_element: ContextVar[ElementStream | None] = ContextVar("current_element", default=None)
+# While a stage calls a function: [origin, pass number, element number]. Most functions draw
+# nothing, so the element's stream is made, and added to that list, only when one does.
+current_element: ContextVar[list[Any] | None] = ContextVar("current_element", default=None)
 _global = _GlobalStream(None)
+
+
+def _element_stream() -> ElementStream | None:
+    place = current_element.get()
+    if place and len(place) == 3:
+        place.append(ElementStream(*place))
+    return place[-1] if place else None
 
 
 def _generator(*numbers: int | None) -> "np.random.Generator":
@@ -92,7 +101,7 @@ def generator(seed: int | None = None) -> "np.random.Generator":
     """
     if seed is not None:
         seed = whole_number("random", "seed", seed)
-    return (current_element.get() or _global).generator(seed)
+    return (_element_stream() or _global).generator(seed)
 
 
 def new_origin() -> Origin:
@@ -101,7 +110,7 @@ def new_origin() -> Origin:
     >>> new_origin() == new_origin()
     False
     """
-    if element := current_element.get():
+    if element := _element_stream():
         salt = int(element.generator().integers(2**63))
         return Origin(element.origin.global_seed, salt, element.position)
     return Origin(_global.seed, next(_global.salts), ())
@@ -113,7 +122,7 @@ def shuffle_seeds(seed: int | None) -> tuple[int, int]:
     >>> shuffle_seeds(42)
     (87654321, 42)
     """
-    element = current_element.get()
+    element = _element_stream()
     global_seed = element.origin.global_seed if element else _global.seed
     if seed is None and element:
         seed = int(element.generator().integers(_LARGEST_SEED))

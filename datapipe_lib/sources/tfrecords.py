@@ -1,6 +1,8 @@
 """TFRecord files as datasets of bytes."""
 
 from collections.abc import Iterator
+from contextlib import closing
+from operator import itemgetter
 from typing import Any
 
 from datapipe_lib.arguments import whole_number
@@ -37,8 +39,8 @@ class TFRecordDataset(Dataset):
             whole_number(name, "buffer_size", buffer_size, minimum=-1)
 
         def read(path: str, run: Run) -> Iterator[bytes]:
-            for _, record in read_records(path, compression, run.fail):
-                yield record
+            with closing(read_records(path, compression, run.fail)) as records:
+                yield from map(itemgetter(1), records)
 
         spec, arguments = TensorSpec((), bytes), {"compression_type": compression}
         super().__init__(file_stage(name, filenames, read, spec, arguments, num_parallel_reads))
