@@ -23,7 +23,8 @@ def test_combinations_of_arguments(tmp_path):
     def results(python, side):
         path = tmp_path / f"{side}.json"
         command = [python, HERE / "combinations.py", side, path]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        environment = os.environ | {"KERAS_BACKEND": "tensorflow"}  # other tests choose JAX
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=environment)
         return json.loads(path.read_text())
 
     theirs, ours = results(python, "tensorflow"), results(sys.executable, "ours")

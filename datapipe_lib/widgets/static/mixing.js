@@ -7,8 +7,14 @@ const HINT = "A dot is a digit, a bar is a batch. Point at a bar.";
 
 function picture(name, label, height, draw) {
   const canvas = h("canvas", { class: name, width: WIDTH, height, role: "img", "aria-label": label });
-  draw(canvas.getContext("2d"), height);
+  draw(canvas.getContext("2d", { willReadFrequently: true }), height);
   return canvas;
+}
+
+function pixelOf(pen, color) {
+  pen.fillStyle = color;
+  pen.fillRect(0, 0, 1, 1);
+  return new Uint32Array(pen.getImageData(0, 0, 1, 1).data.buffer)[0];
 }
 
 function panel({ title, summary, batches }, sizes, colors, onPoint) {
@@ -23,12 +29,18 @@ function panel({ title, summary, batches }, sizes, colors, onPoint) {
   });
   const dots = picture("dp-dots", `${title}: input position against output position`, 320, (pen, height) => {
     const side = order.length > labels.length ? 4 : 5;
-    colors.forEach((color, label) => {
-      pen.fillStyle = color; // Once for each class: setting it costs more than a dot.
-      order.forEach((from, to) => {
-        if (labels[from] === label) pen.fillRect(Math.round(x(to) - side / 2), Math.round((height - side) * (1 - from / labels.length)), side, side);
-      });
+    // Thousands of dots: writing pixels is much quicker than as many calls to fillRect.
+    const image = pen.createImageData(WIDTH, height);
+    const pixels = new Uint32Array(image.data.buffer);
+    const inks = colors.map((color) => pixelOf(pen, color));
+    order.forEach((from, to) => {
+      const left = Math.round(((WIDTH - side) * to) / order.length);
+      const top = Math.round((height - side) * (1 - from / labels.length));
+      for (let row = top; row < top + side; row++) {
+        for (let column = left; column < left + side; column++) pixels[row * WIDTH + column] = inks[labels[from]];
+      }
     });
+    pen.putImageData(image, 0, 0);
   });
   const mix = picture("dp-bars", `${title}: ${summary}`, 130, (pen, height) => {
     const tops = bars.map(() => height);
