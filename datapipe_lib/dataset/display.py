@@ -5,7 +5,7 @@ from typing import Any
 
 from datapipe_lib.dataset.calling import function_name
 from datapipe_lib.dataset.cardinality import INFINITE_CARDINALITY, UNKNOWN_CARDINALITY
-from datapipe_lib.dataset.stage import AUTOTUNE, Stage
+from datapipe_lib.dataset.stage import AUTOTUNE, Stage, straight_line
 from datapipe_lib.elements import describe_spec, spec_of
 
 # An argument is left out when it has its usual value: these, or else None, False or "".
@@ -68,14 +68,6 @@ def describe_length(stage: Stage) -> str:
     return words.get(stage.cardinality, f"{stage.cardinality:,} elements")
 
 
-def _chain(stage: Stage) -> list[Stage]:
-    """The stages that lead to this one in a straight line, from a source or from a join."""
-    stages = [stage]
-    while len(stages[-1].inputs) == 1:
-        stages.append(stages[-1].inputs[0])
-    return stages[::-1]
-
-
 def as_text(stage: Stage) -> str:
     """List the stages, each beside the spec of its elements.
 
@@ -91,7 +83,7 @@ def as_text(stage: Stage) -> str:
 
 
 def _rows(stage: Stage, indent: str) -> list[tuple[str, str]]:
-    chain, rows = _chain(stage), []
+    chain, rows = straight_line(stage), []
     for branch in chain[0].inputs:
         (first, spec), *rest = _rows(branch, indent + "│ ")
         rows += [(f"{indent}┌ {first[len(indent) + 2 :]}", spec), *rest]
@@ -104,7 +96,7 @@ def as_html(stage: Stage) -> str:
     >>> "shuffle(4)" in as_html(dp.Dataset.range(9).shuffle(4).stage)
     True
     """
-    chain = _chain(stage)
+    chain = straight_line(stage)
     branches = "".join(map(as_html, chain[0].inputs))
     parts = [f'<div style="{_BRANCHES}">{branches}</div>'] if branches else []
     for each in chain:

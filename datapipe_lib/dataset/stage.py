@@ -70,6 +70,18 @@ class Stage:
         return f"<Stage {self.name}>"
 
 
+def straight_line(stage: Stage) -> list[Stage]:
+    """Give the stages that lead to this one, from a source or a join.
+
+    >>> straight_line(dp.Dataset.range(9).batch(2).stage)
+    [<Stage range>, <Stage batch>]
+    """
+    line = [stage]
+    while len(line[-1].inputs) == 1:
+        line.append(line[-1].inputs[0])
+    return line[::-1]
+
+
 def stage_of(dataset: Any, where: str) -> Stage:
     """Give the last stage of a dataset, in either spelling, or say that it is no dataset.
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from datapipe_lib.dataset import Stage
+from datapipe_lib.dataset.stage import straight_line
 from datapipe_lib.elements import flatten
 from datapipe_lib.insight.doctor.findings import Finding
 from datapipe_lib.insight.doctor.patient import Patient
@@ -15,7 +16,6 @@ from datapipe_lib.insight.doctor.stages import (
     named,
     one_epoch,
     repeats,
-    straight_line,
     until,
 )
 from datapipe_lib.insight.doctor.writing import call, with_arguments, written

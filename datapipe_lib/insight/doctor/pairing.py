@@ -6,10 +6,11 @@ from itertools import combinations
 import numpy as np
 
 from datapipe_lib.dataset import Run, Stage
+from datapipe_lib.dataset.stage import straight_line
 from datapipe_lib.elements import Element
 from datapipe_lib.insight.doctor.findings import Finding
 from datapipe_lib.insight.doctor.patient import Patient
-from datapipe_lib.insight.doctor.stages import mixes, named, rebuilt, straight_line, until
+from datapipe_lib.insight.doctor.stages import mixes, named, rebuilt, until
 from datapipe_lib.insight.doctor.writing import call
 
 _DROPPING = ("filter", "ignore_errors")

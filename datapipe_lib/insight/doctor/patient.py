@@ -6,10 +6,11 @@ from functools import cached_property
 from typing import Any
 
 from datapipe_lib.dataset import Stage
+from datapipe_lib.dataset.stage import straight_line
 from datapipe_lib.elements import Element, frozen
 from datapipe_lib.insight.doctor.probe import Probe, Sample, fingerprint, forget, is_finite
 from datapipe_lib.insight.doctor.spots import Spot, spots
-from datapipe_lib.insight.doctor.stages import is_endless, rebuilt, reshuffles, straight_line
+from datapipe_lib.insight.doctor.stages import is_endless, rebuilt, reshuffles
 
 MOST_ELEMENTS = 20_000  # in one pass of a sample
 MOST_SECONDS = 2.0  # for one pass

@@ -4,6 +4,7 @@ from collections.abc import Container, Iterable
 from dataclasses import replace
 
 from datapipe_lib.dataset import INFINITE_CARDINALITY, UNKNOWN_CARDINALITY, Stage, batching
+from datapipe_lib.dataset.stage import straight_line
 
 BATCHING = {"batch", "padded_batch", "bucket_by_sequence_length"}
 EXPANDING = {"unbatch", "flat_map", "interleave"}  # each turns one element into several
@@ -53,14 +54,6 @@ def is_endless(stage: Stage) -> bool:
     if stage.cardinality != UNKNOWN_CARDINALITY or stage.name in ("take", "take_while"):
         return stage.cardinality == INFINITE_CARDINALITY
     return bool(stage.inputs) and all(map(is_endless, stage.inputs))
-
-
-def straight_line(stage: Stage) -> list[Stage]:
-    """Give the stages that lead to this one, from a source or a join."""
-    line = [stage]
-    while len(line[0].inputs) == 1:
-        line.insert(0, line[0].inputs[0])
-    return line
 
 
 def rebuilt(source: Stage, stages: Iterable[Stage]) -> Stage:

@@ -6,7 +6,8 @@ from typing import Any
 
 from datapipe_lib.dataset import UNKNOWN_CARDINALITY, Dataset, Stage
 from datapipe_lib.dataset.display import label
-from datapipe_lib.insight.doctor.stages import reshuffles, straight_line
+from datapipe_lib.dataset.stage import straight_line
+from datapipe_lib.insight.doctor.stages import reshuffles
 
 _LONGEST_LINE = 80
 
