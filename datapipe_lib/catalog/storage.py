@@ -79,7 +79,7 @@ class OnDisk:
 
     def read(self, piece: Piece, fail: Callable[[Exception], None]) -> Iterator[Example]:
         """Yield the examples of one piece. `fail` hears of a shard that ends too soon."""
-        from datapipe_lib.formats.examples import from_example  # loads protobuf
+        from datapipe_lib.formats.example.dicts import from_example  # loads protobuf
 
         path = self._path(piece.split, piece.shard, len(self._shards[piece.split]))
         left = piece.stop - piece.start
@@ -91,7 +91,7 @@ class OnDisk:
             fail(DataLossError(f"{path} has lost records. Load the data set again to mend it."))
 
     def _record(self, example: Example) -> bytes:
-        from datapipe_lib.formats.examples import to_example  # loads protobuf
+        from datapipe_lib.formats.example.dicts import to_example  # loads protobuf
 
         stored = {name: self.features[name].stored(value) for name, value in example.items()}
         return frame(to_example(stored).SerializeToString(deterministic=True))

@@ -7,9 +7,9 @@ import numpy as np
 
 from datapipe_lib.elements import STRING, SparseTensor, as_dtype, dtype_name, to_array
 from datapipe_lib.errors import InvalidArgumentError
-from datapipe_lib.formats.messages import decode
-from datapipe_lib.formats.parsing import one_record
-from datapipe_lib.formats.proto_schema import define_messages
+from datapipe_lib.formats.example.messages import decode
+from datapipe_lib.formats.example.parsing import one_record
+from datapipe_lib.formats.proto.schema import define_messages
 from datapipe_lib.formats.tfrecord import MAX_RECORD_BYTES
 
 TensorProto = define_messages("""

@@ -9,9 +9,9 @@ from itertools import islice
 from datapipe_lib.elements import STRING
 from datapipe_lib.elements.dtypes import filler_for
 from datapipe_lib.errors import InvalidArgumentError
-from datapipe_lib.formats.csv_columns import FLOAT32, FLOAT64, INT32, INT64, Column
-from datapipe_lib.formats.csv_fields import FieldError, read_records, split_fields
-from datapipe_lib.formats.csv_layout import encoding_advice
+from datapipe_lib.formats.csv.columns import FLOAT32, FLOAT64, INT32, INT64, Column
+from datapipe_lib.formats.csv.fields import FieldError, read_records, split_fields
+from datapipe_lib.formats.csv.layout import encoding_advice
 from datapipe_lib.sources.csv_dataset import header_names
 
 _NARROW_TO_WIDE = [

@@ -11,8 +11,8 @@ from datapipe_lib.dataset import AUTOTUNE, Dataset, Run
 from datapipe_lib.elements import TensorSpec, to_bytes
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.formats.compression import compression_name
-from datapipe_lib.formats.csv_fields import MARK_ADVICE
-from datapipe_lib.formats.csv_layout import delimiter_for, layout_for
+from datapipe_lib.formats.csv.fields import MARK_ADVICE
+from datapipe_lib.formats.csv.layout import delimiter_for, layout_for
 from datapipe_lib.formats.files import glob, path_list
 from datapipe_lib.sources.csv_dataset import describe, read_rows
 from datapipe_lib.sources.csv_inference import CsvFiles

@@ -11,13 +11,13 @@ from datapipe_lib.arguments import one_of, whole_number
 from datapipe_lib.dataset import Dataset, Run
 from datapipe_lib.elements import STRING, TensorSpec, as_dtype
 from datapipe_lib.errors import NotFoundError
-from datapipe_lib.formats.csv_columns import FLOAT64
+from datapipe_lib.formats.csv.columns import FLOAT64
 from datapipe_lib.formats.files import glob, path_list
-from datapipe_lib.formats.table_columns import TableColumns
-from datapipe_lib.formats.table_header import Table, table_in
-from datapipe_lib.formats.table_numbers import Notation
-from datapipe_lib.formats.table_rows import TableFile
-from datapipe_lib.formats.table_survey import Survey
+from datapipe_lib.formats.table.columns import TableColumns
+from datapipe_lib.formats.table.header import Table, table_in
+from datapipe_lib.formats.table.numbers import Notation
+from datapipe_lib.formats.table.rows import TableFile
+from datapipe_lib.formats.table.survey import Survey
 from datapipe_lib.sources.file_stage import file_stage
 
 _WHERE = "read_csv"

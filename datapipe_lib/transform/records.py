@@ -87,7 +87,7 @@ def _claim(folder: Path, layer: Transform, wanted: list[str], overwrite: bool) -
 
 
 def _write_shard(layer: Transform, shard: Dataset, path: str) -> None:
-    from datapipe_lib.formats.examples import to_example  # loads protobuf
+    from datapipe_lib.formats.example.dicts import to_example  # loads protobuf
 
     with replacing(path) as file:
         for batch in batches_of(shard):
@@ -118,7 +118,7 @@ def read(folder: Any) -> Dataset:
     >>> list(dp.transform.read("doubled"))
     [{'x': np.int32(2)}, {'x': np.int32(4)}]
     """
-    from datapipe_lib.formats.examples import from_example  # loads protobuf
+    from datapipe_lib.formats.example.dicts import from_example  # loads protobuf
 
     place = Path(local_path(folder, "read")).expanduser()
     if not (manifest := read_manifest(place / _MANIFEST, _KIND, _KEYS)):

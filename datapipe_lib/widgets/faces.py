@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib.elements import Element, flatten, unstack
-from datapipe_lib.insight.trace import Station, Token, Trace, Tray, brief, window_contents
+from datapipe_lib.insight.tracing.trace import Station, Token, Trace, Tray, brief, window_contents
 from datapipe_lib.widgets.pictures import is_image, thumbnail
 
 MOST_ROWS = 8

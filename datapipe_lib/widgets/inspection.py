@@ -5,8 +5,8 @@ import os
 from typing import TYPE_CHECKING, Any
 
 from datapipe_lib.formats.files import local_path
-from datapipe_lib.insight import record_report
-from datapipe_lib.insight.record_survey import Survey
+from datapipe_lib.insight.records import report as record_report
+from datapipe_lib.insight.records.survey import Survey
 
 if TYPE_CHECKING:
     from datapipe_lib.widgets.record_inspector import RecordInspector

@@ -6,7 +6,7 @@ import ipywidgets
 
 from datapipe_lib.arguments import whole_number
 from datapipe_lib.dataset import Dataset
-from datapipe_lib.insight.trace_recorder import record
+from datapipe_lib.insight.tracing.recorder import record
 from datapipe_lib.widgets.explorer import Code, Explorer, Part
 from datapipe_lib.widgets.player import MOST_STEPS, Player
 

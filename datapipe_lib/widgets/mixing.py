@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from datapipe_lib import catalog
 from datapipe_lib.insight.shuffle_quality import classes_per_batch
-from datapipe_lib.insight.shuffle_trace import Recipe
+from datapipe_lib.insight.tracing.shuffle import Recipe
 from datapipe_lib.widgets.controls import seed_slider, slider
 from datapipe_lib.widgets.drawing import Drawing, script, styles
 from datapipe_lib.widgets.explorer import Code, Explorer, Part

@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 
 from datapipe_lib.arguments import whole_number
 from datapipe_lib.dataset import stage_of
-from datapipe_lib.insight.trace import Trace
-from datapipe_lib.insight.trace_recorder import record
+from datapipe_lib.insight.tracing.recorder import record
+from datapipe_lib.insight.tracing.trace import Trace
 from datapipe_lib.widgets.drawing import Drawing, script, styles
 from datapipe_lib.widgets.faces import as_json
 from datapipe_lib.widgets.stills import still
@@ -39,7 +39,7 @@ def watch(dataset: Any, steps: int = 300, epochs: int = 1) -> "Player":
 class Player(Drawing):
     """Plays a `Trace`. `load` gives it another, and `step` is the step that it opens at.
 
-    >>> from datapipe_lib.insight.trace import Station, Token, Trace, Tray
+    >>> from datapipe_lib.insight.tracing.trace import Station, Token, Trace, Tray
     >>> trace = Trace("a queue", queue := Station("queue"))
     >>> trace.add("One of two slots is taken.", {queue: Tray([Token(7), None])})
     >>> Player(trace)

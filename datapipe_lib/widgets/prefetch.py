@@ -6,7 +6,7 @@ import ipywidgets
 from matplotlib.figure import Figure
 
 from datapipe_lib.arguments import whole_number
-from datapipe_lib.insight.prefetch_simulation import Job, simulate
+from datapipe_lib.insight.timing.simulation import Job, simulate
 from datapipe_lib.widgets.explorer import Code, Explorer, Html, Part
 from datapipe_lib.widgets.pictures import COLORS, new_figure
 from datapipe_lib.widgets.timeline import WAITING, Block, lanes_html, swatch, tint

@@ -6,8 +6,8 @@ from html import escape
 from typing import Any
 
 from datapipe_lib.dataset.run import INNER
-from datapipe_lib.insight import profile_advice
-from datapipe_lib.insight.profiling import Profile, measure
+from datapipe_lib.insight.timing import advice as profile_advice
+from datapipe_lib.insight.timing.profile import Profile, measure
 from datapipe_lib.widgets.pictures import COLORS
 from datapipe_lib.widgets.timeline import WAITING, Block, lanes_html, swatch, tint
 

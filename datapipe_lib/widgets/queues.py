@@ -9,7 +9,7 @@ import ipywidgets
 from datapipe_lib import queues
 from datapipe_lib.arguments import whole_number
 from datapipe_lib.formats.files import write_file
-from datapipe_lib.insight.queue_trace import record_queues
+from datapipe_lib.insight.tracing.queues import record_queues
 from datapipe_lib.widgets.explorer import Code, Explorer
 from datapipe_lib.widgets.player import MOST_STEPS, Player
 

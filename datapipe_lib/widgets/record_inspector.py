@@ -9,11 +9,11 @@ import traitlets
 from matplotlib.figure import Figure
 
 from datapipe_lib.errors import DataLossError
-from datapipe_lib.formats.messages import Example, SequenceExample
+from datapipe_lib.formats.example.messages import Example, SequenceExample
 from datapipe_lib.formats.tfrecord import frame, unframe
-from datapipe_lib.insight import record_report
-from datapipe_lib.insight.record_bytes import Piece, explain
-from datapipe_lib.insight.record_survey import Survey, as_example
+from datapipe_lib.insight.records import report as record_report
+from datapipe_lib.insight.records.layout import Piece, explain
+from datapipe_lib.insight.records.survey import Survey, as_example
 from datapipe_lib.widgets.drawing import Drawing, script, styles
 from datapipe_lib.widgets.pictures import COLORS, new_figure
 from datapipe_lib.widgets.stored_images import stored_image

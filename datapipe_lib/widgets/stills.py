@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Wedge
 
 from datapipe_lib.elements import flatten
-from datapipe_lib.insight.trace import Token, Trace, brief
+from datapipe_lib.insight.tracing.trace import Token, Trace, brief
 from datapipe_lib.widgets.pictures import as_pixels, is_image, new_figure
 
 _WIDTH, _LEFT, _LETTER, _ROW = 8.4, 2.6, 0.078, 0.45  # inches

@@ -9,9 +9,9 @@ import numpy as np
 from PIL import Image
 
 from datapipe_lib.errors import InvalidArgumentError
-from datapipe_lib.formats.messages import decode
+from datapipe_lib.formats.example.messages import decode
 from datapipe_lib.formats.tensors import DTYPE_NAMES, TensorProto, parse_tensor
-from datapipe_lib.insight.record_report import image_format, is_text
+from datapipe_lib.insight.records.report import image_format, is_text
 from datapipe_lib.widgets.pictures import is_image, thumbnail
 
 MAX_PIXELS = 50_000_000

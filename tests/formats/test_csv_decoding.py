@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 
 import datapipe_lib as dp
 from datapipe_lib.errors import InvalidArgumentError
-from datapipe_lib.formats.csv_decoding import columns_line_by_line, decode_line
-from datapipe_lib.formats.csv_layout import layout_for
-from datapipe_lib.formats.csv_shortcuts import columns_at_once, floats_at_once
-from datapipe_lib.formats.decimals import read_decimals
+from datapipe_lib.formats.csv.decimals import read_decimals
+from datapipe_lib.formats.csv.decoding import columns_line_by_line, decode_line
+from datapipe_lib.formats.csv.layout import layout_for
+from datapipe_lib.formats.csv.shortcuts import columns_at_once, floats_at_once
 
 
 @pytest.mark.parametrize(

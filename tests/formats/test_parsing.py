@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import datapipe_lib as dp
 from datapipe_lib.errors import InvalidArgumentError
-from datapipe_lib.formats import shared_layout
+from datapipe_lib.formats.example import shared_layout
 from datapipe_lib.io import FixedLenFeature, FixedLenSequenceFeature, RaggedFeature, VarLenFeature
 
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import datapipe_lib as dp
 from datapipe_lib.dataset import threads
-from datapipe_lib.insight.prefetch_simulation import simulate
-from datapipe_lib.insight.profiling import measure
+from datapipe_lib.insight.timing.profile import measure
+from datapipe_lib.insight.timing.simulation import simulate
 from datapipe_lib.widgets.profile_report import ProfileReport
 
 RealPool = concurrent.futures.ThreadPoolExecutor

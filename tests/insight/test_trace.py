@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import datapipe_lib as dp
-from datapipe_lib.insight import trace_recorder
-from datapipe_lib.insight.trace import brief
-from datapipe_lib.insight.trace_recorder import record
+from datapipe_lib.insight.tracing import recorder as trace_recorder
+from datapipe_lib.insight.tracing.recorder import record
+from datapipe_lib.insight.tracing.trace import brief
 from datapipe_lib.widgets.faces import as_json
 
 Dataset = dp.Dataset

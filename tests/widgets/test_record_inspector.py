@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import datapipe_lib as dp
 from datapipe_lib.formats.tfrecord import frame
-from datapipe_lib.insight import record_survey
-from datapipe_lib.insight.record_bytes import MAX_DEPTH, MOST_ROWS, explain
+from datapipe_lib.insight.records import survey as record_survey
+from datapipe_lib.insight.records.layout import MAX_DEPTH, MOST_ROWS, explain
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from datapipe_lib.dataset import Stage
-from datapipe_lib.formats.csv_fields import shown
+from datapipe_lib.formats.csv.fields import shown
 from datapipe_lib.insight.doctor.findings import Finding
 from datapipe_lib.insight.doctor.patient import Patient
 from datapipe_lib.insight.doctor.readers import GAP_WORDS, is_number, lines, readers, table

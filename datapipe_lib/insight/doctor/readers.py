@@ -8,7 +8,7 @@ from itertools import islice
 
 from datapipe_lib.dataset import Stage
 from datapipe_lib.errors import OpError
-from datapipe_lib.formats.csv_fields import FieldError, read_records, split_fields
+from datapipe_lib.formats.csv.fields import FieldError, read_records, split_fields
 from datapipe_lib.formats.lines import read_lines
 from datapipe_lib.insight.doctor.patient import Patient
 

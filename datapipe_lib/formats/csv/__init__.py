@@ -1,0 +1,1 @@
+"""CSV by TensorFlow's strict rules, where you say what each column holds."""

@@ -1,0 +1,1 @@
+"""`Example` and `SequenceExample`: the messages, and parsing them into arrays."""

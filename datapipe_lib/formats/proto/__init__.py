@@ -1,0 +1,1 @@
+"""Protobuf messages of any type: their schema, their bytes and their fields."""

@@ -1,0 +1,178 @@
+"""Read a TFRecord file with no schema, and count what is in it."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from google.protobuf.message import DecodeError
+
+from datapipe_lib.errors import DataLossError
+from datapipe_lib.formats.compression import WINDOW_BITS
+from datapipe_lib.formats.example.messages import SequenceExample
+from datapipe_lib.formats.tfrecord import read_records, record_compression
+
+MOST_NAMES = 1000
+MOST_LISTS = 500_000  # decoded before only one record in `STRIDE` is
+STRIDE = 101  # a prime, so that it does not fall into step with a pattern in the file
+_MOST_SAMPLES, _SAMPLE_BYTES, _MOST_ERRORS = 10, 1 << 24, 3
+
+
+@dataclass
+class Extent:
+    """The smallest and the largest of some counts.
+
+    >>> lengths = Extent()
+    >>> for length in (3, 1200, 5):
+    ...     lengths.add(length)
+    >>> str(lengths), lengths.only
+    ('3 to 1,200', None)
+    """
+
+    low: int = 0
+    high: int = -1
+
+    def add(self, count: int) -> None:
+        """Take one more count into account."""
+        if self.high < 0 or count < self.low:
+            self.low = count
+        if count > self.high:
+            self.high = count
+
+    @property
+    def only(self) -> int | None:
+        """The count, if it was always the same."""
+        return self.low if self.low == self.high else None
+
+    def __str__(self) -> str:
+        return f"{self.low:,}" if self.high <= self.low else f"{self.low:,} to {self.high:,}"
+
+
+@dataclass
+class Tally:
+    """What the records hold under one name. For a feature list, `lengths` are those of its steps.
+
+    >>> tally = Tally()
+    >>> tally.add(dp.io.Feature(int64_list={"value": [4, 5]}))
+    >>> tally.kinds, tally.lengths.only, tally.first
+    ({'int64_list'}, 2, [4, 5])
+    """
+
+    records: int = 0
+    kinds: set[str] = field(default_factory=set)
+    lengths: Extent = field(default_factory=Extent)
+    steps: Extent = field(default_factory=Extent)
+    first: list[Any] = field(default_factory=list)
+
+    def add(self, feature: Any) -> None:
+        """Count one `Feature`."""
+        kind = feature.WhichOneof("kind")
+        values = getattr(feature, kind).value if kind else ()
+        self.lengths.add(len(values))
+        if kind:
+            self.kinds.add(kind)
+        if values and not self.first:  # enough to show, however large the values are
+            self.first = [each[:64] if kind == "bytes_list" else each for each in values[:5]]
+
+
+class Survey:
+    """One pass over a file. Every record is counted, and its checksums are verified.
+
+    In a large file only some are decoded, unless `thorough` is set.
+
+    >>> record = dp.io.to_example({"n": 1}).SerializeToString()
+    >>> survey = Survey(*dp.io.write_shards([record], "a", 1, "ZLIB"))
+    >>> survey.compression, survey.count, survey.kind, list(survey.features)
+    ('ZLIB', 1, 'Example', ['n'])
+    """
+
+    def __init__(self, path: str, thorough: bool = False) -> None:
+        found = record_compression(path)
+        self.path, self.compression = path, found if found in WINDOW_BITS else ""
+        self.count = self.error_count = self._lists = 0
+        self.sizes = Extent()
+        self.samples: list[bytes] = []
+        self.errors: list[str] = []
+        self.decoded: Counter[str] = Counter()  # how many records there were of each kind
+        self.features: dict[str, Tally] = {}
+        self.feature_lists: dict[str, Tally] = {}
+        self.has_more_names = False
+        try:
+            self._read(thorough)
+        except DataLossError as error:
+            if not (self.count or self.error_count):
+                raise
+            self._note(error)
+
+    @property
+    def kind(self) -> str:
+        """What the records are: "Example", "SequenceExample" or "other"."""
+        if self.decoded["other"] > self.messages or not (self.features or self.feature_lists):
+            return "other"
+        return "SequenceExample" if self.feature_lists else "Example"
+
+    @property
+    def messages(self) -> int:
+        """How many of the decoded records are Examples or SequenceExamples."""
+        return self.decoded["message"]
+
+    def _read(self, thorough: bool) -> None:
+        for offset, record in read_records(self.path, self.compression, self._note):
+            if self.count < _MOST_SAMPLES and (offset < _SAMPLE_BYTES or not self.samples):
+                self.samples.append(record)
+            if thorough or self._lists < MOST_LISTS or not self.count % STRIDE:
+                self._decode(record)
+            self.count += 1
+            self.sizes.add(len(record))
+
+    def _note(self, error: Exception) -> None:
+        self.error_count += 1
+        self.errors[_MOST_ERRORS - 1 :] = [str(error)]  # the last one says how reading ended
+
+    def _decode(self, record: bytes) -> None:
+        message = as_example(record)
+        self.decoded["other" if message is None else "message"] += 1
+        self._lists += 1
+        if message is None:
+            return
+        features, lists = message.context.feature, message.feature_lists.feature_list
+        for name in features:
+            if features[name].WhichOneof("kind"):
+                tally = self._tally(self.features, name)
+                tally.records += 1
+                tally.add(features[name])
+            else:  # a feature with no list counts as missing
+                self._tally(self.features, name)
+        for name in lists:
+            tally, steps = self._tally(self.feature_lists, name), lists[name].feature
+            tally.records += 1
+            tally.steps.add(len(steps))
+            self._lists += len(steps)
+            for step in steps:
+                tally.add(step)
+
+    def _tally(self, tallies: dict[str, Tally], name: str) -> Tally:
+        self._lists += 1
+        if name not in tallies:
+            if len(tallies) >= MOST_NAMES:
+                self.has_more_names = True
+                return Tally()
+            tallies[name] = Tally()
+        return tallies[name]
+
+
+def as_example(record: bytes) -> Any:
+    """Decode a record, or give `None` if it is some other message, or none at all.
+
+    An `Example` is stored like a `SequenceExample` that has only a context, so one type reads both.
+
+    >>> as_example(b"hello"), as_example(b"\\x08\\x01")
+    (None, None)
+    """
+    try:
+        message = SequenceExample.FromString(record)
+    except DecodeError:
+        return None
+    if message.context.feature or message.feature_lists.feature_list:
+        return message
+    message.DiscardUnknownFields()  # protobuf takes fields that it does not know without a word
+    return message if message.ByteSize() == len(record) else None

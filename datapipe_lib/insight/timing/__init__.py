@@ -1,0 +1,1 @@
+"""Find where a pipeline's time goes."""

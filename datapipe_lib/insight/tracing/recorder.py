@@ -1,0 +1,243 @@
+"""Record a real pass of any pipeline, from between its stages, and put it into words."""
+
+import random
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from datapipe_lib.dataset.display import label
+from datapipe_lib.dataset.look import Look, Observer
+from datapipe_lib.dataset.run import INNER, Run
+from datapipe_lib.dataset.stage import Stage
+from datapipe_lib.elements import Element
+from datapipe_lib.insight.tracing.buffers import Prefetch, Shuffle
+from datapipe_lib.insight.tracing.roles import SHOWN, Role, Unbatch, counted
+from datapipe_lib.insight.tracing.scene import Scene
+from datapipe_lib.insight.tracing.trace import Kind, Station, Token, Trace, brief
+from datapipe_lib.insight.tracing.turns import Turns
+
+BUDGET = 250_000  # elements that all stages together may give
+SECONDS = 10
+MOST_BYTES = 2**27  # of the elements that a trace keeps copies of
+
+
+def record(stage: Stage, steps: int = 300, epochs: int = 1) -> Trace:
+    """Trace the next passes of a pipeline, or their first `steps` steps. Nothing real changes.
+
+    >>> for step in record(dp.Dataset.range(2).batch(2).stage).steps[1:]:
+    ...     print(step.caption)
+    range gives 0. batch now has 1 of 2.
+    range gives 1. batch now has 2 of 2.
+    batch stacks 2 elements into [0 1]. Your loop receives it.
+    range has no more elements.
+    The end: your loop received 1 element.
+    """
+    recorder = Recorder(stage, steps)
+    try:
+        with _global_generators_restored():
+            for epoch in range(epochs):
+                if epoch:
+                    recorder.say(f"Your loop starts again, for epoch {epoch + 1}.")
+                for _ in recorder.look.at(stage):
+                    pass
+                if recorder.is_cut_short:
+                    break
+    except Exception as error:
+        recorder.finish(error)
+    else:
+        recorder.finish(None)
+    return recorder.trace
+
+
+class Recorder(Observer):
+    """Adds a step to `trace` for each thing that a stage does."""
+
+    def __init__(self, stage: Stage, steps: int) -> None:
+        self.scene, self.turns, self.look = Scene(stage), Turns(), Look(self, BUDGET)
+        self.trace = Trace(_title(stage), self.scene.loop.station)
+        self.most_steps, self.deadline = steps, time.monotonic() + SECONDS
+        self.stalled: Role | None = None  # takes in so much that its steps are skipped
+        self.stalled_at = 0
+        self.patience: dict[Station, int] = {}
+        self.last_words = ""
+        self.failures: list[tuple[BaseException, Role]] = []  # an error is first seen at its source
+        self.ignored: Exception | None = None
+        self.say("Nothing has run yet: a dataset does no work until a loop asks for an element.")
+
+    @property
+    def is_cut_short(self) -> bool:
+        return self.look.cut_short or self.look.budget == 0
+
+    def elements(self, run: Run, elements: Iterator[Element]) -> Iterator[Element]:
+        self.turns.wait()
+        role, reader = self._start(run), self.scene.reader(run)
+        try:
+            for element in elements:
+                self.turns.wait()
+                self._give(run, element)
+                yield element
+                self.turns.wait()
+                self._drop(reader, reader.unwanted())
+        except GeneratorExit:
+            raise
+        except BaseException as error:
+            self.turns.wait(ended=run)
+            self.failures.append((error, role))
+            raise
+        finally:
+            elements.close()  # type: ignore[attr-defined]
+        self.turns.wait(ended=run)
+        self._end(run)
+
+    def task(self, run: Run, task: Callable[..., Any]) -> Callable[..., Any]:
+        self.turns.wait()
+        role = self.scene.role(run)
+        # prefetch orders a refill just before it hands an element over. Show them the other way.
+        if isinstance(role, Prefetch) and role.threaded:
+            self._give(run, role.held[0].element)
+            role.handed_over = True
+        role.threaded = True
+        return self.turns.task(run, task)
+
+    def say(
+        self,
+        caption: str,
+        active: Station | None = None,
+        marked: Sequence[Token] = (),
+        kind: Kind = "move",
+    ) -> None:
+        if self.stalled or self.look.budget == 0:
+            return
+        if len(self.trace.steps) > self.most_steps:
+            self._stop(f"These were the first {self.most_steps:,} steps. Raise steps= to see more.")
+            return
+        if self.trace.copied_bytes > MOST_BYTES:
+            self._stop("Watching stops here, since elements this large would fill the memory.")
+            return
+        if worker := self.turns.working_for:
+            caption += f" (On a thread of {worker.stage.name}.)"
+        self.trace.add(caption, self.scene.trays(), active, marked, kind)
+
+    def finish(self, error: Exception | None) -> None:
+        """Add the last step, which says why the recording ends."""
+        if self.last_words:
+            self.trace.add(self.last_words, {}, kind="end")
+        elif error is not None:
+            role = next((role for each, role in self.failures if each is error), self.scene.loop)
+            marked = role.held[:1] if role.threaded else role.failed_on()[:SHOWN]
+            caption = f"The pipeline fails with {_explained(error)}"
+            self.trace.add(caption, self.scene.trays(), role.station, marked, "error")
+        else:
+            self.trace.add(self._ending(), self.scene.trays(), kind="end")
+
+    def _stop(self, last_words: str) -> None:
+        self.last_words, self.look.budget = last_words, 0
+
+    def _ending(self) -> str:
+        if not self.is_cut_short:
+            return f"The end: your loop received {counted(self.scene.loop.taken)}."
+        limit = f"{SECONDS} seconds" if self.look.budget == 0 else f"{BUDGET:,} moves"
+        if role := self.stalled:
+            busy = f"{role.name} has taken in {counted(role.streak)} in a row and given none"
+            return f"Watching stops after {limit}: {busy}."
+        return f"Watching stops after {limit}. The pipeline would go on."
+
+    def _start(self, run: Run) -> Role:
+        reader = self.scene.reader(run)
+        opener = brief(reader.held[-1].element) if reader.just_fed and reader.held else None
+        role = self.scene.role(run)
+        if run.place[-1:] == (INNER,):
+            what = f"a dataset made from {opener}" if opener else label(run.stage)
+            self.say(f"{reader.name} opens {what}.", reader.station)
+        elif role.pass_number > 1 and not run.stage.inputs:
+            self.say(f"{role.name} starts again from the top.", role.station)
+        if report := run.on_error:
+            run.on_error = partial(self._ignore, role, report)
+        return role
+
+    def _give(self, run: Run, element: Element) -> None:
+        role, reader = self.scene.role(run), self.scene.reader(run)
+        if isinstance(role, Prefetch) and role.handed_over:
+            role.handed_over = False
+            return
+        self._catch_up(role)
+        if isinstance(role, Shuffle) and not self.stalled:
+            picked = role.find(element)
+            self.say(role.picks(picked), role.station, [picked], "pick")
+        token = role.give(element)
+        role.given, role.streak, role.just_fed = role.given + 1, 0, False
+        if self.stalled:
+            token.origins = ()  # or a large buffer would hold every earlier form of each element
+        reader.take(token)
+        reader.taken, reader.streak = reader.taken + 1, reader.streak + 1
+        is_inner = run.place[-1:] == (INNER,)
+        reader.just_fed = not is_inner
+        if is_inner and not reader.threaded:  # it passes straight through, in one step
+            reader.passing = role
+        elif not self.stalled:
+            giver = role.passing or role
+            self.say(f"{role.gave(token)} {reader.took(token)}", giver.station, [token])
+        patience = self.patience.get(reader.station, SHOWN)
+        if reader.streak > patience and reader is not self.scene.loop and not self.stalled:
+            self.stalled, self.stalled_at = reader, reader.taken
+        if time.monotonic() > self.deadline:
+            self.look.budget = 0
+
+    def _catch_up(self, role: Role) -> None:
+        if role is self.stalled:
+            self.stalled, self.patience[role.station] = None, 2
+            if skipped := role.taken - self.stalled_at:
+                caption = f"Fast forward: {role.name} takes in {skipped:,} more."
+                self.say(caption, role.station, kind="skip")
+
+    def _drop(self, role: Role, tokens: list[Token]) -> None:
+        if tokens:
+            role.drop(tokens)
+            if not self.stalled:
+                what = brief(tokens[0].element) if len(tokens) == 1 else counted(len(tokens))
+                self.say(role.dropped(what), role.station, kind="drop")
+
+    def _ignore(self, role: Role, report: Callable[[Exception], None], error: Exception) -> None:
+        if error is not self.ignored:  # an inner dataset's error passes its host's handler too
+            self.ignored = error
+            role.drop(role.failed_on())
+            self.say(f"ignore_errors skips {_explained(error)}", role.station, kind="drop")
+        report(error)
+
+    def _end(self, run: Run) -> None:
+        role, reader = self.scene.role(run), self.scene.reader(run)
+        self._catch_up(role)
+        if isinstance(role, Unbatch):
+            role.held = []
+        self._drop(role, role.held)
+        if run.place[-1:] == (INNER,):
+            self.scene.close(reader, role.station)
+            self.say(f"{reader.name} finds this dataset used up, and closes it.", role.station)
+        elif not run.stage.inputs and INNER not in run.place:
+            self.say(f"{role.name} has no more elements.", role.station)
+
+
+def _title(stage: Stage) -> str:
+    if len(stage.inputs) == 1:
+        return f"{_title(stage.inputs[0])}.{label(stage)}"
+    return f"{stage.name}({', '.join(map(_title, stage.inputs))})" if stage.inputs else label(stage)
+
+
+def _explained(error: Exception) -> str:
+    notes = "".join(f" ({note})" for note in getattr(error, "__notes__", ()))
+    return f"{type(error).__name__}: {error!s:.400}{notes}"
+
+
+@contextmanager
+def _global_generators_restored() -> Iterator[None]:
+    """A user's function may draw from `random` or `np.random`. Leave those where they were."""
+    python, numpy = random.getstate(), np.random.get_state()
+    try:
+        yield
+    finally:
+        random.setstate(python)
+        np.random.set_state(numpy)
