@@ -10,7 +10,7 @@ import datapipe_lib
 
 ROOT = Path(datapipe_lib.__file__).parent
 FLOORS = [
-    "arguments elements errors random shipped",
+    "arguments elements errors optional progress random shipped wording",
     "dataset encoders formats image io strings",
     "layers queues sources",
     "catalog insight training transform",

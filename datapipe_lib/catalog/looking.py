@@ -9,9 +9,9 @@ from datapipe_lib.arguments import whole_number
 from datapipe_lib.catalog.features import ClassLabel, Image
 from datapipe_lib.catalog.info import DatasetInfo
 from datapipe_lib.dataset import Look, stage_of
+from datapipe_lib.dataset.endless import is_endless
 from datapipe_lib.elements import Element, flatten, named_leaves, unstack
 from datapipe_lib.encoders.values import readable
-from datapipe_lib.training.batches import is_endless
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -8,6 +8,7 @@ import numpy as np
 
 from datapipe_lib.errors import DataLossError, NotFoundError
 from datapipe_lib.formats.files import local_path, read_file
+from datapipe_lib.optional import optional_module
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 _WEIGHTS, _TOKENS = "model.safetensors", "vocab.txt"
@@ -42,17 +43,8 @@ def load_word_table(source: Any = DEFAULT_MODEL) -> tuple[list[str], np.ndarray]
     return [line.decode(errors="replace") for line in lines], table[: len(lines)]
 
 
-def _extra(module: str) -> Any:
-    try:
-        return __import__(module)
-    except ImportError as error:
-        raise ImportError(
-            f'Pretrained embeddings need {module}: pip install "datapipe_lib[hub]"'
-        ) from error
-
-
 def _download(model: str, filename: str) -> str:
-    hub = _extra("huggingface_hub")
+    hub = optional_module("huggingface_hub", "hub", "load_word_table")
     try:
         return hub.hf_hub_download(model, filename)
     except Exception as error:  # the client raises its HTTP library's errors as well as its own
@@ -63,7 +55,7 @@ def _download(model: str, filename: str) -> str:
 
 
 def _word_matrix(path: str) -> np.ndarray:
-    safetensors = _extra("safetensors")
+    safetensors = optional_module("safetensors", "hub", "load_word_table")
     if not os.path.isfile(path):
         raise NotFoundError(f"{path}: no such file. Only weights in this format are read.")
     try:

@@ -133,7 +133,7 @@ class FIFOQueue:
             except BaseException:  # even an interrupted call loses nothing
                 for element in reversed(taken):
                     self._items.insert(0, element)
-                    self._tell("return", element)
+                    self._tell("put_back", element)
                 raise
         return taken
 

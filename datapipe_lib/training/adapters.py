@@ -3,10 +3,11 @@
 Both are optional and slow to import, so each adapter's class is made where it is asked for.
 """
 
-from collections.abc import Iterator
-from importlib.util import find_spec
+import inspect
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+import cloudpickle
 import numpy as np
 
 from datapipe_lib.dataset import Dataset, Look, stage_of
@@ -21,19 +22,21 @@ from datapipe_lib.elements import (
     spec_of,
 )
 from datapipe_lib.errors import InvalidArgumentError
+from datapipe_lib.optional import optional_module
 from datapipe_lib.training.sharing import share_of
 
 
 def for_keras(dataset: Any) -> Any:
     """Wrap a dataset of batches for a Keras 3 model's `fit`, `evaluate` and `predict`.
 
-    Each epoch is a new pass, so `shuffle` gives a new order. It needs the `keras` extra.
+    Each epoch is a new pass, so `shuffle` gives a new order. Labels and weights go into the
+    batches: `fit` refuses `y`, `sample_weight` and `class_weight`. It needs the `keras` extra.
 
     >>> batches = dp.Dataset.from_tensor_slices(([1.0, 2.0], [2.0, 4.0])).shuffle(2).batch(1)
     >>> model.fit(dp.training.for_keras(batches), epochs=3)  # doctest: +SKIP
     """
     stage = stage_of(dataset, "for_keras")
-    _require("keras")
+    optional_module("keras", "keras", "for_keras")
     # The public PyDataset must know its length and serve any index, which a stream cannot.
     from keras.src.trainers.data_adapters.generator_data_adapter import GeneratorDataAdapter
 
@@ -42,11 +45,16 @@ def for_keras(dataset: Any) -> Any:
         yield from look_ahead(map(_keras_batch, Dataset(stage)), 1)
 
     class KerasBatches(GeneratorDataAdapter):
-        num_batches = stage.cardinality if stage.cardinality >= 0 else None
-
         def __init__(self) -> None:
             super().__init__(_keras_batch(each) for each in Look().at(stage))  # it peeks at shapes
             self.generator = one_pass  # called whenever Keras starts over
+
+        @property
+        def num_batches(self) -> int | None:
+            # Keras drops fit's other arguments without a word. They are to be seen only here, in
+            # the variables of the function that asks.
+            _refuse_dropped_arguments(inspect.currentframe().f_back.f_locals)  # type: ignore[union-attr]
+            return stage.cardinality if stage.cardinality >= 0 else None
 
     return KerasBatches()
 
@@ -60,8 +68,7 @@ def for_torch(dataset: Any) -> Any:
     >>> loader = DataLoader(dp.training.for_torch(batches), batch_size=None)  # doctest: +SKIP
     """
     whole = Dataset(stage_of(dataset, "for_torch"))
-    _require("torch")
-    import cloudpickle
+    optional_module("torch", "torch", "for_torch")
     from torch.utils.data import IterableDataset, get_worker_info
 
     class TorchElements(IterableDataset):
@@ -88,17 +95,17 @@ def for_torch(dataset: Any) -> Any:
 
 
 def _received(pickled: bytes) -> Any:
-    import cloudpickle
-
     return for_torch(cloudpickle.loads(pickled))
 
 
-def _require(library: str) -> None:
-    if find_spec(library) is None:
-        raise ModuleNotFoundError(
-            f"for_{library} needs {library}, which is not installed. "
-            f'In the folder of datapipe_lib, run: pip install ".[{library}]"'
-        )
+def _refuse_dropped_arguments(given: Mapping[str, Any]) -> None:
+    for name in ("y", "sample_weight", "class_weight"):
+        if "steps_per_epoch" in given and given.get(name) is not None:
+            raise ValueError(
+                f"for_keras: Keras would ignore {name}= beside a dataset. Give it batches of "
+                "(features, labels, weights), as in batches.map(lambda x, y: (x, y, weights[y])), "
+                "where weights is an array with a number for each class."
+            )
 
 
 def _keras_batch(element: Element) -> Element:

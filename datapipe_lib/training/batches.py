@@ -8,28 +8,10 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib.arguments import whole_number
-from datapipe_lib.dataset import (
-    INFINITE_CARDINALITY,
-    UNKNOWN_CARDINALITY,
-    Dataset,
-    Stage,
-    stage_of,
-)
+from datapipe_lib.dataset import Dataset, stage_of
+from datapipe_lib.dataset.endless import is_endless
 from datapipe_lib.elements import Element, describe_spec, spec_of, to_array
 from datapipe_lib.errors import InvalidArgumentError
-
-_CAN_END_EARLY = {"take", "take_while", "zip", "sample_from_datasets"}
-
-
-def is_endless(stage: Stage) -> bool:
-    """Tell whether a pass never ends, even where a `filter` or `interleave` hides its length.
-
-    >>> is_endless(dp.Dataset.range(3).repeat().filter(bool).stage)
-    True
-    """
-    if stage.cardinality != UNKNOWN_CARDINALITY:
-        return stage.cardinality == INFINITE_CARDINALITY
-    return stage.name not in _CAN_END_EARLY and any(map(is_endless, stage.inputs))
 
 
 def limited(dataset: Any, steps: int | None, where: str, name: str) -> Dataset:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib.training.losses import Scores
+from datapipe_lib.wording import counted
 
 
 @dataclass(repr=False)
@@ -48,7 +49,7 @@ class History:
 
     def __repr__(self) -> str:
         epochs, steps = len(self.epoch_ends), len(self.step_losses)
-        return f"<History: {epochs} epoch{'s' * (epochs != 1)}, {steps:,} step{'s' * (steps != 1)}>"
+        return f"<History: {counted(epochs, 'epoch')}, {counted(steps, 'step')}>"
 
 
 def describe_scores(scores: Scores) -> str:
@@ -57,7 +58,8 @@ def describe_scores(scores: Scores) -> str:
     >>> describe_scores({"loss": 0.31415, "val_accuracy": 0.875})
     'loss 0.314, val_accuracy 87.5%'
     """
-    return ", ".join(
-        f"{name} {score:{'.1%' if name.endswith('accuracy') else '#.3g'}}".removesuffix(".")
-        for name, score in scores.items()
-    )
+    return ", ".join(f"{name} {_rounded(name, score)}" for name, score in scores.items())
+
+
+def _rounded(name: str, score: float) -> str:
+    return f"{score:.1%}" if name.endswith("accuracy") else f"{score:#.3g}".removesuffix(".")

@@ -11,6 +11,7 @@ from datapipe_lib.dataset import Dataset, stage_of
 from datapipe_lib.elements import Element, to_array, to_element
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.layers.layer import Layer
+from datapipe_lib.progress import progress
 from datapipe_lib.random import generator
 from datapipe_lib.training import losses
 from datapipe_lib.training.batches import each_epoch, limited, split
@@ -18,7 +19,6 @@ from datapipe_lib.training.embedding import with_learning
 from datapipe_lib.training.history import History, describe_scores
 from datapipe_lib.training.losses import Scores
 from datapipe_lib.training.parts import Dense, Flatten, ReLU
-from datapipe_lib.training.progress import progress
 
 _DIVERGED = 1e9  # times the loss of always answering zero
 

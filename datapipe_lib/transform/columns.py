@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from datapipe_lib.dataset import Dataset, stage_of
+from datapipe_lib.dataset.endless import is_endless
 from datapipe_lib.elements import STRING, RaggedTensor, SparseTensor, dtype_name, frozen, to_array
 from datapipe_lib.elements.stacking import leading_size
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.layers.inputs import is_table
-from datapipe_lib.training.batches import is_endless
 
 _LAYOUTS = {RaggedTensor: "ragged", SparseTensor: "sparse"}
 

@@ -58,3 +58,17 @@ def test_fit_validate_evaluate_and_predict_compiled():
 def test_unbatched_data_is_refused_at_once():
     with pytest.raises(ValueError, match=r"Add \.batch"):
         dp.training.for_keras(dp.Dataset.from_tensor_slices((X, X[:, 0])))
+
+
+@pytest.mark.parametrize("given", [{"class_weight": {0: 2.0}}, {"sample_weight": X}, {"y": X}])
+def test_an_argument_that_keras_would_ignore_is_refused(given):
+    with pytest.raises(ValueError, match=f"would ignore {next(iter(given))}="):
+        Recorder().epochs(PAIRS.batch(8), **given)
+
+
+def test_weights_in_the_batches_count():
+    model, weights = Recorder(), np.array([1, 3], "float32")
+    model.set_weights([np.zeros((1, 1)), np.zeros(1)])
+    pairs = dp.Dataset.from_tensors((X[:2], np.array([0, 1])))
+    weighted = pairs.map(lambda x, y: (x, y, weights[y]))
+    assert model.evaluate(dp.training.for_keras(weighted), verbose=0) == (1 * 0 + 3 * 1) / 2

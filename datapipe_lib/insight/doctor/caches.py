@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from datapipe_lib.dataset import Stage
 from datapipe_lib.dataset.caching import SUFFIX
 from datapipe_lib.dataset.display import label
+from datapipe_lib.dataset.endless import is_endless
 from datapipe_lib.insight.doctor.findings import Finding
+from datapipe_lib.insight.doctor.keeping import forget
 from datapipe_lib.insight.doctor.patient import Patient
-from datapipe_lib.insight.doctor.probe import Probe, forget
+from datapipe_lib.insight.doctor.probe import Probe
 from datapipe_lib.insight.doctor.spots import Spot
-from datapipe_lib.insight.doctor.stages import is_endless, mixes, named, repeats, until
+from datapipe_lib.insight.doctor.stages import mixes, named, repeats, until
 from datapipe_lib.insight.doctor.writing import written
 
 _STOPPING = ("take", "take_while", "zip")  # each may leave its input unfinished

@@ -20,12 +20,11 @@ def single_values(element: Element) -> dict[str, Any]:
     >>> single_values((np.zeros(784), np.array([0.0, 1.0, 0.0])))
     {'the label': 1}
     """
+    labels = []
     if isinstance(element, tuple) and len(element) == 2:
         labels = [element[1]]
-    else:
-        labels = [
-            element[key] for key in _LABEL_KEYS if isinstance(element, dict) and key in element
-        ]
+    elif isinstance(element, dict):
+        labels = [element[key] for key in _LABEL_KEYS if key in element]
     found = [value for label in labels for value in _as_single(label)]
     if found:
         return {"the label": found[0]}
@@ -79,11 +78,16 @@ def describe_clumps(rows: list[dict[str, Any]], size: int, is_all: bool) -> str 
         else:  # text has no order, so each kind is a column of its own
             score = clumping(np.eye(len(kinds))[groups]) if len(kinds) <= _MOST_CLASSES else 0
         if score > _MOST_CLUMPING + 1 / np.sqrt(count) / size:
-            if pure := int((np.ptp(groups, axis=1) == 0).sum()):
-                batches = f"{pure:,} of {count:,} batches of {size}"
-                if name == "element":
-                    return f"{batches} hold just one value"
-                return f"{name} has just one value in {batches}"
-            name = "the elements" if name == "element" else name
-            return f"{score:.0%} of the variation in {name} lies between batches, not within them"
+            return _in_words(name, groups, score)
     return None
+
+
+def _in_words(name: str, groups: np.ndarray, score: float) -> str:
+    count, size = groups.shape
+    if pure := np.count_nonzero(np.ptp(groups, axis=1) == 0):
+        batches = f"{pure:,} of {count:,} batches of {size}"
+        if name == "element":
+            return f"{batches} hold just one value"
+        return f"{name} has just one value in {batches}"
+    name = "the elements" if name == "element" else name
+    return f"{score:.0%} of the variation in {name} lies between batches, not within them"

@@ -6,24 +6,18 @@ from collections.abc import Iterator
 
 from datapipe_lib.insight.doctor.findings import Finding
 from datapipe_lib.insight.doctor.patient import Patient
-from datapipe_lib.insight.doctor.readers import (
-    first_line,
-    paths_of,
-    readers,
-)
+from datapipe_lib.insight.doctor.readers import first_line, paths_of, readers
+from datapipe_lib.insight.doctor.spots import Spot
+from datapipe_lib.insight.doctor.stages import named
 
 
 def byte_order_mark(patient: Patient) -> Iterator[Finding]:
     """Three invisible bytes at the start of a file end up in the data, or in a column's name."""
     for spot in patient.spots("TextLineDataset", "CsvDataset", "make_csv_dataset"):
         reader = spot.stage
-        if reader.name == "make_csv_dataset":
-            is_read = not reader.arguments["header"] or reader.arguments["names"][0][:1] == "\ufeff"
-        else:
-            dropped = any(stage.name in ("skip", "map", "filter") for stage in spot.after)
-            is_read = not (reader.arguments.get("header") or dropped)
-        paths = paths_of(patient, reader) if is_read else []
-        for path in paths:
+        if not _keeps_first_bytes(spot):
+            continue
+        for path in paths_of(patient, reader):
             if first_line(reader, path).startswith(codecs.BOM_UTF8):
                 yield Finding.at(
                     reader,
@@ -33,6 +27,13 @@ def byte_order_mark(patient: Patient) -> Iterator[Finding]:
                     "dp.read_csv(paths)  # or save the file as UTF-8 without the mark",
                 )
                 break
+
+
+def _keeps_first_bytes(spot: Spot) -> bool:
+    arguments = spot.stage.arguments
+    if spot.stage.name == "make_csv_dataset":
+        return not arguments["header"] or arguments["names"][0].startswith("\ufeff")
+    return not arguments.get("header") and not named(spot.after, "skip", "map", "filter")
 
 
 def empty_file(patient: Patient) -> Iterator[Finding]:

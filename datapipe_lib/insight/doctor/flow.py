@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 
 from datapipe_lib.dataset import Stage
+from datapipe_lib.dataset.endless import is_endless
+from datapipe_lib.insight.doctor.copies import one_epoch
 from datapipe_lib.insight.doctor.findings import Finding
+from datapipe_lib.insight.doctor.keeping import forget
 from datapipe_lib.insight.doctor.patient import Patient
-from datapipe_lib.insight.doctor.probe import forget
 from datapipe_lib.insight.doctor.spots import Spot
-from datapipe_lib.insight.doctor.stages import is_endless, named, one_epoch
+from datapipe_lib.insight.doctor.stages import named
 from datapipe_lib.insight.doctor.writing import written
 
 

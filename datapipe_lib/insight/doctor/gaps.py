@@ -61,10 +61,11 @@ def _numbers_as_text(reader: Stage, name: str, fields: list[bytes]) -> Iterator[
 
 def blank_rows(patient: Patient) -> Iterator[Finding]:
     """Spreadsheets save rows that once held something as bare delimiters."""
-    is_filtered = bool(patient.spots("filter") or named(patient.inner_stages, "filter"))
+    if patient.spots("filter") or named(patient.inner_stages, "filter"):
+        return
     for reader, paths in readers(patient, "CsvDataset", "make_csv_dataset", "TextLineDataset"):
         delimiter = (reader.arguments.get("field_delim") or ",").encode("latin-1")
-        for path in [] if is_filtered else paths:
+        for path in paths:
             first, *rest = lines(reader, path, _MOST_ROWS // len(paths)) or [b""]
             blank = delimiter * first.count(delimiter)
             if blank and blank in rest:

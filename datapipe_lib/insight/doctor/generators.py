@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from datapipe_lib.dataset import Stage
 from datapipe_lib.insight.doctor.findings import Finding
+from datapipe_lib.insight.doctor.keeping import forget
 from datapipe_lib.insight.doctor.patient import Patient
-from datapipe_lib.insight.doctor.probe import forget
 from datapipe_lib.insight.doctor.stages import named, until
 
 

@@ -8,17 +8,8 @@ from collections.abc import Iterator
 from datapipe_lib.formats.csv.fields import shown
 from datapipe_lib.insight.doctor.findings import Finding
 from datapipe_lib.insight.doctor.patient import Patient
-from datapipe_lib.insight.doctor.readers import (
-    first_line,
-    is_number,
-    paths_of,
-    readers,
-    table,
-)
-from datapipe_lib.insight.doctor.stages import (
-    named,
-    until,
-)
+from datapipe_lib.insight.doctor.readers import first_line, is_number, paths_of, readers, table
+from datapipe_lib.insight.doctor.stages import named, until
 
 
 def header_in_data(patient: Patient) -> Iterator[Finding]:
@@ -35,7 +26,7 @@ def header_in_data(patient: Patient) -> Iterator[Finding]:
             continue
         paths = sorted({path for reader in found for path in paths_of(patient, reader)})
         starts = Counter(first_line(found[0], path).removeprefix(codecs.BOM_UTF8) for path in paths)
-        header, count = next(iter(starts.most_common()), (b"", 0))
+        header, count = starts.most_common(1)[0] if starts else (b"", 0)
         if header and count > 1 and skips[0].arguments["count"] == 1:
             yield Finding.at(
                 skips[0],

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datapipe_lib.dataset import Stage
 from datapipe_lib.dataset.stage import straight_line
 from datapipe_lib.elements import flatten
+from datapipe_lib.insight.doctor.copies import one_epoch
 from datapipe_lib.insight.doctor.findings import Finding
 from datapipe_lib.insight.doctor.patient import Patient
 from datapipe_lib.insight.doctor.spots import Spot
@@ -14,7 +15,6 @@ from datapipe_lib.insight.doctor.stages import (
     SELECTING,
     mixes,
     named,
-    one_epoch,
     repeats,
     until,
 )
@@ -70,7 +70,7 @@ def _shuffled_first(spot: Spot, batch: Stage, length: int | None) -> str:
 def repeat_before_shuffle(patient: Patient) -> Iterator[Finding]:
     """The buffer holds the end of one epoch and the start of the next."""
     for spot in patient.spots("shuffle"):
-        found = [stage for stage in until(spot.before[::-1], ()) if repeats(stage)]
+        found = list(filter(repeats, until(spot.before[::-1], ())))
         if not found or not mixes(spot.stage) or found[0].inputs[0].cardinality == 1:
             continue
         if named(until(spot.before[::-1], {"repeat"}), *BATCHING):
@@ -80,8 +80,8 @@ def repeat_before_shuffle(patient: Patient) -> Iterator[Finding]:
         harm = "an element can come again before all have come once"
         (epoch,) = patient.sample(one_epoch(spot.before[-1]))
         (first,) = patient.sample(spot.stage, limit=max(len(epoch.items), 1))
-        if epoch.whole and 0 < len(set(first.items) & set(epoch.items)) < len(set(epoch.items)):
-            missed = len(set(epoch.items) - set(first.items))
+        missed = len(set(epoch.items) - set(first.items))
+        if epoch.whole and 0 < missed < len(set(epoch.items)):
             harm = f"the first {len(epoch.items):,} elements leave out {missed:,} of your data"
         rest = [stage for stage in spot.before if stage is not found[0]]
         yield Finding.at(

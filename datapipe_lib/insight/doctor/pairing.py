@@ -8,9 +8,10 @@ import numpy as np
 from datapipe_lib.dataset import Run, Stage
 from datapipe_lib.dataset.stage import straight_line
 from datapipe_lib.elements import Element
+from datapipe_lib.insight.doctor.copies import rebuilt
 from datapipe_lib.insight.doctor.findings import Finding
 from datapipe_lib.insight.doctor.patient import Patient
-from datapipe_lib.insight.doctor.stages import mixes, named, rebuilt, until
+from datapipe_lib.insight.doctor.stages import mixes, named, until
 from datapipe_lib.insight.doctor.writing import call
 
 _DROPPING = ("filter", "ignore_errors")
@@ -22,26 +23,23 @@ def unpaired_zip(patient: Patient) -> Iterator[Finding]:
     for zipped in dict.fromkeys(spot.stage for spot in patient.spots("zip")):
         for one, other in combinations(map(straight_line, zipped.inputs), 2):
             if harm := _misalignment(patient, one, other):
-                moved = dict.fromkeys(
-                    f".{call(stage)}"
-                    for line in (one, other)
-                    for stage in named(line, "shuffle", *_DROPPING)[:1]
-                )
+                moved = named((*one, *other), "shuffle", *_DROPPING)
+                after_zip = call(moved[0]) if moved else "map(augment_both)"
                 yield Finding.at(
                     zipped,
                     "unpaired-zip",
                     f"{harm}. Zip first, while the sides are still in step, and then shuffle, "
                     "filter or augment the pairs.",
-                    f"Dataset.zip(features, labels){next(iter(moved), '.map(augment_both)')}",
+                    f"Dataset.zip(features, labels).{after_zip}",
                 )
                 break
 
 
 def _misalignment(patient: Patient, one: list[Stage], other: list[Stage]) -> str | None:
-    if not _are_equally_long(patient, one, other) or all(
-        _is_whole_example(patient, line) for line in (one, other)
-    ):
-        return None  # unrelated datasets, or examples that are mixed on purpose
+    if not _are_equally_long(patient, one, other):
+        return None  # unrelated datasets
+    if _is_whole_example(patient, one) and _is_whole_example(patient, other):
+        return None  # examples that are mixed on purpose
     if any(map(mixes, (*one, *other))) and (harm := _different_orders(patient, one, other)):
         return harm
     if not named((*one, *other), "cache"):

@@ -1,21 +1,25 @@
 """The pipelines under examination, and the bounded samples that the doctor takes from them."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
 from datapipe_lib.dataset import Stage
+from datapipe_lib.dataset.endless import is_endless
 from datapipe_lib.dataset.stage import straight_line
 from datapipe_lib.elements import Element, frozen
-from datapipe_lib.insight.doctor.probe import Probe, Sample, fingerprint, forget, is_finite
+from datapipe_lib.insight.doctor.copies import rebuilt
+from datapipe_lib.insight.doctor.keeping import fingerprint, forget, is_finite
+from datapipe_lib.insight.doctor.probe import Probe, Sample
 from datapipe_lib.insight.doctor.spots import Spot, spots
-from datapipe_lib.insight.doctor.stages import is_endless, rebuilt, reshuffles
+from datapipe_lib.insight.doctor.stages import reshuffles
 
 MOST_ELEMENTS = 20_000  # in one pass of a sample
 MOST_SECONDS = 2.0  # for one pass
 _FEW = 64  # elements, where a few show enough
 _PATIENCE = 3  # times MOST_SECONDS, after which every further pass gets a fraction of that
+_CALLING = {"map", "filter", "flat_map", "interleave", "from_generator"}  # each runs user code
 
 
 class Patient:
@@ -112,11 +116,11 @@ class Patient:
 
     def is_random(self, stage: Stage) -> bool:
         """Say whether a user's function gives other results for the same input on another pass."""
+        if stage.name not in _CALLING:
+            return False
         if stage not in self._is_random:
-            self._is_random[stage] = any(
-                first.items and second.items and first.items != second.items
-                for first, second in self._two_passes(stage, _FEW * 4)
-            )
+            first, second = self._two_passes(stage, _FEW * 4)
+            self._is_random[stage] = bool(first and second) and first != second
         return self._is_random[stage]
 
     def reorders(self, stage: Stage) -> bool:
@@ -127,23 +131,19 @@ class Patient:
         if stage.name in ("map", "filter") or not self.is_random(stage):
             return reshuffles(stage)
         if stage not in self._reorders:
-            self._reorders[stage] = any(
-                not set(first.items).isdisjoint(second.items)
-                for first, second in self._two_passes(stage, MOST_ELEMENTS)
-            )
+            first, second = self._two_passes(stage, MOST_ELEMENTS)
+            self._reorders[stage] = not set(first).isdisjoint(second)
         return self._reorders[stage]
 
-    def _two_passes(self, stage: Stage, limit: int) -> Iterator[tuple[Sample, Sample]]:
-        """Run a stage that calls user code twice on the same inputs. Yield nothing for others."""
-        if stage.name not in ("map", "filter", "flat_map", "interleave", "from_generator"):
-            return
+    def _two_passes(self, stage: Stage, limit: int) -> tuple[list[bytes], list[bytes]]:
+        """Run a stage twice on the same inputs, and give the fingerprints of what came out."""
         if stage.inputs:
             source, *steps = straight_line(stage.inputs[0])
             unshuffled = rebuilt(source, [each for each in steps if each.name != "shuffle"])
             (inputs,) = self.sample(unshuffled, limit=_FEW, keep=frozen)  # no buffer to wait for
             stage = rebuilt(Stage("same", {}, lambda run: map(frozen, inputs.items)), [stage])
         first, second = self.sample(stage, 2, limit)
-        if not (first.whole and second.whole):  # the clock may have cut them at different places
-            shared = min(len(first.items), len(second.items))
-            del first.items[shared:], second.items[shared:]
-        yield first, second
+        if first.whole and second.whole:
+            return first.items, second.items
+        shared = min(len(first.items), len(second.items))  # the clock may have cut them unevenly
+        return first.items[:shared], second.items[:shared]

@@ -1,6 +1,5 @@
 """One bounded look at a stage: what it gave, and what went wrong on the way."""
 
-import hashlib
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -9,15 +8,12 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-import numpy as np
-
 from datapipe_lib.dataset import Look, Observer, Run, Stage
 from datapipe_lib.dataset.run import INNER
-from datapipe_lib.elements import Element, RaggedTensor, SparseTensor, flatten
+from datapipe_lib.elements import Element
 
 _MOST_PULLS = 200_000  # by all stages together, in one pass
 _MOST_INNER_STAGES = 200
-_FEW = 64  # elements of a nested dataset
 
 
 @dataclass
@@ -82,39 +78,3 @@ class Probe(Observer):
     def _blame(self, stage: Stage) -> None:
         self._sample.warnings += [(stage, each.message) for each in self._caught]
         self._caught.clear()
-
-
-def fingerprint(element: Element) -> bytes:
-    """Boil an element down to a few bytes that are equal only for equal elements.
-
-    >>> fingerprint((np.arange(3), b"a")) == fingerprint((np.arange(3), b"a"))
-    True
-    """
-    digest = hashlib.blake2b(digest_size=12)
-    for leaf in flatten(element):
-        if isinstance(leaf, SparseTensor):
-            digest.update(fingerprint((leaf.indices, leaf.values)))
-        elif isinstance(leaf, RaggedTensor):
-            digest.update(fingerprint((leaf.row_splits, leaf.values)))
-        elif hasattr(leaf, "stage"):
-            digest.update(fingerprint(tuple(islice(Look().at(leaf.stage), _FEW))))
-        elif isinstance(leaf, np.ndarray) and leaf.dtype != object:
-            digest.update(leaf.tobytes())
-        else:
-            digest.update(repr(leaf.tolist() if isinstance(leaf, np.ndarray) else leaf).encode())
-    return digest.digest()
-
-
-def forget(element: Element) -> None:
-    """Keep nothing of an element, for a sample that only counts."""
-
-
-def is_finite(element: Element) -> bool:
-    """Say whether an element is free of NaN and infinity."""
-    return all(np.isfinite(leaf).all() for leaf in floats(element))
-
-
-def floats(element: Element) -> list[Any]:
-    """Give the parts of an element that hold floating-point numbers."""
-    arrays = [leaf for leaf in flatten(element) if isinstance(leaf, np.ndarray | np.generic)]
-    return [array for array in arrays if array.dtype.kind == "f"]

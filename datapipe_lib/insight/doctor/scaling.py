@@ -10,8 +10,8 @@ import numpy as np
 
 from datapipe_lib.elements import Element
 from datapipe_lib.insight.doctor.findings import Finding
+from datapipe_lib.insight.doctor.keeping import floats
 from datapipe_lib.insight.doctor.patient import Patient
-from datapipe_lib.insight.doctor.probe import floats
 
 _BLOWN_UP = 1e4  # no honest z-score is this large
 _DEEPEST = 8  # references from a function to a layer

@@ -7,6 +7,7 @@ import numpy as np
 
 from datapipe_lib.dataset import Stage
 from datapipe_lib.dataset.display import label
+from datapipe_lib.insight.doctor.copies import unbatched
 from datapipe_lib.insight.doctor.cuts import (
     Cut,
     are_parts_of_one_split,
@@ -16,14 +17,7 @@ from datapipe_lib.insight.doctor.cuts import (
 from datapipe_lib.insight.doctor.findings import Finding
 from datapipe_lib.insight.doctor.patient import Patient
 from datapipe_lib.insight.doctor.probe import Probe
-from datapipe_lib.insight.doctor.stages import (
-    BATCHING,
-    EXPANDING,
-    SELECTING,
-    named,
-    unbatched,
-    until,
-)
+from datapipe_lib.insight.doctor.stages import BATCHING, EXPANDING, SELECTING, named, until
 from datapipe_lib.insight.doctor.writing import steadied, written
 
 _EPOCHS = 3
@@ -74,11 +68,12 @@ def _overlap(patient: Patient, test: Cut, train: Cut) -> str | None:
     small, large = label(test.spot.stage), label(train.spot.stage)
     if ever := set.union(*leaked):
         is_exact = not twins.intersection(tested) and all(s.whole for s in (tests[0], *trains))
+        some = f"{len(leaked[0]):,}" if is_exact else f"At least {len(leaked[0]):,}"
+        total = f"{len(tested):,}" if tests[0].whole else f"first {len(tested):,}"
+        later = f"all {len(ever):,}" if len(ever) == len(tested) else f"{len(ever):,}"
         return (
-            f"{'' if is_exact else 'At least '}{len(leaked[0]):,} of the "
-            f"{'' if tests[0].whole else 'first '}{len(tested):,} elements of {small} are also "
-            f"in {large} in its first epoch, and {'all ' if len(ever) == len(tested) else ''}"
-            f"{len(ever):,} within {_EPOCHS} epochs"
+            f"{some} of the {total} elements of {small} are also in {large} in its first epoch, "
+            f"and {later} within {_EPOCHS} epochs"
         )
     if named(test.stages, "cache") and tested == tests[-1].items:
         return None  # a cache that was filled in time holds the order still

@@ -1,7 +1,7 @@
 """A stage seen in its place: what comes before it, what comes after, and how to write that."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from datapipe_lib.dataset import Stage
@@ -39,11 +39,7 @@ class Spot:
 
     def changed(self, **arguments: Any) -> str:
         """Write the pipeline with other arguments for this stage."""
-        return written(self.with_arguments(**arguments).line)
-
-    def with_arguments(self, **arguments: Any) -> "Spot":
-        """Give a copy that is written with other arguments. It is for showing, not for running."""
-        return replace(self, stage=with_arguments(self.stage, **arguments))
+        return written([*self.before, with_arguments(self.stage, **arguments), *self.after])
 
 
 def spots(stage: Stage, after: tuple[Stage, ...] = ()) -> Iterator[Spot]:

@@ -4,18 +4,17 @@ from collections.abc import Iterator
 
 from datapipe_lib.insight.doctor.findings import Finding
 from datapipe_lib.insight.doctor.patient import Patient
+from datapipe_lib.wording import explained
 
 
 def fails(patient: Patient) -> Iterator[Finding]:
     """Reading the start of a dataset raises an error."""
     for root, beginning in zip(patient.roots, patient.beginnings, strict=True):
         if error := beginning.error:
-            notes = "".join(f" ({note})" for note in getattr(error, "__notes__", ()))
             yield Finding.at(
                 beginning.failed or root,
                 "fails",
-                f"After {len(beginning.items):,} elements it raises {type(error).__name__}: "
-                f"{error}{notes}",
+                f"After {len(beginning.items):,} elements it raises {explained(error)}",
                 "list(dataset)  # shows the whole traceback",
             )
 

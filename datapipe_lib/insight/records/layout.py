@@ -9,7 +9,8 @@ from google.protobuf import descriptor_pb2
 
 from datapipe_lib.formats.proto import wire
 from datapipe_lib.formats.tfrecord import HEADER_BYTES
-from datapipe_lib.insight.records.report import is_text, preview
+from datapipe_lib.insight.records.previews import is_text, preview
+from datapipe_lib.wording import counted
 
 MAX_DEPTH = 20
 MOST_ROWS = 200
@@ -23,6 +24,7 @@ _FIXED = {
     "fixed64": "<Q",
     "sfixed64": "<q",
 }
+_GUESSES = {wire.VARINT: "int64", wire.FOUR_BYTES: "float", wire.EIGHT_BYTES: "double"}
 _Field: Any = descriptor_pb2.FieldDescriptorProto
 
 
@@ -54,7 +56,7 @@ def explain(framed: bytes, descriptor: Any = None) -> list[Row]:
     length = f"The record's length, {stop - start:,}, in 8 bytes with the lowest first."
     guard = "A masked CRC-32C of the {}. The reader computes it again, and compares."
     rows = [
-        Row(0, [Piece("length", 0, 8, f"{_count(stop - start)} of data", length)]),
+        Row(0, [Piece("length", 0, 8, f"{counted(stop - start, 'byte')} of data", length)]),
         Row(0, [Piece("checksum", 8, start, "checksum of the length", guard.format("length"))]),
     ]
     if _is_message(framed, start, stop, descriptor):
@@ -97,7 +99,8 @@ def _message(data: bytes, start: int, stop: int, descriptor: Any, depth: int) ->
         if field.wire_type == wire.WITH_LENGTH:
             size, stored = field.stop - field.value_start, data[field.tag_stop : field.value_start]
             note = f"The field's length in bytes, as a varint: {varint_sum(stored)}."
-            pieces.append(Piece("length", field.tag_stop, field.value_start, _count(size), note))
+            label = counted(size, "byte")
+            pieces.append(Piece("length", field.tag_stop, field.value_start, label, note))
         inner = known.message_type if known else None
         may_nest = field.wire_type == wire.WITH_LENGTH and (inner or not known)
         if (
@@ -127,13 +130,11 @@ def _values(data: bytes, field: wire.Field, known: Any) -> list[Piece]:
     start, stop = field.value_start, field.stop
     kind = _Field.Type.Name(known.type).removeprefix("TYPE_").lower() if known else "bytes"
     if field.wire_type != wire.WITH_LENGTH and field.wire_type != _wire_type(kind):
-        kind = {wire.VARINT: "int64", wire.FOUR_BYTES: "float", wire.EIGHT_BYTES: "double"}[
-            field.wire_type
-        ]
+        kind = _GUESSES[field.wire_type]
     pieces: list[Piece] = []
-    while (
-        start < stop and len(pieces) < _MOST_NUMBERS and (piece := _number(data, start, stop, kind))
-    ):
+    while start < stop and len(pieces) < _MOST_NUMBERS:
+        if not (piece := _number(data, start, stop, kind)):
+            break
         pieces.append(piece)
         start = piece.stop
     if start < stop:
@@ -164,17 +165,11 @@ def _number(data: bytes, start: int, stop: int, kind: str) -> Piece | None:
     if kind.startswith("sint"):
         value, note = (value >> 1) ^ -(value & 1), f"{note} Its lowest bit is the sign."
     elif value >= 2**63 and not kind.startswith("uint"):
-        value, note = (
-            value - 2**64,
-            "A varint. A negative number is stored plus 2^64, in ten bytes.",
-        )
+        value -= 2**64
+        note = "A varint. A negative number is stored plus 2^64, in ten bytes."
     return Piece("varint", start, start + size, str(value), note)
-
-
-def _count(size: int) -> str:
-    return "1 byte" if size == 1 else f"{size:,} bytes"
 
 
 def _bytes(data: bytes, start: int, stop: int) -> Piece:
     label = preview(data[start : min(stop, start + 200)], 40)
-    return Piece("value", start, stop, label, f"Plain data: {_count(stop - start)}.")
+    return Piece("value", start, stop, label, f"Plain data: {counted(stop - start, 'byte')}.")

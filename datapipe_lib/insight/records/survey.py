@@ -6,9 +6,10 @@ from typing import Any
 
 from google.protobuf.message import DecodeError
 
+from datapipe_lib.elements import dtype_name
 from datapipe_lib.errors import DataLossError
 from datapipe_lib.formats.compression import WINDOW_BITS
-from datapipe_lib.formats.example.messages import SequenceExample
+from datapipe_lib.formats.example.messages import DTYPES, SequenceExample
 from datapipe_lib.formats.tfrecord import read_records, record_compression
 
 MOST_NAMES = 1000
@@ -62,6 +63,11 @@ class Tally:
     lengths: Extent = field(default_factory=Extent)
     steps: Extent = field(default_factory=Extent)
     first: list[Any] = field(default_factory=list)
+
+    @property
+    def dtypes(self) -> list[str]:
+        """The names of the dtypes that these kinds parse as."""
+        return sorted(dtype_name(DTYPES[kind]) for kind in self.kinds)
 
     def add(self, feature: Any) -> None:
         """Count one `Feature`."""
@@ -136,12 +142,10 @@ class Survey:
             return
         features, lists = message.context.feature, message.feature_lists.feature_list
         for name in features:
-            if features[name].WhichOneof("kind"):
-                tally = self._tally(self.features, name)
+            tally = self._tally(self.features, name)
+            if features[name].WhichOneof("kind"):  # a feature with no list counts as missing
                 tally.records += 1
                 tally.add(features[name])
-            else:  # a feature with no list counts as missing
-                self._tally(self.features, name)
         for name in lists:
             tally, steps = self._tally(self.feature_lists, name), lists[name].feature
             tally.records += 1

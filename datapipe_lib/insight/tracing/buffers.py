@@ -26,8 +26,11 @@ class Shuffle(Role):
         return len(self.slots) - len(self.emptied)
 
     def take(self, token: Token) -> None:
-        slot = self.emptied.pop() if self.emptied else len(self.slots)
-        self.slots[slot : slot + 1] = [token]
+        if not self.emptied:
+            self.emptied.append(len(self.slots))
+            self.slots.append(None)
+        slot = self.emptied.pop()
+        self.slots[slot] = token
         self.slots_of[id(token.element)].append(slot)
 
     def find(self, element: Element) -> Token:

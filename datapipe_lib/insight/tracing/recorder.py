@@ -15,14 +15,16 @@ from datapipe_lib.dataset.run import INNER, Run
 from datapipe_lib.dataset.stage import Stage
 from datapipe_lib.elements import Element
 from datapipe_lib.insight.tracing.buffers import Prefetch, Shuffle
-from datapipe_lib.insight.tracing.roles import SHOWN, Role, Unbatch, counted
+from datapipe_lib.insight.tracing.roles import SHOWN, Role, Unbatch
 from datapipe_lib.insight.tracing.scene import Scene
 from datapipe_lib.insight.tracing.trace import Kind, Station, Token, Trace, brief
 from datapipe_lib.insight.tracing.turns import Turns
+from datapipe_lib.wording import counted, explained
 
 BUDGET = 250_000  # elements that all stages together may give
 SECONDS = 10
 MOST_BYTES = 2**27  # of the elements that a trace keeps copies of
+_LONGEST_ERROR = 400  # characters in a caption
 
 
 def record(stage: Stage, steps: int = 300, epochs: int = 1) -> Trace:
@@ -129,7 +131,7 @@ class Recorder(Observer):
         elif error is not None:
             role = next((role for each, role in self.failures if each is error), self.scene.loop)
             marked = role.held[:1] if role.threaded else role.failed_on()[:SHOWN]
-            caption = f"The pipeline fails with {_explained(error)}"
+            caption = f"The pipeline fails with {explained(error, _LONGEST_ERROR)}"
             self.trace.add(caption, self.scene.trays(), role.station, marked, "error")
         else:
             self.trace.add(self._ending(), self.scene.trays(), kind="end")
@@ -205,7 +207,9 @@ class Recorder(Observer):
         if error is not self.ignored:  # an inner dataset's error passes its host's handler too
             self.ignored = error
             role.drop(role.failed_on())
-            self.say(f"ignore_errors skips {_explained(error)}", role.station, kind="drop")
+            self.say(
+                f"ignore_errors skips {explained(error, _LONGEST_ERROR)}", role.station, kind="drop"
+            )
         report(error)
 
     def _end(self, run: Run) -> None:
@@ -225,11 +229,6 @@ def _title(stage: Stage) -> str:
     if len(stage.inputs) == 1:
         return f"{_title(stage.inputs[0])}.{label(stage)}"
     return f"{stage.name}({', '.join(map(_title, stage.inputs))})" if stage.inputs else label(stage)
-
-
-def _explained(error: Exception) -> str:
-    notes = "".join(f" ({note})" for note in getattr(error, "__notes__", ()))
-    return f"{type(error).__name__}: {error!s:.400}{notes}"
 
 
 @contextmanager

@@ -11,17 +11,9 @@ from datapipe_lib.dataset.look import Look
 from datapipe_lib.dataset.stage import Stage
 from datapipe_lib.elements import Element, flatten, unstack
 from datapipe_lib.insight.tracing.trace import Station, Token, Tray, brief
+from datapipe_lib.wording import counted
 
 SHOWN = 16  # tokens in a tray; the rest are only counted
-
-
-def counted(number: int, noun: str = "element") -> str:
-    """Write a number with its noun.
-
-    >>> counted(1), counted(2000, "slot")
-    ('1 element', '2,000 slots')
-    """
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 class Role:
@@ -133,8 +125,9 @@ class Gate(Role):
         return f"{self.name} {verb} {brief(token.element)}."
 
     def dropped(self, what: str) -> str:
-        asks = self.name in ("filter", "take_while")
-        return f"{self.name} drops {what}{': its function said False' * asks}."
+        if self.name in ("filter", "take_while"):
+            return f"{self.name} drops {what}: its function said False."
+        return super().dropped(what)
 
     def status(self) -> str:
         dropped = self.taken - self.given - len(self.held)

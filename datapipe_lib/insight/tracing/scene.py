@@ -98,7 +98,8 @@ class Scene:
             lane = host.station.lanes[len(host.lanes)]
         else:
             lane = Station("")
-            host.station.lanes += [lane] * (len(host.lanes) < MOST_LANES)
+            if len(host.lanes) < MOST_LANES:
+                host.station.lanes.append(lane)
         host.lanes.append(lane)
         opener = host.held.pop() if host.just_fed and host.held else Token(None, next(self._tints))
         host.just_fed = False
