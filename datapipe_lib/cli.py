@@ -6,7 +6,7 @@ import io
 import math
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import datapipe_lib as dp
@@ -26,9 +26,13 @@ def lab(folder: Path, copy_only: bool, lab_options: Sequence[str] = ()) -> int:
     if not copy_only:
         from jupyterlab.labapp import LabApp
 
-        as_root = hasattr(os, "geteuid") and os.geteuid() == 0  # As in most containers.
-        options = [f"--LabApp.default_url=/lab/tree/{FIRST_LESSON}", *["--allow-root"] * as_root]
-        LabApp.launch_instance([f"--ServerApp.root_dir={folder.resolve()}", *options, *lab_options])
+        options = [
+            f"--ServerApp.root_dir={folder.resolve()}",
+            f"--LabApp.default_url=/lab/tree/{FIRST_LESSON}",
+        ]
+        if hasattr(os, "geteuid") and os.geteuid() == 0:  # As in most containers.
+            options.append("--allow-root")
+        LabApp.launch_instance([*options, *lab_options])
     return 0
 
 
@@ -96,35 +100,29 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("datapipe", description="A course on input pipelines.")
     parser.add_argument("--version", action="version", version=dp.__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    add = {}
-    for command in (lab, grade, solutions, inspect):
-        text = command.__doc__ or ""
-        subparser = commands.add_parser(
-            command.__name__, help=text.partition("\n")[0], description=text
-        )
-        subparser.set_defaults(command=command)
-        add[command.__name__] = subparser.add_argument
-    add["lab"](
-        "folder",
-        type=Path,
-        nargs="?",
-        default="datapipe-course",
-        metavar="FOLDER",
-        help="default: %(default)s",
-    )
-    add["lab"]("--copy-only", action="store_true", help="don't start JupyterLab")
-    add["grade"]("notebooks", type=Path, nargs="+", metavar="NOTEBOOK", help="or a folder of them")
-    add["grade"]("--csv", type=Path, metavar="FILE", help="also write a row for each exercise")
-    add["grade"](
-        "--timeout",
-        type=_seconds,
-        default=300,
-        metavar="SECONDS",
-        help="for each notebook (default: %(default)s)",
-    )
-    add["grade"]("--strict", action="store_true", help="also exit with 1 unless all is solved")
-    add["solutions"]("folder", type=Path, metavar="FOLDER")
-    add["inspect"]("file", type=Path, metavar="FILE")
+
+    def command(function: Callable[..., int]) -> Callable[..., object]:
+        """Add a command that is named and described by its function. Give its `add_argument`."""
+        text = function.__doc__ or ""
+        own = commands.add_parser(function.__name__, help=text.partition("\n")[0], description=text)
+        own.set_defaults(command=function)
+        return own.add_argument
+
+    add, default = command(lab), "default: %(default)s"
+    add("folder", type=Path, nargs="?", default="datapipe-course", metavar="FOLDER", help=default)
+    add("--copy-only", action="store_true", help="don't start JupyterLab")
+
+    add, each = command(grade), f"for each notebook ({default})"
+    add("notebooks", type=Path, nargs="+", metavar="NOTEBOOK", help="or a folder of them")
+    add("--csv", type=Path, metavar="FILE", help="also write a row for each exercise")
+    add("--timeout", type=_seconds, default=300, metavar="SECONDS", help=each)
+    add("--strict", action="store_true", help="also exit with 1 unless all is solved")
+
+    add = command(solutions)
+    add("folder", type=Path, metavar="FOLDER")
+
+    add = command(inspect)
+    add("file", type=Path, metavar="FILE")
     return parser
 
 

@@ -3,6 +3,19 @@
 A mistake in a call is an ordinary `TypeError` or `ValueError`. These classes are for the data.
 """
 
+__all__ = [
+    "CancelledError",
+    "DataLossError",
+    "FailedPreconditionError",
+    "InvalidArgumentError",
+    "NotFoundError",
+    "OpError",
+    "OutOfRangeError",
+    "PermissionDeniedError",
+    "UnimplementedError",
+    "UnknownError",
+]
+
 
 class OpError(Exception):
     """The base of every error here.
@@ -31,8 +44,9 @@ class InvalidArgumentError(OpError, ValueError):
 class NotFoundError(OpError):
     """A file or folder does not exist.
 
-    >>> issubclass(NotFoundError, OpError)
-    True
+    >>> dp.io.read_file("missing.txt")
+    Traceback (most recent call last):
+    datapipe_lib.errors.NotFoundError: missing.txt: no such file. ...
     """
 
 
@@ -47,40 +61,50 @@ class PermissionDeniedError(OpError):
 class DataLossError(OpError):
     """Data is cut short or damaged, or would be if the operation went on.
 
-    >>> issubclass(DataLossError, OpError)
-    True
+    >>> dp.io.write_file("a.tfrecord", "not a record")
+    >>> list(dp.TFRecordDataset("a.tfrecord"))
+    Traceback (most recent call last):
+    datapipe_lib.errors.DataLossError: a.tfrecord...
     """
 
 
 class OutOfRangeError(OpError):
     """The input is used up. TensorFlow 1 code catches this to end its loop.
 
-    >>> issubclass(OutOfRangeError, OpError)
-    True
+    >>> queue = dp.queues.FIFOQueue(1)
+    >>> queue.close()
+    >>> queue.dequeue()
+    Traceback (most recent call last):
+    datapipe_lib.errors.OutOfRangeError: The queue 'queue' is closed and has too few elements ...
     """
 
 
 class FailedPreconditionError(OpError):
     """Something had to happen first, such as adapting a layer or initialising an iterator.
 
-    >>> issubclass(FailedPreconditionError, OpError)
-    True
+    >>> dp.layers.Discretization(num_bins=2)([1.0])
+    Traceback (most recent call last):
+    datapipe_lib.errors.FailedPreconditionError: Discretization has no bins yet. ...
     """
 
 
 class CancelledError(OpError):
     """The operation was called off, for instance by closing a queue.
 
-    >>> issubclass(CancelledError, OpError)
-    True
+    >>> queue = dp.queues.FIFOQueue(1)
+    >>> queue.close()
+    >>> queue.enqueue(7)
+    Traceback (most recent call last):
+    datapipe_lib.errors.CancelledError: The queue 'queue' is closed: nothing can be put in.
     """
 
 
 class UnimplementedError(OpError):
     """TensorFlow can do this and this library does not, such as reading a remote file.
 
-    >>> issubclass(UnimplementedError, OpError)
-    True
+    >>> dp.io.read_file("gs://bucket/a.csv")
+    Traceback (most recent call last):
+    datapipe_lib.errors.UnimplementedError: read_file: only local files are read, ...
     """
 
 

@@ -20,6 +20,7 @@ from datapipe_lib.shipped import NOTEBOOKS
 PATIENCE_MS = 300_000  # Only a failure waits this long.
 SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
+    "apputils-extension/themes": {"adaptive-theme": True},  # Follow the browser's theme.
     "notebook-extension/tracker": {"windowingMode": "none"},  # Render cells that are off screen.
 }
 PANEL = "window.jupyterapp?.shell.currentWidget"
@@ -66,8 +67,7 @@ def jupyterlab() -> Iterator[tuple[str, str, Path]]:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         home, token = Path(name), secrets.token_hex()
         (home / "root").mkdir()
-        themes = {"apputils-extension/themes": {"adaptive-theme": True}}
-        for plugin, settings in (SETTINGS | themes).items():
+        for plugin, settings in SETTINGS.items():
             path = home / "config/lab/user-settings/@jupyterlab" / f"{plugin}.jupyterlab-settings"
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(json.dumps(settings), encoding="utf-8")
@@ -152,3 +152,14 @@ class Lab:
         for page in self.pages:
             page.evaluate("window.jupyterapp?.serviceManager.sessions.shutdownAll()")
             page.context.close()
+
+
+@contextlib.contextmanager
+def own_lab() -> Iterator[Lab]:
+    """Give a script a JupyterLab and a browser. A JavaScript error makes it fail at the end."""
+    with jupyterlab() as server, chromium() as browser:
+        lab = Lab(browser, server)
+        yield lab
+        lab.close()
+    if lab.errors:
+        sys.exit("\n".join(f"JavaScript error: {error}" for error in lab.errors))

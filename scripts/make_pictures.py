@@ -2,10 +2,9 @@
 
 import argparse
 import base64
-import sys
 from pathlib import Path
 
-from lab_driver import Lab, chromium, jupyterlab
+from lab_driver import own_lab
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 CELLS = {
@@ -28,14 +27,13 @@ player
 }
 
 
-def main() -> int:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, nargs="?", default=IMAGES)
     parser.add_argument("--dark", action="store_true", help="use the dark theme")
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
-    with jupyterlab() as server, chromium() as browser:
-        lab = Lab(browser, server)
+    with own_lab() as lab:
         page = lab.run([cell.strip() for cell in CELLS.values()], options.dark)
         size = {"width": 1200, "height": 2200}
         page.set_viewport_size(size)
@@ -51,11 +49,7 @@ def main() -> int:
             )
             (options.folder / f"{name}.png").write_bytes(base64.b64decode(shot["data"]))
             print(options.folder / f"{name}.png")
-        lab.close()
-    for error in lab.errors:
-        print(f"JavaScript error: {error}", file=sys.stderr)
-    return int(bool(lab.errors))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -1,10 +1,9 @@
 """Run a notebook in JupyterLab, and save a picture of each screenful."""
 
 import argparse
-import sys
 from pathlib import Path
 
-from lab_driver import Lab, chromium, jupyterlab
+from lab_driver import own_lab
 from playwright.sync_api import Page
 
 OVERLAP = 60  # Pixels that two pictures share, so that no line is only ever seen cut in half.
@@ -28,7 +27,7 @@ def photograph(page: Page, folder: Path, stem: str) -> None:
         )
 
 
-def main() -> int:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("notebook", type=Path)
     parser.add_argument("folder", type=Path)
@@ -39,17 +38,12 @@ def main() -> int:
     )
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
-    with jupyterlab() as server, chromium() as browser:
-        lab = Lab(browser, server)
+    with own_lab() as lab:
         show = lab.open if options.stored else lab.run
         page = show(options.notebook.resolve(), options.dark, options.width)
         page.set_viewport_size({"width": options.width, "height": 1500})
         photograph(page, options.folder, options.notebook.stem + "-dark" * options.dark)
-        lab.close()
-    for error in lab.errors:
-        print(f"JavaScript error: {error}", file=sys.stderr)
-    return int(bool(lab.errors))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -47,16 +47,14 @@ class Definition:
         if self.version is not None and not re.fullmatch(r"\d+(\.\d+)*", str(self.version)):
             raise ValueError(f'register: a version looks like "1.0.0", not {self.version!r}.')
         keys = self.supervised_keys
-        if keys is not None and not (
-            isinstance(keys, tuple) and all(key in list(self.features) for key in flatten(keys))
-        ):
+        are_names = all(key in list(self.features) for key in flatten(keys))
+        if keys is not None and not (isinstance(keys, tuple) and are_names):
             raise ValueError(
                 "register: supervised_keys must be a tuple of (input, label) names from "
                 f"{list(self.features)}, but it is {keys!r:.100}."
             )
-        if not all(isinstance(each, Download) for each in self.downloads) or len(
-            {each.filename for each in self.downloads}
-        ) < len(self.downloads):
+        filenames = {each.filename for each in self.downloads if isinstance(each, Download)}
+        if len(filenames) < len(self.downloads):
             raise ValueError(
                 "register: downloads must be Download(url, sha256)s of distinct names."
             )

@@ -1,6 +1,6 @@
 """A first look at a data set: a grid of its images, or a table of its examples."""
 
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -38,7 +38,7 @@ def show_examples(ds: Any, ds_info: Any, rows: int = 3, cols: int = 3) -> "Figur
     rows = whole_number("show_examples", "rows", rows, minimum=1)
     cols = whole_number("show_examples", "cols", cols, minimum=1)
     named = (_by_name(each, info) for each in Look().at(stage_of(dataset, "show_examples")))
-    singles = (one for x in named for one in (unstack(x) if x[image].ndim == 4 else [x]))
+    singles = chain.from_iterable(unstack(x) if x[image].ndim == 4 else [x] for x in named)
     examples = list(islice(singles, rows * cols))
 
     size = (1.4 * cols, 1.6 * rows)

@@ -5,15 +5,13 @@ from typing import Any, NoReturn
 import numpy as np
 
 from datapipe_lib import layers
+from datapipe_lib.compat import nest
 from datapipe_lib.compat.keras_layers import KerasTensor, Layer, leaves, map_nest, wrapper_for
 from datapipe_lib.compat.lifting import lift, unwrap, wrap
-from datapipe_lib.elements import to_value
+from datapipe_lib.compat.replacements import ONLY_PREPROCESSING
+from datapipe_lib.elements import to_array, to_value
 from datapipe_lib.errors import UnimplementedError
-
-TRAINING = (
-    "Only preprocessing runs here. Train with dp.training.NeuralNetwork or its kin, with your "
-    "layers as front=, or hand the dataset to real Keras (the lesson extras/keras_and_pytorch)."
-)
+from datapipe_lib.training.batches import limited
 
 
 def Input(shape: Any = None, batch_size: Any = None, dtype: Any = None, *, name: Any = None) -> Any:
@@ -37,6 +35,22 @@ class InputLayer(Layer):
 
     def call(self, inputs: Any) -> Any:
         return inputs
+
+
+class Reshape(Layer):
+    """Give each example of a batch another shape. One size may be -1.
+
+    >>> Reshape((28, -1, 1))(np.zeros((32, 784))).shape
+    TensorShape([32, 28, 28, 1])
+    """
+
+    def __init__(self, target_shape: Any, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.target_shape = tuple(target_shape)
+
+    def call(self, inputs: Any) -> Any:
+        batch = to_array(unwrap(inputs))
+        return wrap(batch.reshape(len(batch), *self.target_shape))
 
 
 def concatenate(inputs: Any, axis: int = -1, name: str | None = None) -> Any:
@@ -90,16 +104,21 @@ class Model(Layer):
             raise ValueError(f"Model: expected {len(nodes)} inputs, but got {len(values)}.")
         return list(zip(nodes, values, strict=True))
 
-    def predict(self, x: Any, batch_size: Any = None, verbose: Any = None) -> Any:
+    def predict(
+        self, x: Any, batch_size: Any = None, verbose: Any = None, steps: int | None = None
+    ) -> Any:
         """Give the outputs, outside training, for one batch or for a whole dataset."""
         if not hasattr(x, "stage"):
             return unwrap(self(x, training=False))
-        features = (batch[0] if isinstance(batch, tuple) else batch for batch in x)
-        return np.concatenate([self.predict(batch) for batch in features])
+        batches = limited(x, steps, "predict", "steps")
+        outputs = [self.predict(each[0] if isinstance(each, tuple) else each) for each in batches]
+        if not outputs:
+            raise ValueError("predict: the dataset has no batches.")
+        return nest.map_structure(lambda *parts: np.concatenate(parts), *outputs)
 
     def compile(self, *args: Any, **kwargs: Any) -> NoReturn:
         """Refuse, and name what trains."""
-        raise UnimplementedError(TRAINING)
+        raise UnimplementedError(ONLY_PREPROCESSING)
 
     fit = evaluate = compile
 

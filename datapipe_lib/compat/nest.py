@@ -31,6 +31,18 @@ def map_parts(function: Callable[[Any], Any], nest: Any) -> Any:
     return tuple(parts) if type(nest) is tuple else tuple_like(nest, parts)
 
 
+def map_keys(function: Callable[[Any], Any], nest: Any) -> Any:
+    """Like `map_parts`, but `function` receives each part's key or index.
+
+    >>> map_keys(str, ["a", "b"]), map_keys(str.upper, {"a": 1})
+    (['0', '1'], {'a': 'A'})
+    """
+    if isinstance(nest, dict):
+        return {key: function(key) for key in nest}
+    parts = [function(index) for index in range(len(nest))]
+    return parts if isinstance(nest, list) else tuple_like(nest, parts)
+
+
 def map_structure(func: Callable[..., Any], nest: Any, *others: Any) -> Any:
     """Apply `func` to each leaf, and to the same part of any `others`.
 
@@ -41,13 +53,7 @@ def map_structure(func: Callable[..., Any], nest: Any, *others: Any) -> Any:
         return func(nest, *others)
     for other in others:
         check_same_parts(nest if isinstance(nest, dict) else tuple(nest), other)
-    keys = iter(nest if isinstance(nest, dict) else range(len(nest)))
-
-    def mapped(part: Any) -> Any:
-        key = next(keys)
-        return map_structure(func, part, *[other[key] for other in others])
-
-    return map_parts(mapped, nest)
+    return map_keys(lambda key: map_structure(func, nest[key], *[o[key] for o in others]), nest)
 
 
 def flatten(structure: Any) -> list[Any]:

@@ -38,8 +38,6 @@ scale_to_z_score = lift(transform.scale_to_z_score)
 tfidf = lift(transform.tfidf)
 var = lift(transform.var)
 
-_BEAM = ("beam", "coders", "DatasetMetadata", "TFTransformOutput", "TransformFeaturesLayer")
-
 
 def compute_and_apply_vocabulary(x: Any, *, vocab_filename: Any = None, **options: Any) -> Any:
     """Do as `dp.transform`'s does. The vocabulary stays in the layer, so no file is written.
@@ -52,9 +50,4 @@ def compute_and_apply_vocabulary(x: Any, *, vocab_filename: Any = None, **option
 
 
 def __getattr__(name: str) -> Any:
-    if name in _BEAM:
-        raise AttributeError(
-            f"tft has no {name!r} here. In place of a Beam pipeline, call "
-            "dp.transform.analyze(preprocessing_fn, shards), which returns a layer."
-        )
     raise missing("tft", name, __all__)

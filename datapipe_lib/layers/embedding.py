@@ -1,5 +1,6 @@
 """A table with one short vector for each index."""
 
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -13,12 +14,15 @@ from datapipe_lib.layers.inputs import whole
 from datapipe_lib.layers.layer import Layer
 from datapipe_lib.random import generator
 
+_INITIALIZERS = ("uniform", "zeros", "ones")
+
 
 class Embedding(Layer):
     """Replace each index below `input_dim` by its row of `embeddings`: `output_dim` numbers.
 
-    The rows start small and random, unless you pass `weights`. `mask_zero` says that index 0 is
-    padding. With a `vocabulary`, which names the rows, `nearest` and `analogy` speak in tokens.
+    The rows start small and random, unless you pass `weights`, or an initializer: "zeros", "ones"
+    or a function of the table's shape. `mask_zero` says that index 0 is padding. With a
+    `vocabulary`, which names the rows, `nearest` and `analogy` speak in tokens.
 
     >>> layer = dp.layers.Embedding(3, 2, weights=[[0, 0], [1, 2], [3, 4]])
     >>> layer([2, 1]).tolist()
@@ -29,7 +33,7 @@ class Embedding(Layer):
         self,
         input_dim: int,
         output_dim: int,
-        embeddings_initializer: str = "uniform",
+        embeddings_initializer: str | Callable[..., Any] = "uniform",
         *,
         mask_zero: bool = False,
         weights: Any = None,
@@ -48,13 +52,11 @@ class Embedding(Layer):
                 f"Embedding: the vocabulary has {len(self.vocabulary)} tokens, but input_dim is "
                 f"{input_dim}. Take them from get_vocabulary() and vocabulary_size()."
             )
-        start = embeddings_initializer
-        one_of("Embedding", "embeddings_initializer", start, ["uniform", "zeros", "ones"])
-        shape = (self.input_dim, self.output_dim)
-        if weights is None and start == "uniform":
-            random = generator() if seed is None else np.random.default_rng(seed)
-            weights = random.uniform(-0.05, 0.05, shape)  # as in Keras, one seed gives one table
-        self.set_weights(np.full(shape, start == "ones") if weights is None else weights)
+        if not callable(embeddings_initializer):
+            one_of("Embedding", "embeddings_initializer", embeddings_initializer, _INITIALIZERS)
+        if weights is None:
+            weights = _first_table(embeddings_initializer, (self.input_dim, self.output_dim), seed)
+        self.set_weights(weights)
 
     @classmethod
     def from_pretrained(cls, source: Any = DEFAULT_MODEL, trainable: bool = False) -> Self:
@@ -97,3 +99,12 @@ class Embedding(Layer):
     def vector(self, token: Any) -> np.ndarray:
         """Give the row of one token of the vocabulary."""
         return self.embeddings[row_of(token, self.vocabulary, self.input_dim)].copy()
+
+
+def _first_table(initializer: Any, shape: tuple[int, int], seed: int | None) -> Any:
+    if callable(initializer):
+        return initializer(shape)
+    if initializer == "uniform":
+        random = generator() if seed is None else np.random.default_rng(seed)
+        return random.uniform(-0.05, 0.05, shape)  # as in Keras, one seed gives one table
+    return np.ones(shape) if initializer == "ones" else np.zeros(shape)

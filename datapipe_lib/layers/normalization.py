@@ -94,6 +94,14 @@ class Normalization(Layer):
         deviation = np.maximum(np.sqrt(variance), EPSILON)
         return mean + values * deviation if self.invert else (values - mean) / deviation
 
+    def get_weights(self) -> list[np.ndarray]:
+        """Give what `adapt` learned as Keras lists it: the mean, the variance and a count of 0."""
+        if self.given or self.mean is None:
+            return []
+        kept = self._kept_axes(self.mean.ndim) if self.mean.ndim else []
+        shape = [self.mean.shape[axis] for axis in kept]
+        return [self.mean.reshape(shape).copy(), self.variance.reshape(shape).copy(), np.array(0)]
+
     def _kept_axes(self, rank: int) -> list[int]:
         if any(not -rank <= axis < rank for axis in self.axis):
             raise ValueError(f"Normalization: inputs with {rank} axes have no axis {self.axis}.")

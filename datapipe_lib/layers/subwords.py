@@ -1,9 +1,6 @@
-"""Byte-pair encoding: start from single bytes, and keep gluing the commonest neighbours."""
+"""Cut text into the pieces that byte-pair encoding has learned."""
 
-import heapq
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -14,66 +11,19 @@ from datapipe_lib.arguments import whole_number
 from datapipe_lib.elements import STRING, RaggedTensor
 from datapipe_lib.encoders.values import id_array, on_values, readable, shaped_like, text_array
 from datapipe_lib.errors import FailedPreconditionError, InvalidArgumentError
+from datapipe_lib.layers.byte_pairs import BYTES, Pair, glue, merges_of
 from datapipe_lib.layers.inputs import exact
 from datapipe_lib.layers.layer import Layer
 from datapipe_lib.layers.statistics import Counts
 from datapipe_lib.layers.text import checked_length, fitted, one_text_a_row
 from datapipe_lib.strings import pieces_of
 
-Pair = tuple[bytes, bytes]
-
 # A word keeps the space before it, so that no byte is lost. The limit of 64 keeps text without
 # spaces quick, and the look-ahead stops it from cutting through a character.
 _WORD = re.compile(
     rb" ?[\w\x80-\xff]{1,64}(?![\x80-\xbf])| ?[^\w\s\x80-\xff]{1,64}|.", flags=re.DOTALL
 )
-_BYTES = [bytes([value]) for value in range(256)]
 _REMEMBERED_WORDS = 100_000
-
-
-def glue(pieces: list[bytes], pair: Pair) -> list[bytes]:
-    """Join `pair` wherever it occurs, from left to right.
-
-    >>> glue([b"l", b"o", b"w"], (b"l", b"o"))
-    [b'lo', b'w']
-    """
-    glued: list[bytes] = []
-    for piece in pieces:
-        if glued and (glued[-1], piece) == pair:
-            glued[-1] += piece
-        else:
-            glued.append(piece)
-    return glued
-
-
-def merges_of(word_counts: Counter[bytes]) -> Iterator[Pair]:
-    """Yield the commonest pair of neighbours, glue it, and go on while any pair occurs twice.
-
-    >>> list(merges_of(Counter({b"low": 2, b"lot": 1})))
-    [(b'l', b'o'), (b'lo', b'w')]
-    """
-    spellings = {word: [_BYTES[value] for value in word] for word in word_counts}
-    counts: Counter[Pair] = Counter()
-    words_with: defaultdict[Pair, set[bytes]] = defaultdict(set)
-
-    def tally(word: bytes, sign: int) -> list[Pair]:
-        for pair in (pairs := list(pairwise(spellings[word]))):
-            counts[pair] += sign * word_counts[word]
-            words_with[pair].add(word)
-        return pairs
-
-    queue: list[tuple[int, Pair]] = []
-    changed = {pair for word in spellings for pair in tally(word, +1)}
-    while changed or queue:
-        while changed:
-            if counts[pair := changed.pop()] > 1:
-                heapq.heappush(queue, (-counts[pair], pair))
-        if queue and -(entry := heapq.heappop(queue))[0] == counts[entry[1]]:  # else it is stale
-            yield (best := entry[1])
-            for word in list(words_with[best]):  # only these need counting again
-                changed.update(tally(word, -1))
-                spellings[word] = glue(spellings[word], best)
-                changed.update(tally(word, +1))
 
 
 class BytePairTokenizer(Layer):
@@ -112,7 +62,7 @@ class BytePairTokenizer(Layer):
         merges: list[Pair] = []
         pieces: set[bytes] = set()  # two merges may spell the same piece
         for pair in merges_of(summary.counts):
-            if 1 + len(_BYTES) + len(pieces) >= self.max_tokens:
+            if 1 + len(BYTES) + len(pieces) >= self.max_tokens:
                 break
             merges.append(pair)
             pieces.add(b"".join(pair))
@@ -167,7 +117,7 @@ class BytePairTokenizer(Layer):
         """Repeat the learned merges on one word, the earliest first."""
         if word in self._spellings:
             return self._spellings[word]
-        pieces, ranks = [_BYTES[value] for value in word], self._ranks
+        pieces, ranks = [BYTES[value] for value in word], self._ranks
         while known := [pair for pair in pairwise(pieces) if pair in ranks]:
             pieces = glue(pieces, min(known, key=ranks.__getitem__))
         if len(self._spellings) < _REMEMBERED_WORDS:
@@ -184,7 +134,7 @@ class BytePairTokenizer(Layer):
 
     @cached_property
     def _indices(self) -> dict[bytes, int]:
-        pieces = dict.fromkeys([b"", *_BYTES, *map(b"".join, self.merges or [])])
+        pieces = dict.fromkeys([b"", *BYTES, *map(b"".join, self.merges or [])])
         return {piece: index for index, piece in enumerate(pieces)}
 
     def describe(self) -> dict[str, Any]:

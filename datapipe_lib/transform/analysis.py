@@ -45,15 +45,12 @@ def analyze(
     passes = 0
     while True:
         whole = Survey()
-        for_each(
-            [partial(survey, fn, each, learned) for each in datasets],
-            whole.merge,
-            executor,
-            verbose,
-        )
+        tasks = [partial(survey, fn, each, learned) for each in datasets]
+        for_each(tasks, whole.merge, executor, verbose)
         if whole.sample is None:
             raise InvalidArgumentError("analyze: the shards hold no rows to learn from.")
-        learned, passes = learned | whole.finish(), passes + bool(whole.summaries)
+        if whole.summaries:
+            learned, passes = learned | whole.finish(), passes + 1
         call, _ = _attempt(fn, whole.sample, learned)
         if not call.has_guessed:
             break

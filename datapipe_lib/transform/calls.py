@@ -52,8 +52,10 @@ class Call:
         """Give `use(x, statistic)`, or a guess at it if the statistic is not known yet."""
         is_guess = isinstance(x, Provisional)
         column, values = self._names.get(id(x)), to_leaf(guess_of(x) if is_guess else x)
-        self.computed_inputs += column is None
-        key = f"{analyzer.name} of {f'#{self.computed_inputs}' if column is None else column}"
+        if column is None:
+            self.computed_inputs += 1
+        source = f"#{self.computed_inputs}" if column is None else column
+        key = f"{analyzer.name} of {source}"
         self.keys.append(key)
         # Once a guess has lost its wrapper, only a column itself is sure to be free of it.
         is_final = column is not None or not (is_guess or self.has_escaped)

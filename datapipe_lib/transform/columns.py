@@ -76,22 +76,20 @@ def as_in_training(inputs: Any, trained: Mapping[str, Column]) -> tuple[dict[str
     """Give a batch with the dtypes and the order of training, and say if it was one bare row."""
     if not hasattr(inputs, "items"):
         raise TypeError(f"Transform: expected a dict of columns, but got {inputs!r:.60}.")
-    given = {
-        name: _converted(name, inputs[name], Column(*column).dtype)
-        for name, column in trained.items()
-        if name in inputs
-    }
+    columns = {name: Column(*column) for name, column in trained.items() if name in inputs}
+    given = {name: _converted(name, inputs[name], column.dtype) for name, column in columns.items()}
     if not given:
         raise InvalidArgumentError(f"Transform: got none of the columns {list(trained)}.")
-    gaps = {name: Column(*trained[name]).rank - len(v.shape) for name, v in given.items()}
-    if set(gaps.values()) not in ({0}, {1}):
+    missing_axes = {columns[name].rank - len(values.shape) for name, values in given.items()}
+    if missing_axes not in ({0}, {1}):
         shapes = ", ".join(f"{name}: {values.shape}" for name, values in given.items())
         raise InvalidArgumentError(
             f"Transform: these shapes are neither one row nor one batch of its data: {shapes}."
         )
-    if 0 in gaps.values():
+    if missing_axes == {0}:
         return given, False
-    return as_columns({n: _batch_of_one(v, Column(*trained[n])) for n, v in given.items()}), True
+    batch = {name: _batch_of_one(value, columns[name]) for name, value in given.items()}
+    return as_columns(batch), True
 
 
 def _batch_of_one(value: Any, column: Column) -> Any:

@@ -68,9 +68,8 @@ class Transform(Layer):
         """Numbered statistics belong to their inputs only if the steps come in the same order."""
         expected = [name for name in self.outputs if name in outputs]
         in_order = expected == [name for name in outputs if name in expected]
-        if call.has_guessed or (
-            call.computed_inputs and not (in_order and call.computed_inputs == self.computed_inputs)
-        ):
+        same_steps = in_order and call.computed_inputs == self.computed_inputs
+        if call.has_guessed or (call.computed_inputs and not same_steps):
             hint = f" The columns {absent} are missing: does it need them?" if absent else ""
             raise FailedPreconditionError(
                 f"Transform: the function asked for {call.keys}, but was analysed for "

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import datapipe_lib as dp
-from datapipe_lib.layers.subwords import glue, merges_of
+from datapipe_lib.layers.byte_pairs import glue, merges_of
 
 
 def merges_by_counting_everything_again(counts):

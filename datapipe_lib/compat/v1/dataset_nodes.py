@@ -1,10 +1,5 @@
-"""Datasets that depend on a placeholder, and what their elements look like before they exist.
+"""Datasets that depend on a placeholder, and the model of their elements."""
 
-`x, y = iterator.get_next()` must know that there are two parts. A *model* says so: it is a nest
-like the element, whose leaves have a `dtype` and a `shape`, or are `None`.
-"""
-
-from collections.abc import Callable
 from contextlib import closing
 from types import SimpleNamespace
 from typing import Any, Self
@@ -12,8 +7,8 @@ from typing import Any, Self
 from datapipe_lib.compat import nest
 from datapipe_lib.compat.data import Dataset, DatasetIterator
 from datapipe_lib.compat.lifting import holds_lazy
-from datapipe_lib.compat.shapes import TensorShape
 from datapipe_lib.compat.v1.graph import Node, Step
+from datapipe_lib.compat.v1.models import declared, reshaped
 from datapipe_lib.compat.v1.tensors import parts, placeholder
 from datapipe_lib.dataset.look import Look
 from datapipe_lib.elements import UNKNOWN, TensorSpec, flatten, map_structure, spec_of, to_array
@@ -57,7 +52,7 @@ def element_model(dataset: Any) -> Any:
         return stage.spec
     with closing(Look().at(stage)) as elements:
         for first in elements:
-            return _reshaped(spec_of(first), lambda sizes: [None] * len(sizes))
+            return reshaped(spec_of(first), lambda sizes: [None] * len(sizes))
     return None
 
 
@@ -70,9 +65,9 @@ def element_after(method: str, given: SimpleNamespace) -> Any:
     match method:
         case "from_tensors" | "from_tensor_slices":
             model = map_structure(_leaf_model, given.tensors)
-            return model if method == "from_tensors" else _reshaped(model, lambda sizes: sizes[1:])
+            return model if method == "from_tensors" else reshaped(model, lambda sizes: sizes[1:])
         case "from_generator":
-            return given.output_signature or _declared(given.output_types)
+            return given.output_signature or declared(given.output_types)
         case "range":
             return TensorSpec((), given.output_type)
         case "zip":
@@ -83,7 +78,7 @@ def element_after(method: str, given: SimpleNamespace) -> Any:
         case "CsvDataset":
             return (None,) * len(given.record_defaults)
         case "SqlDataset":
-            return _declared(tuple(given.output_types))
+            return declared(tuple(given.output_types))
     if hasattr(given, "self"):
         return _after_step(method, given, element_model(given.self))
     return TensorSpec((), bytes)  # file names, lines or records
@@ -101,9 +96,9 @@ def _after_step(method: str, given: SimpleNamespace, model: Any) -> Any:
         case "enumerate":
             return TensorSpec((), "int64"), model
         case "batch" | "padded_batch" | "bucket_by_sequence_length":
-            return _reshaped(model, lambda sizes: [None, *sizes])
+            return reshaped(model, lambda sizes: [None, *sizes])
         case "unbatch":
-            return _reshaped(model, lambda sizes: sizes[1:])
+            return reshaped(model, lambda sizes: sizes[1:])
     return model
 
 
@@ -128,16 +123,3 @@ def _leaf_model(leaf: Any) -> Any:
     if hasattr(leaf, "dtype") and hasattr(leaf, "shape"):
         return leaf
     return None if leaf is None or holds_lazy(leaf) else to_array(leaf)
-
-
-def _declared(dtypes: Any) -> Any:
-    return map_structure(lambda dtype: dtype and TensorSpec(None, dtype), dtypes)
-
-
-def _reshaped(model: Any, change: Callable[[list[Any]], list[Any]]) -> Any:
-    def leaf(part: Any) -> Any:
-        shape = TensorShape(getattr(part, "shape", None))
-        sizes = None if shape.rank is None else change(shape.as_list())
-        return SimpleNamespace(dtype=getattr(part, "dtype", None), shape=sizes)
-
-    return map_structure(leaf, model)

@@ -28,17 +28,12 @@ def _reshaped(given: SimpleNamespace) -> Any:
     return _known(getattr(given.tensor, "dtype", None), sizes)
 
 
-def _columns(given: SimpleNamespace) -> Any:
-    return _sized(len(given.record_defaults))
-
-
 def _pieces(given: SimpleNamespace) -> Any:
     sizes = getattr(given, "num_or_size_splits", None)
     if sizes is None:  # this is tf.strings.split
         return None
-    return _sized(
-        sizes if isinstance(sizes, int | np.integer) else given.num or len(sizes), given.value
-    )
+    count = sizes if isinstance(sizes, int | np.integer) else given.num or len(sizes)
+    return _sized(count, given.value)
 
 
 def _rows(given: SimpleNamespace) -> Any:
@@ -56,7 +51,7 @@ def _sequence_features(given: SimpleNamespace) -> tuple[Any, Any]:
 # From the arguments of a call to the nest that it will return. Any other call gives one tensor.
 _MODELS: dict[str, Callable[[SimpleNamespace], Any]] = {
     "cast": lambda given: _known(given.dtype, getattr(given.x, "shape", None)),
-    "decode_csv": _columns,
+    "decode_csv": lambda given: _sized(len(given.record_defaults)),
     "decode_raw": lambda given: _known(given.out_type),
     "numpy_function": _results,
     "parse_example": lambda given: dict.fromkeys(given.features),

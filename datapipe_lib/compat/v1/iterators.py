@@ -8,17 +8,16 @@ from typing import Any
 from datapipe_lib import dataset as core
 from datapipe_lib.compat import nest
 from datapipe_lib.compat.data import DatasetIterator
-from datapipe_lib.compat.dtypes import DType
 from datapipe_lib.compat.lifting import wrap
 from datapipe_lib.compat.mistakes import spellchecked
-from datapipe_lib.compat.shapes import TensorShape, plain_shape
 from datapipe_lib.compat.tensor import Tensor
 from datapipe_lib.compat.v1.dataset_nodes import DatasetNode, element_model
-from datapipe_lib.compat.v1.graph import STEP, Node, Resource, Step, executing_eagerly
+from datapipe_lib.compat.v1.defaults import executing_eagerly
+from datapipe_lib.compat.v1.graph import STEP, Node, Resource, Step
+from datapipe_lib.compat.v1.models import agree, declared, dtypes_of, shapes_of
 from datapipe_lib.compat.v1.tensors import TensorNode, needs_feeding, parts
 from datapipe_lib.dataset.stage import Memory, Stage, stage_of
-from datapipe_lib.elements import TensorSpec, map_structure, named_leaves, to_bytes
-from datapipe_lib.elements.stacking import spread_over
+from datapipe_lib.elements import to_bytes
 from datapipe_lib.errors import FailedPreconditionError, NotFoundError
 
 __all__ = [
@@ -86,7 +85,7 @@ class Iterator:
         output_classes: Any = None,
     ) -> "Iterator":
         """Make a reinitializable iterator: `make_initializer` points it at any such dataset."""
-        return Iterator(Resource("iterator", _Position), _declared(output_types, output_shapes))
+        return Iterator(Resource("iterator", _Position), declared(output_types, output_shapes))
 
     @staticmethod
     @spellchecked
@@ -95,7 +94,7 @@ class Iterator:
     ) -> "Iterator":
         """Make a feedable iterator: it reads from whichever iterator's handle is fed."""
         position = Node("iterator", _position_with_handle, STEP, string_handle)
-        return Iterator(position, _declared(output_types, output_shapes))
+        return Iterator(position, declared(output_types, output_shapes))
 
     @property
     def initializer(self) -> Node:
@@ -109,15 +108,20 @@ class Iterator:
 
     @property
     def output_types(self) -> Any:
-        return map_structure(_dtype, self._model)
+        return dtypes_of(self._model)
 
     @property
     def output_shapes(self) -> Any:
-        return map_structure(_shape, self._model)
+        return shapes_of(self._model)
 
     def make_initializer(self, dataset: Any, name: str | None = None) -> Node:
         """Make an operation that starts a pass over `dataset`."""
-        _check_fit(self._model, element_model(_a_dataset(dataset, "make_initializer")))
+        found = element_model(_a_dataset(dataset, "make_initializer"))
+        if not agree(self._model, found):
+            raise TypeError(
+                f"make_initializer: the iterator gives {self.output_types!r}, but the dataset has "
+                f"{dtypes_of(found)!r}."
+            )
         return Node("MakeIterator", _Position.start, self._position, dataset)
 
     def get_next(self, name: str | None = None) -> Any:
@@ -141,7 +145,9 @@ class _EagerIterator(Iterator):
 
     def get_next(self, name: str | None = None) -> Any:
         element = self._elements.get_next() if executing_eagerly() else None
-        self._model = element_model(self._dataset) if element is None else _dtypes_only(element)
+        self._model = (
+            element_model(self._dataset) if element is None else declared(dtypes_of(element))
+        )
         nodes = super().get_next()
         if element is not None:
             for node, value in zip(nest.flatten(nodes), nest.flatten(element), strict=True):
@@ -201,7 +207,7 @@ def get_output_types(dataset_or_iterator: Any) -> Any:
     """
     if isinstance(dataset_or_iterator, Iterator):
         return dataset_or_iterator.output_types
-    return map_structure(_dtype, element_model(dataset_or_iterator))
+    return dtypes_of(element_model(dataset_or_iterator))
 
 
 def get_output_shapes(dataset_or_iterator: Any) -> Any:
@@ -212,45 +218,13 @@ def get_output_shapes(dataset_or_iterator: Any) -> Any:
     """
     if isinstance(dataset_or_iterator, Iterator):
         return dataset_or_iterator.output_shapes
-    return map_structure(_shape, element_model(dataset_or_iterator))
+    return shapes_of(element_model(dataset_or_iterator))
 
 
 def _a_dataset(dataset: Any, where: str) -> Any:
     if not isinstance(dataset, DatasetNode):
         stage_of(dataset, where)
     return dataset
-
-
-def _dtype(leaf: Any) -> DType | None:
-    return None if getattr(leaf, "dtype", None) is None else DType(leaf.dtype)
-
-
-def _shape(leaf: Any) -> TensorShape:
-    return TensorShape(getattr(leaf, "shape", None))
-
-
-def _dtypes_only(element: Any) -> Any:
-    return map_structure(lambda leaf: _dtype(leaf) and TensorSpec(None, leaf.dtype), element)
-
-
-def _declared(dtypes: Any, shapes: Any) -> Any:
-    def spec(dtype: Any, shape: Any) -> Any:
-        return None if dtype is None else TensorSpec(plain_shape(shape), dtype)
-
-    dtypes = tuple(dtypes) if isinstance(dtypes, list) else dtypes
-    return map_structure(spec, dtypes, spread_over(dtypes, shapes))
-
-
-def _check_fit(wanted: Any, found: Any) -> None:
-    if wanted is None or found is None:
-        return
-    mine, its = dict(named_leaves(wanted)), dict(named_leaves(found))
-    dtypes = [{_dtype(mine[part]), _dtype(its.get(part))} - {None} for part in mine]
-    if mine.keys() != its.keys() or any(len(pair) > 1 for pair in dtypes):
-        raise TypeError(
-            f"make_initializer: the iterator gives {map_structure(_dtype, wanted)!r}, but the "
-            f"dataset has {map_structure(_dtype, found)!r}."
-        )
 
 
 def _handle_of(step: Step, position: _Position) -> Tensor:

@@ -1,7 +1,6 @@
 """`dp.queues`'s queues and readers as nodes. Each session gets its own."""
 
 from collections.abc import Callable
-from operator import methodcaller
 from typing import Any
 
 from datapipe_lib import queues
@@ -9,6 +8,7 @@ from datapipe_lib.compat.dtypes import DType
 from datapipe_lib.compat.lifting import lift, unwrap
 from datapipe_lib.compat.mistakes import spellchecked
 from datapipe_lib.compat.tensor import convert
+from datapipe_lib.compat.v1.defaults import get_default_graph
 from datapipe_lib.compat.v1.graph import Node, Resource
 from datapipe_lib.compat.v1.tensors import parts
 from datapipe_lib.elements import TensorSpec, map_structure, to_value
@@ -21,9 +21,18 @@ def called(resource: Node, method: str, *arguments: Any) -> Node:
     >>> called(Resource("queue", list), "pop")
     <tf.Operation 'pop'>
     """
-    return Node(
-        method, lift(lambda it, *rest: methodcaller(method, *rest)(it)), resource, *arguments
-    )
+
+    def call(target: Any, *values: Any) -> Any:
+        return getattr(target, method)(*values)
+
+    return Node(method, lift(call), resource, *arguments)
+
+
+def filled(make: Callable[..., Any], *inputs: Any) -> Resource:
+    """Make a resource whose threads `start_queue_runners` will start."""
+    resource = Resource("queue", make, *inputs)
+    get_default_graph().queues[resource] = None
+    return resource
 
 
 def _checked(name: str, make: Callable[..., Any], *arguments: Any) -> Resource:

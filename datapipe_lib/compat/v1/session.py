@@ -10,7 +10,8 @@ from datapipe_lib.compat.composite import SparseTensor
 from datapipe_lib.compat.lifting import unwrap, wrap
 from datapipe_lib.compat.mistakes import spellchecked
 from datapipe_lib.compat.tensor import Tensor, Wrapper
-from datapipe_lib.compat.v1.graph import Graph, Node, Step, defaults, entered, get_default_graph
+from datapipe_lib.compat.v1.defaults import Graph, current, entered, get_default_graph
+from datapipe_lib.compat.v1.graph import Node, Step
 from datapipe_lib.compat.v1.tensors import TensorNode
 from datapipe_lib.elements import to_value
 from datapipe_lib.errors import FailedPreconditionError, OutOfRangeError
@@ -76,7 +77,8 @@ class Session:
         for thread in filter(threading.Thread.is_alive, self.threads):
             thread.join()
         for resource in self.resources.values():
-            getattr(resource, "close", lambda: None)()
+            if hasattr(resource, "close"):
+                resource.close()
         unheard = [each.error for each in self._coordinators if each.error and not each.joined]
         self.resources, self.threads, self._coordinators = {}, [], []
         self._exits.close()
@@ -86,7 +88,7 @@ class Session:
     @contextmanager
     def as_default(self) -> Iterator[Self]:
         """Have `node.run()` and `node.eval()` use this session in a `with` block."""
-        with entered(defaults.sessions, self):
+        with entered(current.sessions, self):
             yield self
 
     def __enter__(self) -> Self:

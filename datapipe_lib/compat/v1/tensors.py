@@ -6,7 +6,7 @@ from typing import Any
 
 from datapipe_lib.compat.dtypes import DType
 from datapipe_lib.compat.lifting import unwrap
-from datapipe_lib.compat.nest import flatten, is_nested, map_parts
+from datapipe_lib.compat.nest import flatten, is_nested, map_keys
 from datapipe_lib.compat.shapes import TensorShape
 from datapipe_lib.compat.tensor import Tensor
 from datapipe_lib.compat.v1.graph import Node, Step
@@ -155,12 +155,11 @@ def parts(whole: Node, model: Any) -> Any:
     """
     if not is_nested(model):
         return TensorNode(whole.name, lambda value: value, whole).like(model)
-    keys = iter(model if isinstance(model, dict) else range(len(model)))
 
-    def split(part: Any) -> Any:
-        return parts(Node(whole.name, operator.getitem, whole, next(keys)), part)
+    def split(key: Any) -> Any:
+        return parts(Node(whole.name, operator.getitem, whole, key), model[key])
 
-    return map_parts(split, model)
+    return map_keys(split, model)
 
 
 def needs_feeding(value: Any) -> bool:

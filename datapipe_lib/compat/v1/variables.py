@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from datapipe_lib.compat.lifting import lift
-from datapipe_lib.compat.v1.graph import Node, Resource, get_default_graph
+from datapipe_lib.compat.v1.defaults import get_default_graph
+from datapipe_lib.compat.v1.graph import Node, Resource
 from datapipe_lib.compat.v1.tensors import TensorNode
 from datapipe_lib.elements import STRING, to_array
 from datapipe_lib.errors import FailedPreconditionError

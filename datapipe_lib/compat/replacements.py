@@ -1,0 +1,73 @@
+"""What to use in place of each name of TensorFlow that is left out here."""
+
+_TRAINING = "Train with the models in dp.training, or hand a dataset to real Keras or PyTorch."
+_GRAPH = f"A Session runs input code only. {_TRAINING}"
+ONLY_PREPROCESSING = (
+    "Only preprocessing runs here. Train with dp.training.NeuralNetwork or its kin, with your "
+    "layers as front=, or hand the dataset to real Keras (the lesson extras/keras_and_pytorch)."
+)
+_GENERATOR = "Write it as a Python generator, and use Dataset.from_generator."
+_AUGMENTING = "Map tf.image.random_crop, random_brightness or random_contrast over the dataset."
+_BEAM = (
+    "In place of a Beam pipeline, call dp.transform.analyze(preprocessing_fn, shards), which "
+    "returns a layer."
+)
+
+
+def _each(where: str, names: str, advice: str) -> dict[str, str]:
+    return {f"{where}.{name}": advice for name in names.split()}
+
+
+# The advice for a name also serves for every name below it.
+REPLACEMENTS = {
+    "hub": "For pretrained embeddings, see the lesson extras/pretrained_embeddings, which loads "
+    "a table into tf.keras.layers.Embedding.",
+    "tf.feature_column": "Feature columns are deprecated. Use the layers in tf.keras.layers.",
+    **{
+        f"tf.feature_column.{column}": f"Feature columns are deprecated. Use {replacement}."
+        for column, replacement in {
+            "bucketized_column": "tf.keras.layers.Discretization",
+            "categorical_column_with_hash_bucket": "tf.keras.layers.Hashing",
+            "categorical_column_with_identity": "tf.keras.layers.CategoryEncoding",
+            "categorical_column_with_vocabulary_list": "tf.keras.layers.StringLookup",
+            "crossed_column": "tf.keras.layers.HashedCrossing",
+            "embedding_column": "tf.keras.layers.Embedding",
+            "indicator_column": "tf.keras.layers.CategoryEncoding",
+            "make_parse_example_spec": "a dict of tf.io.FixedLenFeature and tf.io.VarLenFeature",
+            "numeric_column": "tf.keras.layers.Normalization",
+        }.items()
+    },
+    **_each("tf", "GradientTape Module distribute estimator layers losses metrics", _TRAINING),
+    **_each("tf", "nn optimizers saved_model summary", _TRAINING),
+    **_each("tf.train", "AdamOptimizer Checkpoint GradientDescentOptimizer Saver", _TRAINING),
+    **_each("tf", "assign assign_add control_dependencies get_variable variable_scope", _GRAPH),
+    **_each("tf.train", "batch_join shuffle_batch_join", "Use num_threads, or Dataset.interleave."),
+    **_each("tf.data.Dataset", "choose_from_datasets group_by_window scan unique", _GENERATOR),
+    "tf.train.MonitoredTrainingSession": "Use tf.Session with a tf.train.Coordinator.",
+    "tf.train.Supervisor": "Use tf.Session with a tf.train.Coordinator.",
+    **_each("tf", "config get_logger logging test", "There is nothing to set up: delete the line."),
+    **_each("tf", "app flags", "Use Python's argparse."),
+    "tf.PaddingFIFOQueue": "Use Dataset.padded_batch.",
+    "tf.while_loop": "Write a Python while loop: your functions run as they are.",
+    "tf.data.Dataset.save": "Use cache(filename), or write a TFRecord file.",
+    "tf.data.Dataset.load": "Use cache(filename), or read a TFRecord file.",
+    "tf.data.Dataset.snapshot": "Use cache(filename).",
+    "tf.data.Dataset.rebatch": "Use unbatch().batch(n).",
+    "tf.data.Dataset.ragged_batch": "Use padded_batch, or map to ragged tensors and batch.",
+    "tf.data.Dataset.rejection_resample": "Use sample_from_datasets, with a dataset per class.",
+    **_each("tf", "keras keras.layers keras.layers.Dense keras.models", ONLY_PREPROCESSING),
+    "tf.keras.layers.DenseFeatures": "Keras 3 has dropped it too. Send each column to a layer with "
+    "dp.layers.PreprocessingStage([{column: layer}, dp.layers.Concatenate()]).",
+    "tf.keras.layers.GlobalAveragePooling1D": "After an Embedding, dp.layers.PooledEmbedding does "
+    'the work of both, with combiner="mean".',
+    **_each("tf.keras.layers", "RandomBrightness RandomContrast RandomCrop", _AUGMENTING),
+    **_each("tf.keras.layers", "RandomTranslation RandomZoom", _AUGMENTING),
+    "tf.keras.models.load_model": "Read saved preprocessing with dp.layers.load.",
+    "tf.keras.preprocessing": "Use tf.keras.layers.TextVectorization, tf.keras.utils.pad_sequences "
+    "or the image layers.",
+    "tf.keras.utils.image_dataset_from_directory": "Use dp.catalog.register_image_folder, and "
+    "then dp.catalog.load.",
+    "tf.keras.utils.text_dataset_from_directory": "Use Dataset.list_files, and map "
+    "tf.io.read_file over the paths.",
+    **_each("tft", "DatasetMetadata TFTransformOutput TransformFeaturesLayer beam coders", _BEAM),
+}
