@@ -11,7 +11,12 @@ import numpy as np
 from datapipe_lib.dataset import Dataset
 from datapipe_lib.elements import TensorSpec, unstack
 from datapipe_lib.encoders.values import flat_values
-from datapipe_lib.errors import FailedPreconditionError, InvalidArgumentError, NotFoundError
+from datapipe_lib.errors import (
+    DataLossError,
+    FailedPreconditionError,
+    InvalidArgumentError,
+    NotFoundError,
+)
 from datapipe_lib.formats.files import local_path, replacing
 from datapipe_lib.formats.manifest import read_manifest, write_manifest
 from datapipe_lib.formats.tfrecord import frame, read_records
@@ -50,7 +55,10 @@ def write(
     datasets, place = shard_list(shards, "write"), Path(local_path(folder, "write")).expanduser()
     paths = _paths(place, len(datasets))
     made_by = fingerprint(getattr(layer.function, "__code__", None), layer.function, layer.learned)
-    _claim(place, layer, [fingerprint(made_by, each.stage) for each in datasets], overwrite)
+    recipes = [fingerprint(made_by, each.stage) for each in datasets]
+    _claim(place, recipes, overwrite)
+    manifest = {"outputs": layer.outputs, "shards": recipes}
+    write_manifest(place / _MANIFEST, _KIND, manifest)
     if wide := [name for name, (dtype, _) in layer.outputs.items() if dtype == "float64"]:
         warnings.warn(
             f"write: an Example holds float32, so the float64 outputs {wide} are rounded, while "
@@ -63,6 +71,8 @@ def write(
         if not path.exists()
     ]
     for_each(tasks, lambda _: None, executor, verbose and bool(tasks))
+    sizes = [path.stat().st_size for path in paths]
+    write_manifest(place / _MANIFEST, _KIND, manifest | {"bytes": sizes})
     return list(map(str, paths))
 
 
@@ -70,9 +80,10 @@ def _paths(folder: Path, count: int) -> list[Path]:
     return [folder / f"part-{shard:05}-of-{count:05}.tfrecord" for shard in range(count)]
 
 
-def _claim(folder: Path, layer: Transform, wanted: list[str], overwrite: bool) -> None:
+def _claim(folder: Path, wanted: list[str], overwrite: bool) -> None:
     """Make sure that each file in the folder is one that this call would write."""
-    before = read_manifest(folder / _MANIFEST, _KIND, _KEYS).get("shards", [])
+    manifest = read_manifest(folder / _MANIFEST, _KIND, _KEYS)
+    before = manifest.get("shards", [])
     alike = zip(_paths(folder, len(wanted)), wanted, before, strict=False)
     ours = {path for path, new, old in alike if new == old and len(wanted) == len(before)}
     for path in sorted(folder.glob("part-*-of-*.tfrecord")):
@@ -83,7 +94,15 @@ def _claim(folder: Path, layer: Transform, wanted: list[str], overwrite: bool) -
                 f"write: {path} was made by another transform, or from other data. "
                 "Choose another folder, or pass overwrite=True to replace every shard in it."
             )
-    write_manifest(folder / _MANIFEST, _KIND, {"outputs": layer.outputs, "shards": wanted})
+    for path in _resized(folder, manifest):
+        path.unlink()
+
+
+def _resized(folder: Path, manifest: dict[str, Any]) -> list[Path]:
+    """List the shards whose size has changed. One that is cut between records looks whole."""
+    sizes = manifest.get("bytes", [])  # noted once all shards are written
+    pairs = zip(_paths(folder, len(sizes)), sizes, strict=True)
+    return [path for path, size in pairs if path.exists() and path.stat().st_size != size]
 
 
 def _write_shard(layer: Transform, shard: Dataset, path: str) -> None:
@@ -128,6 +147,11 @@ def read(folder: Any) -> Dataset:
         raise FailedPreconditionError(
             f"read: {place} lacks {len(lacking)} of its {len(paths)} shards. "
             "Call dp.transform.write again to finish them."
+        )
+    if resized := _resized(place, manifest):
+        raise DataLossError(
+            f"read: {resized[0]} has changed in size since it was written. "
+            "Call dp.transform.write again to mend it."
         )
     spec = _as_stored(manifest["outputs"])
 

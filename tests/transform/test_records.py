@@ -65,6 +65,18 @@ def test_shards_of_something_else_are_not_taken_as_done(tmp_path, function, shar
     assert [row["x"] for row in t.read(tmp_path)] == [x for s in shards for x in layer(s)["x"]]
 
 
+def test_a_shard_that_is_cut_between_records_is_refused_and_written_again(tmp_path):
+    shards = [{"x": [1, 2]}, {"x": [3]}]
+    layer = t.analyze(doubled, shards)
+    first, _ = map(Path, t.write(layer, shards, tmp_path))
+    first.write_bytes(first.read_bytes()[: first.stat().st_size // 2])
+    assert len(list(dp.TFRecordDataset(first))) == 1
+    with pytest.raises(dp.errors.DataLossError, match=first.name):
+        t.read(tmp_path)
+    t.write(layer, shards, tmp_path)
+    assert [row["x"] for row in t.read(tmp_path)] == [2, 4, 6]
+
+
 def test_a_changed_source_file_is_noticed(tmp_path):
     def write():
         shard = dp.read_csv(tmp_path / "a.csv").batch(8)
