@@ -1,7 +1,6 @@
 """A folder with one subfolder of images for each class, as a named data set."""
 
 import os
-import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 from datapipe_lib.catalog.definition import Splits
 from datapipe_lib.catalog.features import ClassLabel, Image
 from datapipe_lib.catalog.registry import register
+from datapipe_lib.encoders.values import warn
 from datapipe_lib.errors import NotFoundError
 from datapipe_lib.formats.files import local_path
 from datapipe_lib.shipped import is_hidden
@@ -62,10 +62,9 @@ def _images_below(root: Path) -> list[Path]:
     found = (Path(folder, name).relative_to(root) for folder, _, names in walk for name in names)
     visible = sorted(path for path in found if not is_hidden(path))
     if others := [path for path in visible if path.suffix.lower() in _UNREADABLE]:
-        warnings.warn(
+        warn(
             f"Left out {len(others):,} of the images in {root}, such as {others[0]}. "
-            "Convert them to PNG or JPEG.",
-            stacklevel=2,
+            "Convert them to PNG or JPEG."
         )
     if not (images := [path for path in visible if path.suffix.lower() in _READABLE]):
         problem = "holds no PNG, JPEG, GIF or BMP file" if root.is_dir() else "is not a folder"

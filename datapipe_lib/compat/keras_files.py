@@ -29,7 +29,7 @@ def get_file(
     The names are those of Keras 3. A file that is already there is used without the network.
 
     >>> dp.io.write_file("datasets/a.csv", "1,2")
-    >>> Path(get_file("a.csv", "https://example.com/a.csv", cache_dir=".")).read_text()
+    >>> Path(get_file("a.csv", "https://example.com/a.csv", cache_dir=".")).read_text("utf-8")
     '1,2'
     """
     if origin is None:

@@ -25,6 +25,7 @@ def spelt_for_tensorflow(value: Any) -> Any:
 class Namespace(ModuleType):
     """Holds `members`, and mirrors the public names of the library's modules named in `mirrors`.
 
+    A mirror is a path below `datapipe_lib`, "." for the package itself, or "module:attribute".
     Whatever comes from outside `compat` is lifted to tensors, and `only` narrows those names.
 
     >>> print(Namespace("example", mirrors="random").uniform([], 5, 6, "int32"))
@@ -38,7 +39,7 @@ class Namespace(ModuleType):
     ) -> None:
         super().__init__(f"datapipe_lib.compat.{label}")
         self._label, self._only = label, only.split()
-        self._mirrors = [] if mirrors is None else mirrors.split() or [""]
+        self._mirrors = (mirrors or "").split()
         vars(self).update(members)
         sys.modules.setdefault(self.__name__, self)  # for `from ...tf.train import Example`
 

@@ -1,5 +1,7 @@
 """Tell from the recipe alone whether a pass never ends, so that nobody waits for its end."""
 
+from itertools import compress
+
 from datapipe_lib.dataset.cardinality import INFINITE_CARDINALITY, UNKNOWN_CARDINALITY
 from datapipe_lib.dataset.stage import Stage
 
@@ -17,9 +19,10 @@ def is_endless(stage: Stage) -> bool:
         return stage.cardinality == INFINITE_CARDINALITY
     if stage.name == "take_while" or (stage.name == "take" and stage.arguments["count"] >= 0):
         return False
-    # An input with a weight of 0 is never read.
-    weights = stage.arguments.get("weights") or [1] * len(stage.inputs)
-    read = [each for each, weight in zip(stage.inputs, weights, strict=True) if weight]
-    if stage.name == "zip" or stage.arguments.get("stop_on_empty_dataset"):
-        return all(map(is_endless, read))  # the first input to end ends it
-    return any(map(is_endless, read))
+    if stage.name == "zip":  # the first input to end ends it
+        return all(map(is_endless, stage.inputs))
+    if stage.name == "sample_from_datasets":
+        weights = stage.arguments["weights"] or [1] * len(stage.inputs)
+        read = [is_endless(each) for each in compress(stage.inputs, weights)]  # 0 is never drawn
+        return all(read) if stage.arguments["stop_on_empty_dataset"] else any(read)
+    return any(map(is_endless, stage.inputs))

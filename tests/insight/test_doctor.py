@@ -530,3 +530,14 @@ def test_the_fix_for_small_buffers_under_a_zip_keeps_the_sides_paired():
     sides = [Dataset.from_tensor_slices(SORTED).shuffle(20, seed=1) for _ in range(2)]
     fixes = {finding.fix for finding in dp.doctor(Dataset.zip(*sides)).findings}
     assert {fix.partition("  #")[0] for fix in fixes} == {"Dataset.zip(...).shuffle(1000)"}
+
+
+def test_the_global_generators_stay_where_they_were():
+    noisy = Dataset.range(5).map(lambda x: random.random() + np.random.random())
+    draws = []
+    for examined in (Dataset.range(5), noisy.cache()):
+        random.seed(0)
+        np.random.seed(0)
+        found = codes(examined)
+        draws.append((random.random(), np.random.random()))
+    assert found == ["cached-randomness"] and draws[0] == draws[1]

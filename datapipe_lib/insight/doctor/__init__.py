@@ -26,6 +26,7 @@ from datapipe_lib.insight.doctor import (
 from datapipe_lib.insight.doctor.findings import Finding, Report
 from datapipe_lib.insight.doctor.patient import Patient
 from datapipe_lib.insight.doctor.stages import mixes
+from datapipe_lib.insight.restoring import global_generators_restored
 
 __all__ = ["Finding", "Report", "doctor"]
 
@@ -87,7 +88,8 @@ def doctor(*datasets: Any) -> Report:
         raise TypeError("doctor: pass one dataset or more, as in doctor(train, test).")
     patient = Patient([stage_of(dataset, "doctor") for dataset in datasets])
     found: dict[tuple[str, str, str], Finding] = {}
-    with warnings.catch_warnings(action="ignore"):  # the findings say it better
+    # The findings say it better than the warnings.
+    with warnings.catch_warnings(action="ignore"), global_generators_restored():
         for finding in _examine(patient, _CHECKS):  # a stage that branches share counts once
             found.setdefault((finding.code, finding.stage, finding.message), finding)
     return Report(sorted(found.values(), key=Finding.urgency))

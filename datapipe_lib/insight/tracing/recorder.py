@@ -1,19 +1,16 @@
 """Record a real pass of any pipeline, from between its stages, and put it into words."""
 
-import random
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import partial
 from typing import Any
-
-import numpy as np
 
 from datapipe_lib.dataset.display import label
 from datapipe_lib.dataset.look import Look, Observer
 from datapipe_lib.dataset.run import INNER, Run
 from datapipe_lib.dataset.stage import Stage
 from datapipe_lib.elements import Element
+from datapipe_lib.insight.restoring import global_generators_restored
 from datapipe_lib.insight.tracing.buffers import Prefetch, Shuffle
 from datapipe_lib.insight.tracing.roles import SHOWN, Role, Unbatch
 from datapipe_lib.insight.tracing.scene import Scene
@@ -40,7 +37,7 @@ def record(stage: Stage, steps: int = 300, epochs: int = 1) -> Trace:
     """
     recorder = Recorder(stage, steps)
     try:
-        with _global_generators_restored():
+        with global_generators_restored():
             for epoch in range(epochs):
                 if epoch:
                     recorder.say(f"Your loop starts again, for epoch {epoch + 1}.")
@@ -229,14 +226,3 @@ def _title(stage: Stage) -> str:
     if len(stage.inputs) == 1:
         return f"{_title(stage.inputs[0])}.{label(stage)}"
     return f"{stage.name}({', '.join(map(_title, stage.inputs))})" if stage.inputs else label(stage)
-
-
-@contextmanager
-def _global_generators_restored() -> Iterator[None]:
-    """A user's function may draw from `random` or `np.random`. Leave those where they were."""
-    python, numpy = random.getstate(), np.random.get_state()
-    try:
-        yield
-    finally:
-        random.setstate(python)
-        np.random.set_state(numpy)
