@@ -81,6 +81,7 @@ def read_rows(
 ) -> Iterator[tuple[Any, ...]]:
     """Yield the rows of one file. A bad record goes to `run.fail`, and the next one is read."""
     names: list[bytes] = []
+    unwanted = set(excluded)
     with closing(read_records(path, compression, layout.delimiter, layout.quotes)) as records:
         if header:
             names = header_names(path, records, layout.delimiter, layout.quotes)
@@ -89,7 +90,7 @@ def read_rows(
             try:
                 fields = split_fields(record, layout.delimiter, layout.quotes) or [b""]
                 if excluded:
-                    fields = [field for place, field in enumerate(fields) if place not in excluded]
+                    fields = [field for place, field in enumerate(fields) if place not in unwanted]
                 row = tuple(layout.parse(fields))
             except FieldError as error:
                 if fields and error.column is not None:

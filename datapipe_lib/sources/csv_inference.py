@@ -41,8 +41,9 @@ class CsvFiles:
         for path in self.paths[1:]:
             if (names := self._names(path, encoding)) != first:
                 raise InvalidArgumentError(
-                    f"{path} has the columns {names}, but {self.paths[0]} has {first}. "
-                    "The headers must be equal. dp.read_csv matches columns by name."
+                    f"{path} has the columns {names!r:.400}, but {self.paths[0]} has "
+                    f"{first!r:.400}. The headers must be equal. "
+                    "dp.read_csv matches columns by name."
                 )
         return first
 

@@ -1,6 +1,8 @@
 """`make_csv_dataset`: from CSV files to shuffled batches of named columns, in one call."""
 
 import operator
+import re
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,7 +13,7 @@ from datapipe_lib.dataset import AUTOTUNE, Dataset, Run
 from datapipe_lib.elements import TensorSpec, to_bytes
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.formats.compression import compression_name
-from datapipe_lib.formats.csv.fields import MARK_ADVICE
+from datapipe_lib.formats.csv.fields import MARK_ADVICE, shown
 from datapipe_lib.formats.csv.layout import delimiter_for, layout_for
 from datapipe_lib.formats.files import glob, path_list
 from datapipe_lib.sources.csv_dataset import describe, read_rows
@@ -74,7 +76,8 @@ def make_csv_dataset(
     layout = layout_for(_WHERE, column_defaults, field_delim, use_quote_delim, na_value, selected)
     if len(layout.columns) != len(names):
         raise InvalidArgumentError(
-            f"{_WHERE}: there are {len(layout.columns)} column_defaults for the columns {names}."
+            f"{_WHERE}: there are {len(layout.columns)} column_defaults for the {len(names)} "
+            f"columns {names!r:.400}."
         )
 
     def labelled(row: Any) -> Any:
@@ -109,8 +112,14 @@ def _column_names(files: CsvFiles, given: Any, encoding: str) -> list[str]:
     names = files.names(encoding) if given is None else list(given)
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InvalidArgumentError(
-            f"{_WHERE}: more than one column is called {repeated[0]!r}. "
+            f"{_WHERE}: more than one column is called {repeated[0]!r:.60}. "
             "Pass column_names, with a different name for each. Is the first line a title?"
+        )
+    if given is None and len(names) == 1 and (other := re.search("[,;\t|]", names[0])):
+        warnings.warn(
+            f"{_WHERE}: {files.paths[0]} is read as one column, called {shown(names[0])}. "
+            f"It looks as if it needs field_delim={shown(other[0])}.",
+            stacklevel=3,
         )
     return names
 

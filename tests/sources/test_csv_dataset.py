@@ -128,3 +128,9 @@ def test_make_csv_dataset_refuses_at_the_call(contents, options, message):
 def test_make_csv_dataset_refuses_headers_that_differ():
     with pytest.raises(InvalidArgumentError, match=r"b\.csv has the columns"):
         dp.make_csv_dataset([saved("x,y\n"), saved("y,x\n", "b.csv")], 1)
+
+
+def test_make_csv_dataset_warns_when_another_delimiter_makes_one_column(tmp_path):
+    dp.io.write_file(tmp_path / "a.csv", "x;y\n1;2\n")
+    with pytest.warns(UserWarning, match='needs field_delim=";"'):
+        dp.make_csv_dataset(tmp_path / "a.csv", 1)

@@ -3,17 +3,21 @@
 import io
 import re
 from collections.abc import Generator
+from functools import partial
 
-from datapipe_lib.errors import InvalidArgumentError
+from datapipe_lib.errors import DataLossError, InvalidArgumentError
 from datapipe_lib.formats.compression import open_decompressed
+from datapipe_lib.formats.lines import LONGEST_LINE
 
+MOST_FIELDS = 1 << 20
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 MARK_ADVICE = (
     "The file starts with a UTF-8 byte-order mark, three bytes that editors don't show. "
     'Save it as "UTF-8 without BOM", or use dp.read_csv, which drops the mark.'
 )
 
-_QUOTED = re.compile(rb'"((?>[^"]*(?:""[^"]*)*))"')
+# A repeat written *+ never backtracks, so it needs no memory for each quote that it passes.
+_QUOTED = re.compile(rb'"([^"]*+(?:""[^"]*+)*+)"')
 _NEEDS_CARE = re.compile(rb'["\r\n]')
 
 
@@ -61,8 +65,17 @@ def split_fields(
     >>> split_fields(b'7,"Paris, Texas","a ""quote"" too",')
     [b'7', b'Paris, Texas', b'a "quote" too', b'']
     """
+    most = most or MOST_FIELDS + 1
     if record and not _NEEDS_CARE.search(record):
-        return record.split(delimiter)[:most]
+        fields = record.split(delimiter, most)[:most]
+    else:
+        fields = _split_with_care(record, delimiter, quotes, most)
+    if len(fields) > MOST_FIELDS:
+        raise FieldError(f"it has more than the limit of {MOST_FIELDS:,} fields.")
+    return fields
+
+
+def _split_with_care(record: bytes, delimiter: bytes, quotes: bool, most: int) -> list[bytes]:
     fields: list[bytes] = []
     position = 0
     while position < len(record) and len(fields) != most:
@@ -124,20 +137,30 @@ def read_records(
     [(1, b'1,"two\\nlines"'), (3, b'2,ok')]
     """
     stop = re.escape(delimiter)
-    field = rb'(?>"(?>[^"]*(?:"[^%b][^"]*)*)"|(?!")[^%b]*)' % (stop, stop)
-    is_complete = re.compile(rb"(?:%b%b)*%b" % (field, stop, field)).fullmatch
+    field = rb'(?>"[^"]*+(?:"[^%b][^"]*+)*+"|(?!")[^%b]*+)' % (stop, stop)
+    is_complete = re.compile(rb"(?>%b%b)*+%b" % (field, stop, field)).fullmatch
     # Latin-1 maps bytes to characters one to one, so Python can find CR, LF and CRLF for us.
     with io.TextIOWrapper(open_decompressed(path, compression), "latin-1", newline="") as file:
-        begun: list[bytes] = []
-        for number, text in enumerate(file, 1):
-            line = text.encode("latin-1")
-            content = line.rstrip(b"\r\n")
-            if not begun and not (quotes and '"' in text):
-                yield number, content
-            elif is_complete(b'"' + content if begun else content):
-                yield number - len(begun), b"".join([*begun, content])
-                begun = []
+        begun, first = bytearray(), 1  # the lines so far of a record whose quote is open
+        for number, text in enumerate(iter(partial(file.readline, LONGEST_LINE + 2), ""), 1):
+            content = text.rstrip("\r\n").encode("latin-1")
+            if len(begun) + len(content) > LONGEST_LINE:
+                raise _too_long(path, first)
+            if not begun and (not quotes or '"' not in text or is_complete(content)):
+                yield first, content
+            elif begun and '"' in text and is_complete(b'"' + content):
+                yield first, b"".join([begun, content])
+                begun.clear()
             else:
-                begun.append(line)
+                begun += text.encode("latin-1")
+                continue
+            first = number + 1
         if begun:
-            yield number + 1 - len(begun), b"".join(begun)
+            yield first, bytes(begun)
+
+
+def _too_long(path: str, line: int) -> DataLossError:
+    return DataLossError(
+        f"{path}, line {line}: the record is longer than the limit of {LONGEST_LINE:,} bytes. "
+        "Probably a quote in it never closes, or this is no CSV file."
+    )
