@@ -7,10 +7,11 @@ import pytest
 
 import datapipe_lib as dp
 from datapipe_lib.errors import InvalidArgumentError, NotFoundError
+from datapipe_lib.formats.table import rows as table_rows
 
 CLEAN = 'name,age,height\nZoë,36,1.65\n"Bo\nb",7,\n'
 ROWS = {"name": ["Zoë".encode(), b"Bo\nb"], "age": [36, 7], "height": [1.65, np.nan]}
-MANY = 2500  # rows: more than are read at once
+MANY = 20_000  # rows: more than are read at once
 
 
 @pytest.fixture(autouse=True)
@@ -236,3 +237,48 @@ def test_bad_arguments(options):
 def test_a_missing_file():
     with pytest.raises(NotFoundError, match=r"b\.csv"):
         dp.read_csv([saved(CLEAN), "b.csv"])
+
+
+@pytest.mark.parametrize("size", [1, 7, 30])
+def test_where_a_block_ends_changes_nothing(size, monkeypatch):
+    monkeypatch.setattr(table_rows, "_BLOCK_CHARACTERS", size)
+    assert_reads(CLEAN + "\n\n", ROWS)
+    with pytest.raises(InvalidArgumentError, match='line 7, column "age": "old"'):
+        dp.read_csv(saved(CLEAN + "\nAl,1,2\nDi,old,2\n"))
+
+
+@pytest.mark.parametrize("first", ["1", "0.25"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "007",
+        "-0",
+        "+1",
+        "1 2",
+        "1_0",
+        "1.",
+        ".5",
+        "1e5",
+        "1e",
+        "-",
+        "",
+        "NA",
+        "٣",
+        "9" * 16,
+        "1.500",
+    ],
+)
+def test_a_value_is_judged_alike_at_the_start_and_among_many(first, text):
+    def outcome(texts):
+        try:
+            column = columns_of(saved("k;x\n" + "".join(f"a;{each}\n" for each in texts)))["x"]
+        except InvalidArgumentError as error:
+            return str(error).partition("column")[2]
+        return repr(column[texts.index(text)])
+
+    assert outcome([first] * MANY + [text]) == outcome([text, first, first])
+
+
+def test_a_last_row_that_looks_like_totals_gets_a_warning():
+    with pytest.warns(UserWarning, match='line 5: the last row starts with "Total"'):
+        dp.read_csv(saved(CLEAN + "Total,43,\n"))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
-from itertools import islice
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,9 +15,6 @@ from datapipe_lib.formats.table.survey import Survey
 
 Piece: TypeAlias = tuple[Sequence[int], list[Sequence[str]]]  # some lines, and their columns
 Fail: TypeAlias = Callable[[Exception], None]
-
-_FIELDS_AT_ONCE = 20_000
-_ROWS_AT_ONCE = 1_000
 
 
 class TableColumns:
@@ -51,15 +48,13 @@ class TableColumns:
                 except (ValueError, ArithmeticError):
                     yield from self._one_by_one((lines, columns), dtypes, fail)
                 else:
-                    for row in zip(*values, strict=True):
-                        yield dict(zip(self.keys, row, strict=True))
+                    rows = zip(*values, strict=True)
+                    yield from map(dict, map(partial(zip, self.keys), rows))
 
     def _pieces(self) -> Generator[Piece]:
-        size = min(_ROWS_AT_ONCE, 1 + _FIELDS_AT_ONCE // len(self.table.names))
-        with closing(self.table.rows()) as rows:
-            while piece := list(islice(rows, size)):
-                lines, fields = zip(*piece, strict=True)
-                columns = list(zip(*fields, strict=False))
+        with closing(self.table.pieces()) as pieces:
+            for lines, rows in pieces:
+                columns = list(zip(*rows, strict=False))
                 yield lines, [columns[place] for place in self.places]
 
     def _one_by_one(self, piece: Piece, dtypes: list[np.dtype], fail: Fail) -> Iterator[Any]:

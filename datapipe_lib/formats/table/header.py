@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+import warnings
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -9,12 +10,13 @@ from functools import cached_property
 from itertools import chain, islice
 
 from datapipe_lib.errors import InvalidArgumentError
-from datapipe_lib.formats.csv.fields import shown
+from datapipe_lib.formats.csv.fields import MOST_FIELDS, shown
 from datapipe_lib.formats.csv.shards import unguarded
-from datapipe_lib.formats.table.rows import Row, TableFile
+from datapipe_lib.formats.table.rows import Fields, Rows, TableFile
 
 _SAMPLE_ROWS = 20
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
+_TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
 _YEAR = re.compile(r"(1[89]|20)\d\d")
 
 
@@ -24,13 +26,13 @@ class Table:
 
     >>> dp.io.write_file("a.csv", "X,y,\\n1,2,\\n")
     >>> table = table_in(TableFile("a.csv"))
-    >>> table.names, table.place_of("x"), list(table.rows())
-    (('X', 'y'), 0, [(2, ['1', '2', ''])])
+    >>> table.names, table.place_of("x"), list(table.pieces())
+    (('X', 'y'), 0, [(range(2, 3), [('1', '2', '')])])
     """
 
     file: TableFile
     names: tuple[str, ...]
-    header: list[str] | None
+    header: Fields | None
 
     @cached_property
     def _places(self) -> dict[str, list[int]]:
@@ -57,30 +59,47 @@ class Table:
             )
         return places[0]
 
-    def rows(self) -> Generator[Row]:
-        """Yield the rows under the header, each with a field for every name."""
-        width, header = len(self.names), self.header
-        with closing(self.file.rows()) as rows:
-            if header and next(rows, (0, []))[1] != header:
-                raise InvalidArgumentError(
-                    f"{self.file.path} has a new header since read_csv was called. Call it again."
-                )
-            for first in rows:
+    def pieces(self) -> Generator[Rows]:
+        """Yield the rows under the header, some at a time, each with a field for every name."""
+        longest, last = 0, None
+        with closing(self.file.pieces()) as pieces:
+            for lines, rows in chain([self._under_header(*next(pieces, ([], [])))], pieces):
+                if not rows:
+                    continue
                 # Empty fields at the end are trailing separators only if the file starts that way.
-                # Otherwise a stray separator has pushed the values of this row to the right.
-                longest = max(len(header or ()), len(first[1]))
-                for line, fields in chain([first], rows):
-                    if len(fields) != width and (
-                        not width < len(fields) <= longest or any(fields[width:])
-                    ):
-                        raise self._ragged(line, fields)
-                    if fields == header and width > 1:
-                        raise self.file.error(
-                            line, "the header appears again. Remove it: each file has just one."
-                        )
-                    yield line, fields
+                # Otherwise a stray separator has pushed the values of a row to the right.
+                longest = longest or max(len(self.header or ()), len(rows[0]))
+                if set(map(len, rows)) != {len(self.names)} or self.header in rows:
+                    self._check(lines, rows, longest)
+                yield lines, rows
+                last = lines[-1], next(filter(None, rows[-1]))
+        if last and _TOTAL.fullmatch(last[1]) and len(self.names) > 1:
+            warnings.warn(
+                f"{self.file.path}, line {last[0]}: the last row starts with {shown(last[1])}, and "
+                "is read like any other. If it sums the rows above, remove it.",
+                stacklevel=1,
+            )
 
-    def _ragged(self, line: int, fields: list[str]) -> InvalidArgumentError:
+    def _under_header(self, lines: Sequence[int], rows: list[Fields]) -> Rows:
+        if self.header is None:
+            return lines, rows
+        if rows[:1] != [self.header]:
+            raise InvalidArgumentError(
+                f"{self.file.path} has a new header since read_csv was called. Call it again."
+            )
+        return lines[1:], rows[1:]
+
+    def _check(self, lines: Sequence[int], rows: list[Fields], longest: int) -> None:
+        width = len(self.names)
+        for line, fields in zip(lines, rows, strict=True):
+            if len(fields) != width and (not width < len(fields) <= longest or any(fields[width:])):
+                raise self._ragged(line, fields)
+            if fields == self.header and width > 1:
+                raise self.file.error(
+                    line, "the header appears again. Remove it: each file has just one."
+                )
+
+    def _ragged(self, line: int, fields: Fields) -> InvalidArgumentError:
         if len(fields) < len(self.names):
             advice = "A gap still needs its separator, and notes or totals must be removed."
         else:
@@ -105,12 +124,14 @@ def table_in(file: TableFile, names: Sequence[str] | None = None, trusted: bool 
     """
     if names is not None:
         return Table(file, tuple(names), None)
-    with closing(file.rows()) as rows:
-        sample = list(islice(rows, _SAMPLE_ROWS))
+    with closing(file.pieces()) as pieces:
+        sample = list(islice(zip(*next(pieces, ()), strict=True), _SAMPLE_ROWS))
     if not sample:
         raise InvalidArgumentError(f"{file.path} is empty, so it has no header.")
-    _refuse_title(file, sample)
     line, fields = sample[0]
+    if len(fields) > MOST_FIELDS:
+        raise file.error(line, f"the header has more than the limit of {MOST_FIELDS:,} columns.")
+    _refuse_title(file, sample)
     if not trusted:
         _refuse_values(file, line, fields)
     width = max(_filled_width(row) for _, row in sample)
@@ -124,11 +145,11 @@ def _folded(name: str) -> str:
     return unicodedata.normalize("NFC", name.strip().casefold())
 
 
-def _filled_width(fields: list[str]) -> int:
+def _filled_width(fields: Fields) -> int:
     return max(place for place, field in enumerate(fields, 1) if field)
 
 
-def _refuse_title(file: TableFile, sample: list[Row]) -> None:
+def _refuse_title(file: TableFile, sample: list[tuple[int, Fields]]) -> None:
     """A title is narrower than the table, and further down a row of names spans the table."""
     width = max(_filled_width(fields) for _, fields in sample)
     line, fields = sample[0]
@@ -147,7 +168,7 @@ def _refuse_title(file: TableFile, sample: list[Row]) -> None:
             return
 
 
-def _single_column_advice(row: list[str]) -> str:
+def _single_column_advice(row: Fields) -> str:
     if not any(map(_is_value, row)):
         return ""
     return ' If it is the name of the only column, pass a sep that is not used, such as sep=";".'
@@ -157,7 +178,7 @@ def _is_value(field: str) -> bool:
     return bool(_NUMBER.fullmatch(field)) and not _YEAR.fullmatch(field)
 
 
-def _refuse_values(file: TableFile, line: int, fields: list[str]) -> None:
+def _refuse_values(file: TableFile, line: int, fields: Fields) -> None:
     values = list(filter(_is_value, fields))
     is_numbered = len(values) > 1 and values == list(map(str, range(len(values))))
     if values and not is_numbered:

@@ -1,7 +1,7 @@
 """How numbers and gaps are written in a file, and turning a column's text into values."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -61,11 +61,28 @@ class Notation:
             text = text.replace(mark, "")
         return text.replace(self.decimal, ".").replace("−", "-")
 
+    def without_gaps(self, texts: Sequence[str]) -> Sequence[str]:
+        """Leave out the texts that stand for a missing number."""
+        return texts if self.gaps.isdisjoint(texts) else [t for t in texts if t not in self.gaps]
+
     def values(self, texts: Sequence[str], dtype: np.dtype) -> np.ndarray:
         """Convert a column. Text that does not fit is a `ValueError` or an `ArithmeticError`."""
-        known = {text: self._value(text, dtype.kind) for text in set(texts)}
         with np.errstate(over="raise"):
-            return np.fromiter(map(known.__getitem__, texts), dtype, len(texts))
+            return np.fromiter(self._python_values(texts, dtype.kind), dtype, len(texts))
+
+    def _python_values(self, texts: Sequence[str], kind: str) -> Iterator[bytes | int | float]:
+        if kind != STRING.kind and self._are_bare(numbers := self.without_gaps(texts)):
+            if len(numbers) == len(texts) and self.decimal == ".":
+                return map(float if kind == "f" else int, texts)
+            if kind == "f":
+                mark, gaps = self.decimal, self.gaps
+                return (np.nan if t in gaps else float(t.replace(mark, ".")) for t in texts)
+        known = {text: self._value(text, kind) for text in set(texts)}
+        return map(known.__getitem__, texts)
+
+    def _are_bare(self, texts: Sequence[str]) -> bool:
+        """Of text with only these characters, Python reads as a number just what `number` does."""
+        return not "".join(texts).encode().translate(None, f"0123456789+-eE{self.decimal}".encode())
 
     def _value(self, text: str, kind: str) -> bytes | int | float:
         if kind == STRING.kind:

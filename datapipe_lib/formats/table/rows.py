@@ -7,30 +7,21 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing, suppress
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import TypeAlias
 
 from datapipe_lib.errors import InvalidArgumentError
-from datapipe_lib.formats.compression import (
-    WINDOW_BITS,
-    compression_of,
-    first_bytes,
-    open_decompressed,
-)
-from datapipe_lib.formats.csv.fields import shown
-from datapipe_lib.formats.files import open_file
+from datapipe_lib.formats.table.text import Text, open_text
 
-Row: TypeAlias = tuple[int, list[str]]  # the number of its first line, and its fields
+Fields: TypeAlias = tuple[str, ...]
+Rows: TypeAlias = tuple[Sequence[int], list[Fields]]  # the line that each starts on, and its fields
 
-SEPARATORS = (",", ";", "\t", "|")
+_SEPARATORS = (",", ";", "\t", "|")
+_BLOCK_CHARACTERS = 1 << 16
 _SAMPLE_LINES = 50
-_ENCODING_ADVICE = (
-    'Pass its encoding: most likely encoding="cp1252" for a Windows CSV file, or '
-    'encoding="utf-16" for Excel\'s "Unicode text".'
-)
 
 
 @dataclass(frozen=True)
@@ -38,8 +29,8 @@ class TableFile:
     """One file, and how it was saved. With no `sep`, the first lines decide.
 
     >>> dp.io.write_file("a.csv", "x ; y\\r\\n\\r\\n1;2\\r\\n")
-    >>> list(TableFile("a.csv").rows())
-    [(1, ['x', 'y']), (3, ['1', '2'])]
+    >>> list(TableFile("a.csv").pieces())
+    [([1, 3], [('x', 'y'), ('1', '2')])]
     """
 
     path: str
@@ -51,48 +42,53 @@ class TableFile:
         """Give the separator that splits the first lines best."""
         if self.sep is not None:
             return self.sep
-        with closing(self._lines()) as lines:
-            sample = list(islice(filter(str.strip, lines), _SAMPLE_LINES))
-        return max(SEPARATORS, key=lambda sep: _how_well_it_splits(sample, sep))
+        with open_text(self.path, self.encoding, self.skiprows) as text:
+            lines = io.StringIO(text.block(_BLOCK_CHARACTERS))
+        sample = list(islice(filter(str.strip, lines), _SAMPLE_LINES))
+        return max(_SEPARATORS, key=lambda sep: _how_well_it_splits(sample, sep))
 
-    def rows(self) -> Generator[Row]:
-        """Yield each row that is not empty, without the spaces round its fields."""
-        sep, line = self.separator(), self.skiprows + 1
-        with closing(self._lines()) as lines:
-            reader = csv.reader(
-                _tightened(lines, sep), delimiter=sep, skipinitialspace=True, strict=True
-            )
-            try:
-                for fields in reader:
-                    if any(fields := list(map(str.strip, fields))):
-                        yield line, fields
-                    line = self.skiprows + reader.line_num + 1
-            except csv.Error as error:
-                raise self.error(line, _quoting_problem(str(error))) from None
+    def pieces(self) -> Generator[Rows]:
+        """Yield the rows that are not empty, some at a time, without spaces round their fields."""
+        sep = self.separator()
+        with open_text(self.path, self.encoding, self.skiprows) as text:
+            line = text.line
+            while block := text.block(_BLOCK_CHARACTERS):
+                if rows := _split_at_once(block, sep):
+                    yield range(line, line + len(rows)), rows
+                elif numbered := dict(self._row_by_row(block, line, sep, text)):
+                    yield list(numbered), list(numbered.values())
+                line = text.line
 
     def error(self, line: int, problem: str) -> InvalidArgumentError:
         """Make an error that names the file and the line."""
         return InvalidArgumentError(f"{self.path}, line {line}: {problem}")
 
-    def _lines(self) -> Generator[str]:
-        with open_file(self.path) as raw:
-            compression = compression_of(first_bytes(raw))
-        if compression not in ("", *WINDOW_BITS):
-            raise InvalidArgumentError(
-                f"{self.path} is a {compression} archive, not CSV text. Unpack it first, or if it "
-                "is a workbook, save the sheet as CSV."
-            )
-        with io.TextIOWrapper(open_decompressed(self.path, compression), self.encoding) as file:
+    def _row_by_row(
+        self, block: str, first: int, sep: str, text: Text
+    ) -> Iterator[tuple[int, Fields]]:
+        """Yield the rows that start in the block. The last may go on in the rest of the text."""
+        lines = io.StringIO(block).readlines()
+        tight = _tightened(chain(lines, text.rest_of_row(first + len(lines) - 1)), sep)
+        reader = csv.reader(tight, delimiter=sep, skipinitialspace=True, strict=True)
+        while reader.line_num < len(lines):
+            line = first + reader.line_num
             try:
-                first = file.readline().removeprefix("\ufeff")
-                if "\0" in first:
-                    raise UnicodeError("it holds zero bytes")
-                yield from islice(chain([first], file), self.skiprows, None)
-            except UnicodeError as error:
-                raise InvalidArgumentError(
-                    f"{self.path} is not {self.encoding} text: {_bad_bytes(error)}. "
-                    + _ENCODING_ADVICE
-                ) from None
+                fields = tuple(map(str.strip, next(reader)))
+            except csv.Error as error:
+                raise self.error(line, _quoting_problem(str(error))) from None
+            if any(fields):
+                yield line, fields
+
+
+def _split_at_once(block: str, sep: str) -> list[Fields] | None:
+    """A shortcut for lines that have no quotes and equally many fields, and are not empty."""
+    if '"' in block or sep == " " or len(block) > csv.field_size_limit():
+        return None
+    lines = block.removesuffix("\n").split("\n")
+    width, *others = {line.count(sep) + 1 for line in lines}
+    fields = map(str.strip, sep.join(lines).split(sep))
+    rows = list(zip(*[fields] * width, strict=False))  # each row takes the next `width` fields
+    return rows if not others and all(map(any, rows)) else None
 
 
 def _how_well_it_splits(sample: list[str], sep: str) -> tuple[int, int, int]:
@@ -107,18 +103,12 @@ def _how_well_it_splits(sample: list[str], sep: str) -> tuple[int, int, int]:
     return split.total(), agreeing, width
 
 
-def _tightened(lines: Iterable[str], sep: str) -> Iterator[str]:
+def _tightened(lines: Iterator[str], sep: str) -> Iterator[str]:
     """Drop the spaces after a closing quote, which the strict reader would refuse."""
-    stop = re.escape(sep)
-    closing_quote = rf'(?<!")(?:"")*"|(?:^|(?<={stop})) *""'
+    stop, indent = re.escape(sep), "" if sep == " " else " *"
+    closing_quote = rf'(?<!")(?:"")*+"|(?:^|(?<={stop})){indent}""'
     padded = re.compile(rf"({closing_quote}) +(?={stop}|$)")
     return (padded.sub(r"\1", line) if '" ' in line else line for line in lines)
-
-
-def _bad_bytes(error: UnicodeError) -> str:
-    if not isinstance(error, UnicodeDecodeError):
-        return str(error)
-    return f"it holds {shown(error.object[max(0, error.start - 20) : error.end + 10])}"
 
 
 def _quoting_problem(complaint: str) -> str:

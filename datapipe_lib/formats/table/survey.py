@@ -19,6 +19,7 @@ _NOTATIONS = [
     *({"thousands": mark} for mark in ", '’_"),
     *({"decimal": ",", "thousands": mark} for mark in ". "),
 ]
+_SHORT_WHOLE = "-?(?:[1-9][0-9]{0,14}+|0)"  # no code, and exact as a float
 _LEADING_ZERO = re.compile(r"0[0-9]")
 _POINT_OR_GROUP = re.compile(r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}")
 _DRESSED_NUMBER = re.compile(  # a person would read it as a number: 1,5 or 1 234 or $5 or 5%
@@ -48,6 +49,12 @@ class Survey:
 
     def add(self, texts: Sequence[str], lines: Sequence[int], path: str) -> None:
         """Take in some more values, and the lines of the file that they are on."""
+        usual = "decimal" if self.counts["decimal"] else "whole"
+        if self.counts[usual] and self._are_all(
+            usual, numbers := self.notation.without_gaps(texts)
+        ):
+            self.counts += {usual: len(numbers), "gap": len(texts) - len(numbers)}
+            return
         for text, count in Counter(texts).items():
             kind = self._kind(text)
             self.counts[kind] += count
@@ -55,6 +62,14 @@ class Survey:
                 self.first[kind] = f"{path}, line {lines[texts.index(text)]}", text
             if kind == "word" and len(self.words) <= _MANY_WORDS:
                 self.words.add(text)
+
+    def _are_all(self, kind: str, texts: Sequence[str]) -> bool:
+        """Say, with one match for them all, if these are numbers that such a column takes."""
+        number = _SHORT_WHOLE
+        if kind == "decimal":
+            number += rf"(?:{re.escape(self.notation.decimal)}[0-9]*+)?(?:[eE][+-]?[0-9]++)?"
+        joined = " ".join([*texts, ""])
+        return joined.count(" ") == len(texts) and bool(re.fullmatch(rf"(?>{number} )*+", joined))
 
     def _kind(self, text: str) -> str:
         if text in self.notation.gaps:
