@@ -5,6 +5,7 @@ out, then the bytes of its arrays, then a CRC-32 of both. The line "end" closes 
 """
 
 import json
+import re
 import zlib
 from collections import namedtuple
 from collections.abc import Iterator
@@ -47,11 +48,7 @@ def read(path: str) -> Iterator[Element]:
     []
     """
     with open_file(path) as file:
-        if (header := file.readline(len(_HEADER))) != _HEADER:
-            raise DataLossError(
-                f"{path} starts with {header!r}, so it is not a cache that this version can "
-                "read. Delete it, or give cache another name."
-            )
+        _check_header(path, file.readline(len(_HEADER)))
         size = file.seek(0, 2)
         file.seek(len(_HEADER))
         for number, line in enumerate(iter(file.readline, _END)):
@@ -61,12 +58,22 @@ def read(path: str) -> Iterator[Element]:
                 if file.read(4) != _checksum(line + payload):
                     raise ValueError("wrong checksum")
                 element = _decode(layout, BytesIO(payload))
-            except (ValueError, TypeError, RecursionError):
+            except (ValueError, TypeError, OverflowError, RecursionError):
                 raise DataLossError(
                     f"{path}, element {number}: the cache is damaged or cut short. "
                     "Delete the file, and the next pass writes it again."
                 ) from None
             yield element
+
+
+def _check_header(path: str, header: bytes) -> None:
+    if header != _HEADER:
+        is_newer = re.fullmatch(rb"datapipe cache ([2-9]\n|[1-9][0-9])", header)
+        problem = "is from a newer datapipe_lib" if is_newer else f"starts with {header!r}"
+        raise DataLossError(
+            f"{path} {problem}, so it is not a cache that this version can read. "
+            "Delete it, or give cache another name."
+        )
 
 
 def _checksum(record: bytes) -> bytes:

@@ -1,6 +1,7 @@
 """A small JSON file that says what the shards beside it hold."""
 
 import json
+import zlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -12,16 +13,17 @@ VERSION = 1
 
 
 def write_manifest(path: Path, kind: str, contents: dict[str, Any]) -> None:
-    """Write the file in one step, with its kind and the version of its format."""
-    write_file(path, json.dumps({"format": kind, "version": VERSION, **contents}, indent=1))
+    """Write the file in one step, with its kind, the version of its format, and a checksum."""
+    contents = {"format": kind, "version": VERSION, **contents}
+    write_file(path, json.dumps({"crc32": _checksum(contents), **contents}, indent=1))
 
 
 def read_manifest(path: Path, kind: str, keys: Iterable[str]) -> dict[str, Any]:
-    """Give what the file holds under `keys`, or an empty dict if there is no such file.
+    """Give what the file holds, which must include `keys`, or an empty dict if there is no file.
 
     >>> write_manifest(Path("a.json"), "notes", {"pages": 3})
-    >>> read_manifest(Path("a.json"), "notes", ["pages"]), read_manifest(Path("b"), "notes", [])
-    ({'pages': 3}, {})
+    >>> read_manifest(Path("a.json"), "notes", ["pages"])["pages"], read_manifest(Path("b"), "", [])
+    (3, {})
     """
     if not path.exists():
         return {}
@@ -31,9 +33,16 @@ def read_manifest(path: Path, kind: str, keys: Iterable[str]) -> dict[str, Any]:
             raise ValueError("it has another format")
         if contents["version"] > VERSION:
             raise UnimplementedError(f"{path} is from a newer datapipe_lib. Upgrade to read it.")
-        return {key: contents[key] for key in keys}
-    except (ValueError, KeyError, TypeError) as error:
+        if "crc32" in contents and contents.pop("crc32") != _checksum(contents):
+            raise ValueError("its checksum does not match")
+        return contents | {key: contents[key] for key in keys}
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise DataLossError(
             f"{path} is damaged, or is no {kind} ({error!r:.100}). "
             "Delete it, and the shards beside it will be made anew."
         ) from None
+
+
+def _checksum(contents: dict[str, Any]) -> int:
+    """It guards the values, so a copy with other line ends or indentation still matches."""
+    return zlib.crc32(json.dumps(contents).encode())
