@@ -12,7 +12,7 @@ import numpy as np
 from datapipe_lib.arguments import whole_number
 from datapipe_lib.formats.files import local_path, replacing
 
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")  # some spreadsheets trim spaces first
 _NEGATIVE_NUMBER = re.compile(r"-\d+\.?\d*")
 
 
