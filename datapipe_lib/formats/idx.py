@@ -14,6 +14,7 @@ from datapipe_lib.formats.files import local_path, open_file
 
 _DTYPES = {0x08: ">u1", 0x09: ">i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 _MAX_DIMENSIONS = 32
+_MOST_UNPACKED_BYTES = 1 << 30  # a small compressed file can hold more than any memory
 _CHUNK_BYTES = 1 << 20
 
 
@@ -39,10 +40,18 @@ def _read_array(file: Any) -> np.ndarray:
         raise ValueError(f"it starts with {magic.hex(' ')}{advice}")
     dtype = np.dtype(_DTYPES[code])
     shape = struct.unpack(f">{rank}I", _exactly(file, 4 * rank, "shape"))
-    values = _exactly(file, math.prod(shape) * dtype.itemsize, "values")
+    size = math.prod(shape) * dtype.itemsize
+    if size > _MOST_UNPACKED_BYTES and isinstance(file, gzip.GzipFile):
+        raise ValueError(
+            f"the shape {shape} is past the limit of {_MOST_UNPACKED_BYTES:,} bytes for a "
+            "compressed file. If the shape is right, unpack the file first"
+        )
+    values = _exactly(file, size, "values")
     if file.read(1):
         raise ValueError(f"more bytes follow its array of shape {shape}")
-    array = np.frombuffer(values, dtype).astype(dtype.newbyteorder("="), copy=False)
+    array = np.frombuffer(values, dtype)
+    if not dtype.isnative:
+        array = array.byteswap(inplace=True).view(dtype.newbyteorder("="))
     array.flags.writeable = False
     return array.reshape(shape)
 

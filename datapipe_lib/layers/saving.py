@@ -6,6 +6,7 @@ The file is a zip archive. `layer.json` holds the version and the layer's attrib
 
 import inspect
 import json
+import os
 import zipfile
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -21,7 +22,9 @@ from datapipe_lib.layers.layer import Layer
 FORMAT, VERSION = "datapipe_lib layer", 1
 _COLLECTIONS = {"tuple": tuple, "set": set, "frozenset": frozenset}
 _PACKAGES = ("layers", "training", "transform")  # where the library's own layers are public
-_DAMAGE = (zipfile.BadZipFile, EOFError, OSError, LookupError, ValueError, TypeError, RuntimeError)
+_BAD_FILE = (zipfile.BadZipFile, EOFError, OSError, RuntimeError)
+_BAD_CONTENTS = (LookupError, ValueError, TypeError, AttributeError, OverflowError)
+_MOST_PADDED_CHARACTERS = 1 << 28  # in a NumPy array of text, whose items are all made equally long
 
 
 def save(layer: Layer, path: Any) -> None:
@@ -60,7 +63,7 @@ def load(path: Any, custom_objects: Mapping[str, Any] | Iterable[Any] = ()) -> A
             contents = _contents(archive, path)
             if not (missing := [name for name in contents["needs"] if name not in own]):
                 return _Reader(archive, own).read_layer(contents["layer"]["layer"])
-        except (*_DAMAGE, AttributeError, OverflowError) as error:
+        except (*_BAD_FILE, *_BAD_CONTENTS) as error:
             raise DataLossError(
                 f"{path} is not a saved layer, or it is damaged ({error!s:.200}). "
                 "Copy it again, or write it anew with layer.save(path)."
@@ -85,6 +88,8 @@ def _contents(archive: zipfile.ZipFile, path: str) -> dict[str, Any]:
     # With nothing compressed, what is loaded cannot be much larger than the file.
     if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
         raise ValueError("it has been compressed")
+    if sum(member.compress_size for member in archive.infolist()) > os.path.getsize(path):
+        raise ValueError("its parts claim more bytes than it has")
     contents = json.loads(archive.read("layer.json"))
     if contents["format"] != FORMAT:
         raise ValueError("it has another format")
@@ -140,7 +145,8 @@ class _Writer:
 
     def _array(self, array: np.ndarray, where: str) -> dict[str, Any]:
         if array.dtype.kind in "OSU":
-            items = self.write(array.ravel().tolist(), where)
+            _check_padding(items := array.ravel().tolist(), array.dtype.kind, f"save: {where}")
+            items = self.write(items, where)
             return {"dtype": array.dtype.kind, "shape": array.shape, "items": items}
         if array.dtype.kind not in "biufc":
             raise _cannot_store(array.dtype, where)
@@ -169,6 +175,14 @@ class _Writer:
                 "tell them apart. Rename one, or build the layers again after redefining it."
             )
         return name
+
+
+def _check_padding(items: list[Any], kind: str, where: str) -> None:
+    if kind != "O" and len(items) * max(map(len, items), default=0) > _MOST_PADDED_CHARACTERS:
+        raise ValueError(
+            f"{where} is padded past the limit of {_MOST_PADDED_CHARACTERS:,} characters. "
+            "Give it the dtype object."
+        )
 
 
 def _cannot_store(value: Any, where: str) -> TypeError:
@@ -222,7 +236,7 @@ class _Reader:
 
     def _array(self, body: dict[str, Any]) -> np.ndarray:
         if "items" in body:
-            items = self.read(body["items"])
+            _check_padding(items := self.read(body["items"]), body["dtype"], "an array")
             kind: Any = {"O": STRING, "S": bytes, "U": str}[body["dtype"]]
             return np.fromiter(items, STRING, len(items)).astype(kind).reshape(body["shape"])
         self.unread.remove(member := f"arrays/{body['file']}")

@@ -115,7 +115,7 @@ def _rows(place: str, value: Any, axis: int) -> np.ndarray:
 
 def _array(place: str, value: Any) -> np.ndarray:
     if hasattr(value, "toarray"):  # a sparse matrix
-        return value.toarray()
+        return _dense(place, value)
     if _kind(value) == "U":  # MATLAB pads the rows of a char matrix with spaces
         return to_array(np.strings.rstrip(value, " "), bytes)
     if _is_cells_of_text(value):
@@ -123,6 +123,20 @@ def _array(place: str, value: Any) -> np.ndarray:
     if _kind(value) not in "biufc":
         raise _unreadable(place)
     return value
+
+
+def _dense(place: str, matrix: Any) -> np.ndarray:
+    try:
+        if hasattr(matrix, "check_format"):  # toarray trusts the indices, and writes where they say
+            matrix.check_format(full_check=True)
+        return matrix.toarray()
+    except ValueError as error:
+        raise DataLossError(f"{place} is a damaged sparse matrix ({error}).") from None
+    except MemoryError:
+        raise InvalidArgumentError(
+            f"{place} is a sparse matrix of shape {matrix.shape}, which does not fit in memory "
+            "as a dense one. Leave it out with variables=[...]."
+        ) from None
 
 
 def _is_cells_of_text(value: Any) -> bool:
