@@ -19,7 +19,7 @@ from datapipe_lib.errors import (
 )
 
 _REMOTE = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
-_BUFFER_BYTES = 1 << 16
+_BUFFER_BYTES = 1 << 18  # as in TensorFlow
 _WILDCARD = re.compile(r"[*?[]")
 
 

@@ -3,8 +3,8 @@
 import io
 import struct
 from collections.abc import Callable, Generator, Iterator
-from itertools import count
-from typing import BinaryIO
+from dataclasses import dataclass
+from typing import Any, BinaryIO
 
 import google_crc32c
 
@@ -24,14 +24,45 @@ _four_bytes = struct.Struct("<I").pack
 _CUT_ADVICE = "Was its writer left open, or a copy interrupted?"
 
 
+@dataclass
+class Place:
+    """The record that a reader has come to. Offsets count uncompressed bytes.
+
+    >>> print(Place("a.tfrecord", 2, 38).of(DataLossError("it is damaged.")))
+    a.tfrecord, record 2 at byte 38: it is damaged.
+    """
+
+    path: str
+    number: int = 0
+    offset: int = 0
+
+    def advance(self, records: int, size: int) -> None:
+        """Move past some records, which take `size` bytes in all."""
+        self.number += records
+        self.offset += size
+
+    def of(self, error: DataLossError) -> DataLossError:
+        """Give the same error, saying where it is."""
+        problem = str(error).removeprefix(f"{self.path}: ")
+        return DataLossError(f"{self.path}, record {self.number} at byte {self.offset}: {problem}")
+
+
 def checksum(data: bytes) -> bytes:
-    """Give the four bytes that guard `data`: its CRC-32C, rotated and offset.
+    """Give the four bytes that guard `data`: its CRC-32C, masked.
 
     >>> checksum(b"hello").hex(" ")
     'bb 1f 1c 19'
     """
-    crc = google_crc32c.value(data)
-    return _four_bytes(((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF)
+    return _four_bytes(masked(google_crc32c.value(data)))
+
+
+def masked(crc: Any) -> Any:
+    """Rotate and offset a CRC, or an array of them. A CRC guards badly what holds plain CRCs.
+
+    >>> hex(masked(0))
+    '0xa282ead8'
+    """
+    return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
 
 
 def frame(data: bytes) -> bytes:
@@ -56,11 +87,22 @@ def read_records(
     >>> list(read_records("a.tfrecord"))
     [(0, b'one'), (19, b'two')]
     """
+    with open_records(path, compression) as file:
+        yield from unframe(file, Place(path), on_error)
+
+
+def open_records(path: str, compression: str) -> BinaryIO:
+    """Open a record file for `unframe`, unless it is compressed in another way than was said.
+
+    >>> [path] = dp.io.write_shards([b"one"], "a", 1, "GZIP")
+    >>> open_records(path, "")
+    Traceback (most recent call last):
+    datapipe_lib.errors.DataLossError: a-00000-of-00001.tfrecord.gz looks GZIP-compressed, ...
+    """
     found = record_compression(path)
     if found is not None and found != compression:
         raise wrong_compression(path, found, compression)
-    with open_decompressed(path, compression) if compression else open_file(path) as file:
-        yield from unframe(file, path, on_error)
+    return open_decompressed(path, compression) if compression else open_file(path)
 
 
 def record_compression(path: str) -> str | None:
@@ -73,46 +115,52 @@ def record_compression(path: str) -> str | None:
     with open_file(path) as file:
         start = first_bytes(file)
     # The header comes first, because some lengths spell the signature of a compressed file.
-    return "" if _is_header(start[:HEADER_BYTES]) else compression_of(start) or None
+    return "" if is_header(start[:HEADER_BYTES]) else compression_of(start) or None
 
 
 def unframe(
-    file: BinaryIO, path: str, on_error: Callable[[Exception], None] | None = None
+    file: BinaryIO, place: Place, on_error: Callable[[Exception], None] | None = None
 ) -> Iterator[tuple[int, bytes]]:
     """Like `read_records`, for a file that is already open.
 
-    >>> list(unframe(io.BytesIO(frame(b"one")[:-1]), "a"))
+    >>> list(unframe(io.BytesIO(frame(b"one")[:-1]), Place("a")))
     Traceback (most recent call last):
     datapipe_lib.errors.DataLossError: a, record 0 at byte 0: the file is cut short...
     """
-    offset, checked = 0, None
-    for number in count():
+    checked = None
+    while True:
         try:
             if not (header := file.read(HEADER_BYTES)):
                 return
             if header != checked:  # records of one size have the same header
-                length, checked = _length_in(header, is_first=not number), header
+                length, checked = _length_in(header, is_first=not place.number), header
             data = file.read(length) if length < _PIECE else _read_in_pieces(file, length)
             footer = file.read(FOOTER_BYTES)
             if len(footer) < FOOTER_BYTES:
                 raise _cut_short(len(header + footer) + len(data), f"{length + 16:,} bytes")
         except DataLossError as error:
-            raise _placed(error, path, number, offset) from None
-        if footer == checksum(data):
+            raise place.of(error) from None
+        offset, is_sound = place.offset, footer == checksum(data)
+        if not is_sound:
+            if on_error is None:
+                raise place.of(_bad_data(data, footer))
+            on_error(place.of(_bad_data(data, footer)))
+        place.advance(1, HEADER_BYTES + length + FOOTER_BYTES)
+        if is_sound:
             yield offset, data
-        elif on_error:
-            on_error(_placed(_bad_data(data, footer), path, number, offset))
-        else:
-            raise _placed(_bad_data(data, footer), path, number, offset)
-        offset += HEADER_BYTES + length + FOOTER_BYTES
 
 
-def _is_header(header: bytes) -> bool:
+def is_header(header: bytes) -> bool:
+    """Say whether these bytes are a length and its checksum.
+
+    >>> is_header(frame(b"one")[:12]), is_header(b"Hello, world")
+    (True, False)
+    """
     return header[8:] == checksum(header[:8])
 
 
 def _length_in(header: bytes, is_first: bool) -> int:
-    if not _is_header(header):
+    if not is_header(header):
         raise _bad_header(header, is_first)
     length = int.from_bytes(header[:8], "little")
     if length > MAX_RECORD_BYTES:
@@ -150,7 +198,7 @@ def _resembles_header(header: bytes) -> bool:
     if len(header) < HEADER_BYTES:
         return not any(header[4:8])
     return any(
-        _is_header(header[:place] + bytes([byte]) + header[place + 1 :])
+        is_header(header[:place] + bytes([byte]) + header[place + 1 :])
         for place in range(HEADER_BYTES)
         for byte in range(256)
     )
@@ -168,8 +216,3 @@ def _bad_data(data: bytes, footer: bytes) -> DataLossError:
         f"{checksum(data).hex()}), so the record is damaged. Only a fresh copy of the file has "
         "it; with Dataset.ignore_errors(), the records after it are still read."
     )
-
-
-def _placed(error: DataLossError, path: str, number: int, offset: int) -> DataLossError:
-    problem = str(error).removeprefix(f"{path}: ")
-    return DataLossError(f"{path}, record {number} at byte {offset}: {problem}")

@@ -1,13 +1,12 @@
 """Write records to one file, or deal them out to several."""
 
-import io
 import os
 import zlib
 from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import cycle
-from typing import Any, BinaryIO, Self, cast
+from typing import Any, BinaryIO, Self
 
 from datapipe_lib.arguments import one_of, whole_number
 from datapipe_lib.elements import to_bytes
@@ -16,7 +15,6 @@ from datapipe_lib.formats.compression import WINDOW_BITS, compression_name
 from datapipe_lib.formats.files import local_path, open_file, replacing
 from datapipe_lib.formats.tfrecord import HEADER_BYTES, MAX_RECORD_BYTES, checksum, frame
 
-_BUFFER_BYTES = 1 << 18
 _SUFFIXES = {"": ".tfrecord", "GZIP": ".tfrecord.gz", "ZLIB": ".tfrecord.zlib"}
 
 
@@ -65,8 +63,7 @@ class TFRecordWriter:
     def __init__(self, path: Any, options: TFRecordOptions | str | None = None) -> None:
         self._path = local_path(path, "TFRecordWriter")
         self._encoder = _Encoder(options, "TFRecordWriter")
-        unbuffered = cast(io.BufferedWriter, open_file(self._path, "wb")).detach()
-        self._file = io.BufferedWriter(unbuffered, _BUFFER_BYTES)
+        self._file = open_file(self._path, "wb")
 
     def write(self, record: Any) -> None:
         """Add one record: bytes, or text, which is stored as UTF-8."""

@@ -1,15 +1,13 @@
 """TFRecord files as datasets of bytes."""
 
 from collections.abc import Iterator
-from contextlib import closing
-from operator import itemgetter
 from typing import Any
 
 from datapipe_lib.arguments import whole_number
 from datapipe_lib.dataset import Dataset, Run
 from datapipe_lib.elements import TensorSpec
 from datapipe_lib.formats.compression import compression_name
-from datapipe_lib.formats.tfrecord import read_records
+from datapipe_lib.formats.record_blocks import read_in_blocks
 from datapipe_lib.sources.file_stage import file_stage
 
 
@@ -39,8 +37,7 @@ class TFRecordDataset(Dataset):
             whole_number(name, "buffer_size", buffer_size, minimum=-1)
 
         def read(path: str, run: Run) -> Iterator[bytes]:
-            with closing(read_records(path, compression, run.fail)) as records:
-                yield from map(itemgetter(1), records)
+            return read_in_blocks(path, compression, run.fail)
 
         spec, arguments = TensorSpec((), bytes), {"compression_type": compression}
         super().__init__(file_stage(name, filenames, read, spec, arguments, num_parallel_reads))

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from datapipe_lib.errors import DataLossError
 from datapipe_lib.formats.example.messages import Example, SequenceExample
-from datapipe_lib.formats.tfrecord import frame, unframe
+from datapipe_lib.formats.tfrecord import Place, frame, unframe
 from datapipe_lib.insight.records import report as record_report
 from datapipe_lib.insight.records.layout import Piece, explain
 from datapipe_lib.insight.records.survey import Survey, as_example
@@ -98,7 +98,8 @@ class RecordInspector(Drawing):
             if 0 <= place < len(copy):
                 copy[place] ^= 1
         try:
-            for _ in unframe(io.BytesIO(copy), f"copy of {os.path.basename(self._survey.path)}"):
+            place = Place(f"copy of {os.path.basename(self._survey.path)}")
+            for _ in unframe(io.BytesIO(copy), place):
                 arrived += 1
         except DataLossError as error:
             problem = f"DataLossError: {error}"

@@ -3,6 +3,7 @@ import struct
 import tracemalloc
 from itertools import accumulate
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -11,7 +12,8 @@ from hypothesis import strategies as st
 
 import datapipe_lib as dp
 from datapipe_lib.errors import DataLossError
-from datapipe_lib.formats import tfrecord_writer
+from datapipe_lib.formats import files, tfrecord_writer
+from datapipe_lib.formats.record_blocks import read_in_blocks, sound_records
 from datapipe_lib.formats.tfrecord import MAX_RECORD_BYTES, checksum, frame, read_records
 
 COMPRESSIONS = ["", "GZIP", "ZLIB"]
@@ -36,9 +38,15 @@ def read(data, compression=""):
     """The records that arrive, and the message of the error that follows them."""
     Path("a").unlink(missing_ok=True)  # quicker than truncating it
     Path("a").write_bytes(data)
+    plain = arriving(record for _, record in read_records("a", compression))
+    assert arriving(read_in_blocks("a", compression)) == plain
+    return plain
+
+
+def arriving(records):
     seen = []
     try:
-        seen.extend(record for _, record in read_records("a", compression))
+        seen.extend(records)
     except DataLossError as error:
         return seen, str(error)
     return seen, None
@@ -52,6 +60,26 @@ def flipped(data, bit):
 def test_any_records_round_trip(records, compression):
     assert read(written(records, compression), compression) == (records, None)
     assert written(records) == b"".join(map(frame, records))
+
+
+@settings(max_examples=200)
+@given(
+    st.integers(0, 2**32), st.sampled_from([[0], [5], [0, 3, 40], [9] * 9 + [8]]), st.integers(0, 3)
+)
+def test_reading_in_blocks_gives_the_same_records_and_errors(seed, lengths, flips):
+    rng = np.random.default_rng(seed)
+    records = [rng.bytes(rng.choice(lengths)) for _ in range(60)]
+    data = written(records)
+    assert sound_records(data)[0] in (records, records[:-1])
+    for _ in range(flips):
+        data = flipped(data, int(rng.integers(8 * len(data))))
+    with mock.patch.object(files, "_BUFFER_BYTES", int(rng.integers(600, 1000))):
+        read(data)
+        fast, plain = [], []
+        assert arriving(read_in_blocks("a", "", fast.append)) == arriving(
+            record for _, record in read_records("a", "", plain.append)
+        )
+    assert repr(fast) == repr(plain)
 
 
 @settings(max_examples=15)

@@ -1,0 +1,105 @@
+"""A fast path for reading TFRecord files: cut and check all the records in a buffer at once.
+
+Every checksum is still compared. Damage, and a record that ends beyond the buffer, are left to
+the plain reader.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from io import BufferedReader
+from itertools import pairwise
+from typing import cast
+
+import google_crc32c
+import numpy as np
+
+from datapipe_lib.errors import DataLossError
+from datapipe_lib.formats.tfrecord import (
+    FOOTER_BYTES,
+    HEADER_BYTES,
+    Place,
+    is_header,
+    masked,
+    open_records,
+    unframe,
+)
+
+_FRAME_BYTES = HEADER_BYTES + FOOTER_BYTES
+_SMALL_BYTES = 1 << 12  # a buffer holds too few larger records to be worth it
+
+
+def read_in_blocks(
+    path: str, compression: str = "", on_error: Callable[[Exception], None] | None = None
+) -> Iterator[bytes]:
+    """Give what `read_records` does, without the offsets.
+
+    >>> [path] = dp.io.write_shards([b"one", b"two", b"three"], "a", num_shards=1)
+    >>> list(read_in_blocks(path))
+    [b'one', b'two', b'three']
+    """
+    place, given = Place(path), 0
+    with cast(BufferedReader, open_records(path, compression)) as file:
+        for _, data in unframe(file, place, on_error):
+            yield data
+            given += 1
+            # Once a record has been skipped, more damage is likely, and would waste each block.
+            if len(data) < _SMALL_BYTES and given == place.number:
+                records = _buffered_records(file, place)
+                yield from records
+                given += len(records)
+
+
+def _buffered_records(file: BufferedReader, place: Place) -> list[bytes]:
+    try:
+        records, size = sound_records(file.peek())
+    except DataLossError as error:  # the compressed data is damaged
+        raise place.of(error) from None
+    file.read(size)
+    place.advance(len(records), size)
+    return records
+
+
+def sound_records(block: bytes) -> tuple[list[bytes], int]:
+    """Give the whole and undamaged records that a block starts with, and the bytes they take.
+
+    >>> from datapipe_lib.formats.tfrecord import frame
+    >>> sound_records(frame(b"one") + frame(b"three") + frame(b"cut short")[:-1])
+    ([b'one', b'three'], 40)
+    """
+    records, ends = _equally_long(block) or _one_after_another(block)
+    if not records:
+        return [], 0
+    words = np.ndarray(len(block) - 3, "<u4", block, strides=1)  # one starts at every byte
+    crcs = np.fromiter(map(google_crc32c.value, records), np.uint32, len(records))
+    is_damaged = words[ends - FOOTER_BYTES] != masked(crcs)
+    count = is_damaged.argmax() if is_damaged.any() else len(records)
+    return records[:count], int(ends[count - 1]) if count else 0
+
+
+def _equally_long(block: bytes) -> tuple[list[bytes], np.ndarray] | None:
+    """Cut a block whose records all have one header, as the rows of a table."""
+    header = block[:HEADER_BYTES]
+    size = _size_from(header)
+    if not _FRAME_BYTES < size <= len(block):
+        return None
+    count = len(block) // size
+    if np.ndarray(count, f"V{HEADER_BYTES}", block, strides=size).tobytes() != header * count:
+        return None
+    records = np.ndarray(count, f"V{size - _FRAME_BYTES}", block, HEADER_BYTES, size)
+    return records.tolist(), np.arange(size, len(block) + 1, size)
+
+
+def _one_after_another(block: bytes) -> tuple[list[bytes], np.ndarray]:
+    """Cut any block: each header says where the next one is."""
+    bounds, start, stop = [0], 0, len(block)
+    while 0 < (size := _size_from(block[start : start + HEADER_BYTES])) <= stop - start:
+        start += size
+        bounds.append(start)
+    records = [block[a + HEADER_BYTES : b - FOOTER_BYTES] for a, b in pairwise(bounds)]
+    return records, np.array(bounds[1:])
+
+
+@lru_cache(_SMALL_BYTES)
+def _size_from(header: bytes) -> int:
+    """Give the size of a record with its frame, or 0 if its header is damaged or cut short."""
+    return int.from_bytes(header[:8], "little") + _FRAME_BYTES if is_header(header) else 0
