@@ -46,8 +46,9 @@ def decode_raw(
             f"decode_raw: {size} bytes do not divide into {dtype} numbers of {dtype.itemsize} "
             "bytes each. Pass the dtype that the data was written with."
         )
-    stored = np.frombuffer(b"".join(strings), dtype.newbyteorder("<" if little_endian else ">"))
-    return stored.astype(dtype).reshape(*shape, size // dtype.itemsize)
+    as_stored = dtype.newbyteorder("<" if little_endian else ">")
+    stored = np.frombuffer(bytearray().join(strings), as_stored)
+    return stored.astype(dtype, copy=False).reshape(*shape, size // dtype.itemsize)
 
 
 def _common_length(strings: list[bytes]) -> int:

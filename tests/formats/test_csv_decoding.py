@@ -8,7 +8,7 @@ from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.formats.csv.decimals import read_decimals
 from datapipe_lib.formats.csv.decoding import columns_line_by_line, decode_line
 from datapipe_lib.formats.csv.layout import layout_for
-from datapipe_lib.formats.csv.shortcuts import columns_at_once, floats_at_once
+from datapipe_lib.formats.csv.shortcuts import columns_at_once, decimals_at_once, floats_at_once
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,20 @@ def test_a_batch_at_once_is_the_batch_line_by_line(data, width, na_value, select
     defaults = data.draw(st.lists(DEFAULTS, min_size=width, max_size=width))
     selected = range(1, width + 1) if selects else None
     layout = layout_for("test", defaults, na_value=na_value, select_cols=selected)
-    if (columns := columns_at_once(lines, layout)) is not None:
+    for shortcut in (columns_at_once, decimals_at_once):
+        if (columns := shortcut(lines, layout)) is not None:
+            assert repr(columns) == repr(columns_line_by_line(lines, layout))
+
+
+@settings(max_examples=1000)
+@given(
+    st.lists(st.text("0015..--,,, \n", max_size=7).map(str.encode), min_size=1, max_size=2),
+    st.sampled_from([",", ",", " ", "-", ".", "5"]),
+    st.sampled_from([0.5, np.float64(2), np.float32]),
+)
+def test_decimals_at_once_never_accept_what_the_plain_path_reads_otherwise(lines, delim, default):
+    layout = layout_for("test", [default] * (lines[0].count(delim.encode()) + 1), delim)
+    if (columns := decimals_at_once(lines, layout)) is not None:
         assert repr(columns) == repr(columns_line_by_line(lines, layout))
 
 
@@ -126,15 +139,19 @@ def test_floats_at_once_are_the_floats_one_by_one(fields, na_value):
     )
 )
 def test_decimals_at_once_are_exactly_pythons(fields):
-    if (numbers := read_decimals(";".join(fields).encode(), b";")) is not None:
-        assert repr(numbers.tolist()) == repr([float(field or "nan") for field in fields])
+    if (numbers := read_decimals([";".join(fields).encode()], b";")) is not None:
+        assert repr(numbers[0].tolist()) == repr([float(field or "nan") for field in fields])
+
+
+@pytest.mark.parametrize("delimiter", "5-.")
+def test_a_delimiter_that_numbers_hold_still_delimits(delimiter):
+    with pytest.raises(dp.errors.InvalidArgumentError, match="expected 1 fields, but found 2"):
+        dp.io.decode_csv(["1", f"{delimiter}1"], [0.0], delimiter)
 
 
 def test_the_housing_data_is_read_alike_on_both_paths():
     lines = dp.TextLineDataset(dp.data_path("housing.csv")).skip(1).take(1000)
     lines = [line.rpartition(b",")[0] for line in lines]
     layout = layout_for("test", [np.float64(-1), -1.0, -1.0] * 3)
-    assert read_decimals(b",".join(lines), b",") is not None
-    np.testing.assert_array_equal(
-        columns_at_once(lines, layout), columns_line_by_line(lines, layout)
-    )
+    for shortcut in (columns_at_once, decimals_at_once):
+        np.testing.assert_array_equal(shortcut(lines, layout), columns_line_by_line(lines, layout))

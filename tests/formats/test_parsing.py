@@ -1,3 +1,4 @@
+from types import MappingProxyType
 from unittest import mock
 
 import numpy as np
@@ -7,7 +8,8 @@ from hypothesis import strategies as st
 
 import datapipe_lib as dp
 from datapipe_lib.errors import InvalidArgumentError
-from datapipe_lib.formats.example import shared_layout
+from datapipe_lib.formats.example import parsing, shared_layout
+from datapipe_lib.formats.example.fixed_lengths import parse_fixed_lengths
 from datapipe_lib.io import FixedLenFeature, FixedLenSequenceFeature, RaggedFeature, VarLenFeature
 
 
@@ -143,3 +145,16 @@ def test_the_fast_path_equals_the_plain_parser(seed, largest, flips):
         fast = outcome(records)
     with mock.patch.object(shared_layout, "_FEWEST", len(records) + 1):
         assert fast == outcome(records)
+    alone = list(map(outcome, records))
+    with mock.patch.object(parsing, "parse_fixed_lengths", lambda *_: None):
+        assert alone == list(map(outcome, records))
+
+
+@pytest.mark.parametrize("value", [7, 0.5, b"", b"ends in zero\0"])
+def test_single_values_are_alike_on_every_path(value):
+    data = record(v=value)
+    features = {"v": FixedLenFeature([], {int: "int64", float: "float32", bytes: str}[type(value)])}
+    fast = parse_fixed_lengths(data, features)
+    plain = dp.io.parse_single_example(data, MappingProxyType(features))
+    assert repr(fast) == repr(plain) and fast["v"] == value
+    assert dp.io.parse_example([data] * 50, features)["v"].tolist() == [value] * 50

@@ -7,7 +7,12 @@ import numpy as np
 from datapipe_lib.elements import STRING, to_array
 from datapipe_lib.formats.csv.fields import FieldError, UnclosedQuoteError, shown, split_fields
 from datapipe_lib.formats.csv.layout import Layout, encoding_advice
-from datapipe_lib.formats.csv.shortcuts import columns_at_once, floats_at_once, remembered_layout
+from datapipe_lib.formats.csv.shortcuts import (
+    columns_at_once,
+    decimals_at_once,
+    floats_at_once,
+    remembered_layout,
+)
 
 _HEADER_ADVICE = (
     "It looks like a header: leave it out with .skip(1). That skips one line in all, so for "
@@ -46,8 +51,12 @@ def decode_csv(
     if array.ndim == 0:
         return decode_line(array.item(), layout)
     lines = array.ravel().tolist()
-    columns = columns_at_once(lines, layout) or columns_line_by_line(lines, layout)
-    return [column.reshape(array.shape) for column in columns]
+    columns = (
+        decimals_at_once(lines, layout)
+        or columns_at_once(lines, layout)
+        or columns_line_by_line(lines, layout)
+    )
+    return columns if array.ndim == 1 else [column.reshape(array.shape) for column in columns]
 
 
 def decode_line(line: bytes, layout: Layout, place: str = "decode_csv") -> list[Any]:

@@ -1,13 +1,14 @@
 """Fast paths for `decode_csv`. What is unusual or wrong is left to the plain path."""
 
 import marshal
+import struct
 from itertools import repeat
 from typing import Any
 
 import numpy as np
 
 from datapipe_lib.elements import STRING
-from datapipe_lib.formats.csv.columns import Column
+from datapipe_lib.formats.csv.columns import FLOAT32, Column
 from datapipe_lib.formats.csv.decimals import read_decimals
 from datapipe_lib.formats.csv.layout import Layout, layout_for
 
@@ -22,9 +23,12 @@ def remembered_layout(where: str, defaults: Any, *options: Any) -> Layout:
     >>> remembered_layout("decode_csv", [0.0]) is remembered_layout("decode_csv", [0.0])
     True
     """
+    if type(defaults) is not list and type(defaults) is not tuple:
+        return layout_for(where, defaults, *options)
+    arguments = [len(options), *options, *defaults]
     try:
         # marshal tells 0 from 0.0 and from -0.0, which are equal as keys.
-        key = marshal.dumps((_spelt_out(defaults), _spelt_out(options)), 2)
+        key = marshal.dumps(_spelt_out(arguments), 2)
     except ValueError:
         return layout_for(where, defaults, *options)
     if (layout := _layouts.get(key)) is None:
@@ -37,10 +41,10 @@ def remembered_layout(where: str, defaults: Any, *options: Any) -> Layout:
 def _spelt_out(value: Any) -> Any:
     """Write NumPy's values and dtypes as Python's. Anything unforeseen is a `ValueError`."""
     kind = type(value)
-    if kind in _PLAIN:
+    if kind in _PLAIN or (kind is list and _PLAIN.issuperset(map(type, value))):
         return value
     if kind is list or kind is tuple or kind is range:
-        return list(value if _PLAIN.issuperset(map(type, value)) else map(_spelt_out, value))
+        return list(map(_spelt_out, value))
     if kind is np.ndarray or issubclass(kind, np.generic):
         return {value.dtype.char: value.tolist()}
     if kind is type or isinstance(value, np.dtype):
@@ -58,13 +62,36 @@ def floats_at_once(line: bytes, layout: Layout) -> list[Any] | None:
     fields = line.split(layout.delimiter)
     if not layout.is_all_float32 or len(fields) != len(layout.columns) or layout.na_value in fields:
         return None
-    # Without an exponent, and with few digits, no number is too large for a float32.
-    if line.translate(None, b"0123456789.-" + layout.delimiter) or max(map(len, fields)) > 38:
+    if line.translate(None, b"0123456789.-" + layout.delimiter):
         return None
     try:
-        return list(map(np.float32, map(float, fields)))
-    except ValueError:
+        packed = struct.pack(f"={len(fields)}f", *map(float, fields))
+    except (ValueError, OverflowError):
         return None
+    return list(np.frombuffer(packed, FLOAT32).flat)
+
+
+def decimals_at_once(lines: list[bytes], layout: Layout) -> list[np.ndarray] | None:
+    """Give the columns, if all are floats and every field is a short decimal or a gap to fill.
+
+    >>> decimals_at_once([b"1,2.5", b",4"], layout_for("decode_csv", [9.0, 9.0]))
+    [array([1., 9.], dtype=float32), array([2.5, 4. ], dtype=float32)]
+    """
+    is_na_a_number = layout.na_value and not layout.na_value.strip(b"0123456789.-")
+    if is_na_a_number or any(column.dtype.kind != "f" for column in layout.columns):
+        return None
+    table = read_decimals(lines, layout.delimiter) if lines and all(lines) else None
+    if table is None or not layout.fits(table.shape[1]):
+        return None
+    gaps, columns = np.isnan(table), []
+    has_gaps = gaps.T.copy().any(axis=1)
+    for place, column in zip(layout.places, layout.columns, strict=True):
+        columns.append(table[:, place].astype(column.dtype))
+        if has_gaps[place]:
+            if column.default is None:
+                return None
+            columns[-1][gaps[:, place]] = column.default
+    return columns
 
 
 def columns_at_once(lines: list[bytes], layout: Layout) -> list[np.ndarray] | None:
@@ -80,30 +107,14 @@ def columns_at_once(lines: list[bytes], layout: Layout) -> list[np.ndarray] | No
     counts = set(map(bytes.count, lines, repeat(layout.delimiter)))
     if len(counts) != 1 or not layout.fits(width := counts.pop() + 1):
         return None
+    fields = text.split(layout.delimiter)
     try:
-        if (
-            all(column.dtype.kind == "f" for column in layout.columns)
-            and not (layout.na_value and layout.na_value in text)
-            and (numbers := read_decimals(text, layout.delimiter)) is not None
-        ):
-            pairs = zip(layout.places, layout.columns, strict=True)
-            return [_filled(numbers[place::width], column) for place, column in pairs]
-        fields = text.split(layout.delimiter)
         return [
             _converted(fields[place::width], column, layout.na_value)
             for place, column in zip(layout.places, layout.columns, strict=True)
         ]
     except (ValueError, OverflowError):
         return None
-
-
-def _filled(numbers: np.ndarray, column: Column) -> np.ndarray:
-    values = numbers.astype(column.dtype)
-    if (is_gap := np.isnan(values)).any():
-        if column.default is None:
-            raise ValueError("a required column has a gap")
-        values[is_gap] = column.default
-    return values
 
 
 def _converted(texts: list[bytes], column: Column, na_value: bytes) -> np.ndarray:

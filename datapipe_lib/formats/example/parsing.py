@@ -15,6 +15,7 @@ from datapipe_lib.formats.example.features import (
     FixedLenSequenceFeature,
     VarLenFeature,
 )
+from datapipe_lib.formats.example.fixed_lengths import parse_fixed_lengths
 from datapipe_lib.formats.example.messages import Example, decode
 from datapipe_lib.formats.example.shared_layout import slice_columns
 
@@ -32,6 +33,8 @@ def parse_single_example(
     >>> dp.io.parse_single_example(record, {"label": dp.io.FixedLenFeature([], "int64")})
     {'label': np.int64(3)}
     """
+    if parsed := parse_fixed_lengths(serialized, features):
+        return parsed
     where = "parse_single_example"
     _check(features, where)
     record = one_record(serialized, where, "parse_example")
