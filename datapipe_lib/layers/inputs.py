@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib.arguments import whole_number
-from datapipe_lib.dataset import INFINITE_CARDINALITY, Dataset, Stage, stage_of
+from datapipe_lib.dataset import Dataset, Stage, stage_of
+from datapipe_lib.dataset.endless import is_endless
 from datapipe_lib.elements import STRING, Element, flatten, map_structure, stack, to_array
 from datapipe_lib.elements.nest import outline
 from datapipe_lib.elements.values import to_leaf
@@ -144,7 +145,7 @@ def batches(data: Any, steps: int | None, where: str) -> Iterator[Any]:
         steps = whole_number(where, "steps", steps, minimum=1)
     if isinstance(getattr(data, "stage", None), Stage):
         dataset = Dataset(stage_of(data, where))
-        if steps is None and dataset.cardinality() == INFINITE_CARDINALITY:
+        if steps is None and is_endless(dataset.stage):
             raise ValueError(
                 f"{where}: this dataset never ends. Adapt before repeat(), or pass steps=."
             )

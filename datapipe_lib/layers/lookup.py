@@ -13,10 +13,10 @@ from datapipe_lib.elements import STRING
 from datapipe_lib.encoders.hashing import fingerprint_of
 from datapipe_lib.encoders.values import (
     category_array,
+    flat_values,
     id_array,
     on_values,
     readable,
-    shaped_like,
 )
 from datapipe_lib.errors import FailedPreconditionError, InvalidArgumentError
 from datapipe_lib.formats.files import read_file
@@ -124,7 +124,10 @@ class Lookup(Layer):
         return None if self.given else TokenCounts(self.output_mode == "tf_idf")
 
     def update_summary(self, summary: TokenCounts, batch: Any) -> None:
-        summary.update(on_values(self._typed, batch))
+        if summary.by_document:
+            summary.update(on_values(self._typed, batch))
+        else:
+            summary.add_document(self._typed(flat_values(batch)).ravel().tolist())
 
     def learn(self, summary: TokenCounts) -> None:
         for token in (self.mask_token, self.oov_token):
@@ -178,25 +181,25 @@ class Lookup(Layer):
 
     def _look_up(self, inputs: Any) -> np.ndarray:
         tokens = self._typed(inputs)
-        found = map(self._indices.get, tokens.ravel().tolist(), repeat(_UNKNOWN))
-        ids = shaped_like(tokens, found, np.int64)
-        if (unknown := ids == _UNKNOWN).any():
-            first = len(self._special) - self.num_oov_indices
-            ids[unknown] = first + self._slots(tokens[unknown])
+        return self._ids_of(tokens.ravel().tolist()).reshape(tokens.shape)
+
+    def _ids_of(self, tokens: list[Any]) -> np.ndarray:
+        first = len(self._special) - self.num_oov_indices
+        unknown = first if self.num_oov_indices == 1 else _UNKNOWN
+        ids = np.fromiter(map(self._indices.get, tokens, repeat(unknown)), np.int64, len(tokens))
+        if places := np.flatnonzero(ids == _UNKNOWN).tolist():
+            ids[places] = [first + self._slot(tokens[place]) for place in places]
         return ids
 
-    def _slots(self, unknown: np.ndarray) -> Any:
+    def _slot(self, unknown: Any) -> int:
         """Spread unknown tokens over the slots that are kept for them."""
         if self.num_oov_indices == 0:
             raise InvalidArgumentError(
-                f"{self._where}: {readable(unknown.item(0))!r:.60} is not in the vocabulary, and "
+                f"{self._where}: {readable(unknown)!r:.60} is not in the vocabulary, and "
                 "num_oov_indices=0 leaves no index for unknown tokens. Add it, or allow one."
             )
-        if self.num_oov_indices == 1:
-            return 0
-        if self._dtype != STRING:
-            return unknown % self.num_oov_indices
-        return np.array([fingerprint_of(token) % self.num_oov_indices for token in unknown])
+        number = fingerprint_of(unknown) if self._dtype == STRING else unknown
+        return number % self.num_oov_indices
 
     def _tokens_at(self, inputs: Any) -> np.ndarray:
         ids = id_array(inputs, self._where)

@@ -7,6 +7,7 @@ The numeric ones leave out missing values (NaN), and count them in `missing`.
 
 import math
 from collections import Counter
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -91,6 +92,10 @@ class Extremes:
         return self
 
 
+def _listed(tokens: Any) -> list[Any]:
+    return category_array(flat_values(tokens), "Counts").ravel().tolist()
+
+
 class Counts:
     """How often each token occurs. Tokens are text or whole numbers; each distinct one is kept.
 
@@ -103,7 +108,7 @@ class Counts:
 
     def update(self, values: Any) -> Self:
         """Take in one more batch: dense, ragged or sparse."""
-        self.counts.update(category_array(flat_values(values), "Counts").ravel().tolist())
+        self.counts.update(_listed(values))
         return self
 
     def merge(self, other: "Counts") -> Self:
@@ -113,9 +118,10 @@ class Counts:
 
     def most_common(self, limit: int | None = None) -> list[Any]:
         """List tokens by falling count. Ties go by falling token, so the data's order is moot."""
-        cutoff = min(sorted(self.counts.values(), reverse=True)[:limit], default=0)
+        counts = np.fromiter(self.counts.values(), np.int64, len(self.counts))
+        cutoff = np.sort(counts)[::-1][:limit].min(initial=counts.max(initial=0))
         # Sorting twice is quicker than sorting pairs. The second sort leaves ties as they are.
-        by_token = sorted((token for token, n in self.counts.items() if n >= cutoff), reverse=True)
+        by_token = sorted(compress(self.counts, (counts >= cutoff).tolist()), reverse=True)
         return sorted(by_token, key=self.counts.__getitem__, reverse=True)[:limit]
 
 
@@ -134,13 +140,20 @@ class TokenCounts:
 
     def update(self, tokens: Any) -> Self:
         """Take in one more batch."""
-        self.overall.update(tokens)
-        if self.by_document:
-            is_dense = not isinstance(tokens, RaggedTensor | SparseTensor)
-            for row in np.atleast_1d(to_array(tokens)) if is_dense else tokens:
-                self.in_documents.update(Counts().update(row).counts.keys())
-                self.documents += 1
+        if not self.by_document:
+            self.overall.update(tokens)
+            return self
+        is_dense = not isinstance(tokens, RaggedTensor | SparseTensor)
+        for row in np.atleast_1d(to_array(tokens)) if is_dense else tokens:
+            self.add_document(_listed(row))
         return self
+
+    def add_document(self, tokens: list[Any]) -> None:
+        """Take in one document's tokens, which are `bytes` or `int` already."""
+        self.overall.counts.update(tokens)
+        if self.by_document:
+            self.in_documents.update(set(tokens))
+            self.documents += 1
 
     def merge(self, other: "TokenCounts") -> Self:
         """Take in another summary."""

@@ -16,6 +16,7 @@ from datapipe_lib.layers.inputs import exact
 from datapipe_lib.layers.layer import Layer
 from datapipe_lib.layers.statistics import TokenCounts
 from datapipe_lib.layers.vocabularies import StringLookup
+from datapipe_lib.layers.word_shortcuts import count_words, word_ids
 
 _PUNCTUATION = string.punctuation.encode()
 _STANDARDIZERS = {
@@ -126,10 +127,19 @@ class TextVectorization(Layer):
             raise FailedPreconditionError(
                 "TextVectorization has no vocabulary yet. Call adapt(data), or pass vocabulary=."
             )
-        tokens = self.tokenize(inputs)
+        texts, length = self.standardized(inputs), self.output_sequence_length
         if self.lookup.output_mode != "int":
-            return self.lookup.call(tokens)
-        return fitted(self.lookup.call(tokens), self.output_sequence_length, self.ragged)
+            return self.lookup.call(self._cut(texts))
+        if self._splits_plainly(texts):
+            ids = word_ids(texts.ravel().tolist(), length, self.lookup._ids_of)
+        else:
+            ids = self.lookup.call(self._cut(texts))
+        return fitted(ids, length, self.ragged)
+
+    def _splits_plainly(self, texts: Any) -> bool:
+        is_batch = type(texts) is np.ndarray and texts.ndim and texts.shape[1:] in [(), (1,)]
+        is_usual = self.split == "whitespace" and self.ngrams is None
+        return bool(is_usual and is_batch and texts.dtype == STRING)
 
     def new_summary(self) -> TokenCounts | None:
         return self.lookup.new_summary()
@@ -138,7 +148,10 @@ class TextVectorization(Layer):
         texts = self.standardized(batch)
         if len(getattr(texts, "shape", ())) < 2:
             texts = text_array(texts, self._where).reshape(-1, 1)  # each text is a document
-        summary.update(self._cut(texts))
+        if self._splits_plainly(texts):
+            count_words(texts.ravel().tolist(), summary)
+        else:
+            summary.update(self._cut(texts))
 
     def learn(self, summary: TokenCounts) -> None:
         with _in_our_name():
