@@ -6,10 +6,10 @@ from itertools import cycle
 from datapipe_lib.elements import Element
 
 
-def repeat(passes: Iterator[Iterator[Element]], endless: bool) -> Iterator[Element]:
+def repeat_for_ever(passes: Iterator[Iterator[Element]]) -> Iterator[Element]:
     """Give one pass after another. Repeating nothing for ever would hang, so that ends.
 
-    >>> "".join(repeat(iter([iter("ab"), iter("ba")]), endless=False))
+    >>> "".join(repeat_for_ever(map(iter, ["ab", "ba", "", "never"])))
     'abba'
     """
     for elements in passes:
@@ -17,7 +17,7 @@ def repeat(passes: Iterator[Iterator[Element]], endless: bool) -> Iterator[Eleme
         for element in elements:
             empty = False
             yield element
-        if empty and endless:
+        if empty:
             return
 
 

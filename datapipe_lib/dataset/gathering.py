@@ -41,4 +41,5 @@ def gather(
     """
     while group := list(islice(numbers, size)):
         if len(group) == size or not drop_remainder:
-            yield map_structure(methodcaller("take", np.array(group), axis=0), arrays)
+            rows = np.fromiter(group, np.intp, len(group))
+            yield map_structure(methodcaller("take", rows, 0), arrays)

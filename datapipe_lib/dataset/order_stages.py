@@ -6,6 +6,7 @@ from typing import Any
 
 from datapipe_lib.arguments import whole_number
 from datapipe_lib.dataset import cardinality, chaining, shuffling, threads
+from datapipe_lib.dataset.endless import is_endless
 from datapipe_lib.dataset.run import Run
 from datapipe_lib.dataset.stage import AUTOTUNE, Stage
 from datapipe_lib.elements import Element
@@ -33,7 +34,7 @@ def shuffle_stage(source: Stage, buffer_size: Any, seed: Any, reshuffle: bool | 
         size = None
     else:
         whole_number("shuffle", "buffer_size", size, minimum=1)
-    if size is None and source.cardinality == cardinality.INFINITE_CARDINALITY:
+    if size is None and is_endless(source):
         raise InvalidArgumentError("shuffle: no buffer holds an endless dataset. Shuffle first.")
     seed = None if seed is None else whole_number("shuffle", "seed", seed)
     seeds, reshuffle = shuffle_seeds(seed), reshuffle is None or bool(reshuffle)
@@ -64,7 +65,8 @@ def repeat_stage(source: Stage, count: Any) -> Stage:
     def produce(run: Run) -> Iterator[Element]:
         if count == 0:
             return iter(())
-        return chaining.repeat(chain([run.input()], later_passes(run)), endless=count is None)
+        passes = chain([run.input()], later_passes(run))
+        return chaining.repeat_for_ever(passes) if count is None else chain.from_iterable(passes)
 
     length = cardinality.of_repeat(source.cardinality, count)
     return same_elements(source, "repeat", {"count": count}, produce, length)
@@ -118,6 +120,9 @@ def prefetch_stage(source: Stage, buffer_size: Any) -> Stage:
     depth = threads.AUTOTUNE_DEPTH if size == AUTOTUNE else size
 
     def produce(run: Run) -> Iterator[Element]:
-        return threads.prefetch(run.input(), depth, run.threads(1)) if depth else run.input()
+        if depth == 0:
+            return run.input()
+        on_thread = run.threads(1)
+        return threads.prefetch(run.input(), depth, on_thread)
 
     return same_elements(source, "prefetch", {"buffer_size": size}, produce)

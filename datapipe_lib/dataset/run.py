@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Generator, Iterator
+from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeAlias
 from weakref import WeakKeyDictionary
 
@@ -43,6 +44,7 @@ class Run:
         self.on_error: Callable[[Exception], None] | None = parent.on_error if parent else None
         self.memory = look.memory_of(stage) if look else stage.memory
         self.pass_number = self.memory.next_pass()
+        self._is_on_thread: bool = bool(parent and (parent._is_on_thread or parent._pools))
         self._stopped = False
         self._opened: WeakKeyDictionary[Generator[Element, None, None], Run] = WeakKeyDictionary()
         self._opening = threading.RLock()
@@ -51,12 +53,13 @@ class Run:
 
     def start(self) -> Iterator[Element]:
         """Give the stage's elements."""
-        elements = self._serve(self.stage.produce(self))
+        elements = self.stage.produce(self)
+        if self.parent is None or self._is_guarded():
+            elements = self._serve(elements)
+        if not isinstance(elements, Generator):
+            return chain(elements)  # which, like a generator, lets go of its input at the end
         if self.parent:
-            with self.parent._opening:
-                self.parent._opened[elements] = self
-                if self.parent._stopped:
-                    self._stop()
+            self.parent._adopt(elements, self)
         return self.look.observe(self, elements) if self.look else elements
 
     def input(self, index: int = 0) -> Iterator[Element]:
@@ -68,7 +71,10 @@ class Run:
         return Run(stage, self.look, self, (*self.place, INNER)).start()
 
     def threads(self, count: int) -> Submit:
-        """Give a function that runs tasks on up to `count` threads, which end with the stage."""
+        """Give a function that runs tasks on up to `count` threads, which end with the stage.
+
+        Call this before you open an input that those threads will read, or it cannot be stopped.
+        """
         from concurrent.futures import ThreadPoolExecutor  # slow to import, and often not needed
 
         workers, look = self._workers, self.look
@@ -85,6 +91,19 @@ class Run:
         if self.on_error is None:
             raise error
         self.on_error(error)
+
+    def _is_guarded(self) -> bool:
+        """Say whether the elements must go through `_serve`, which costs a little for each."""
+        return bool(self._is_on_thread or self._pools or self.on_error or self.look)
+
+    def _adopt(self, elements: Generator[Element, None, None], run: "Run") -> None:
+        """Have the nearest stage that goes through `_serve` stop and close `elements`."""
+        if self.parent and not self._is_guarded():
+            return self.parent._adopt(elements, run)
+        with self._opening:
+            self._opened.setdefault(elements, run)
+            if self._stopped:
+                run._stop()
 
     def _serve(self, elements: Iterator[Element]) -> Generator[Element, None, None]:
         try:

@@ -7,6 +7,7 @@ from itertools import count
 from datapipe_lib.dataset.run import Run
 from datapipe_lib.dataset.stage import Stage
 from datapipe_lib.elements import Element
+from datapipe_lib.wording import explained
 
 _MOST_REPORTED = 3
 
@@ -23,8 +24,7 @@ def ignore_errors_stage(source: Stage, log_warning: bool) -> Stage:
 
         def report(error: Exception) -> None:
             if next(errors) <= _MOST_REPORTED or log_warning:
-                notes = "".join(f" ({note})" for note in getattr(error, "__notes__", ()))
-                say(f"skipped {type(error).__name__}: {error}{notes}")
+                say(f"skipped {explained(error)}")
 
         def with_total(elements: Iterator[Element]) -> Iterator[Element]:
             try:

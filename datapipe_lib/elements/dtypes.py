@@ -23,6 +23,8 @@ def as_dtype(kind: Any) -> np.dtype:
     >>> as_dtype("uint8"), as_dtype(float), as_dtype(str)
     (dtype('uint8'), dtype('float32'), dtype('O'))
     """
+    if isinstance(kind, np.dtype) and kind.kind not in "SUT":
+        return kind
     if kind is float:
         return np.dtype(np.float32)
     if isinstance(kind, str) and kind == "string":

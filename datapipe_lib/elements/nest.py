@@ -12,8 +12,10 @@ def map_structure(function: Callable[..., Any], nest: Element, *others: Element)
     >>> map_structure(max, (1, {"a": 5}), (2, {"a": 3}))
     (2, {'a': 5})
     """
-    if not isinstance(nest, tuple | dict):
+    if not isinstance(nest, (tuple, dict)):
         return function(nest, *others)
+    if type(nest) is tuple and not others:  # by far the most usual nest, and cheaper this way
+        return tuple([map_structure(function, part) for part in nest])
     for other in others:
         check_same_parts(nest, other)
     if isinstance(nest, dict):

@@ -27,7 +27,7 @@ def stack(elements: Sequence[Element]) -> Element:
     """
     try:
         return _stack(elements)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, KeyError):
         raise _cannot_stack(elements) from None
 
 
@@ -39,8 +39,8 @@ def _stack(parts: Sequence[Any]) -> Element:
     if isinstance(first, tuple):
         return tuple_like(first, map(_stack, zip(*parts, strict=True)))
     if isinstance(first, dict):
-        for part in parts:
-            check_same_parts(first, part)
+        if len(set(map(len, parts))) > 1:
+            raise TypeError
         return {key: _stack([part[key] for part in parts]) for key in first}
     if isinstance(first, bytes):
         return np.fromiter(parts, STRING, len(parts))

@@ -19,17 +19,21 @@ def to_element(value: Any) -> Element:
     >>> to_element([[1, 2], {"name": "a"}])
     (array([1, 2], dtype=int32), {'name': b'a'})
     """
-    if type(value) in _READY:
+    kind = type(value)
+    if kind in _READY:
         return value
-    return _converted(tuple(value) if type(value) is list else value)
+    if kind is not tuple and kind is not list:
+        return _converted(value)
+    parts = []
+    for part in value:
+        parts.append(part if type(part) in _READY else _converted(part))
+    return tuple(parts)
 
 
 def _converted(value: Any) -> Element:
     kind = type(value)
     if kind in _READY or (kind is np.ndarray and value.ndim and value.dtype.kind in "biufc"):
         return value
-    if kind is tuple:
-        return tuple([part if type(part) in _READY else _converted(part) for part in value])
     if isinstance(value, tuple):
         return tuple_like(value, map(_converted, value))
     if isinstance(value, Mapping):
