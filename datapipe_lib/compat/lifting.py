@@ -1,7 +1,7 @@
 """Carry values between the library's spelling and TensorFlow's, and lift functions across."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,8 @@ from datapipe_lib.compat.tensor import Lazy, Tensor, Wrapper
 from datapipe_lib.elements.dtypes import SCALAR_TYPES
 
 _WRAPPERS: dict[type, type[Wrapper]] = {}
-# These functions run several times for each element, so they go by exact types first.
+# These functions run several times for each element, so they go by exact types first, and use
+# loops, which before Python 3.12 are quicker than short comprehensions.
 _TENSORS = {np.ndarray, bytes, *SCALAR_TYPES}
 _PLAIN: set[type] = set()  # the types that `unwrap` has found to need nothing
 
@@ -35,18 +36,32 @@ def wrap(value: Any) -> Any:
     >>> wrap({"n": np.int64(3)})
     {'n': <tf.Tensor: shape=(), dtype=int64, numpy=3>}
     """
-    if type(value) in _TENSORS or isinstance(value, (np.ndarray, np.generic, bytes)):
+    kind = type(value)
+    if kind in _TENSORS:
         return Tensor(value)
-    if type(value) is list:
-        return [Tensor(part) if type(part) in _TENSORS else wrap(part) for part in value]
-    if isinstance(value, (tuple, list, dict)):
+    if kind is list:
+        return _wrapped_parts(value)
+    if kind is tuple:
+        return tuple(_wrapped_parts(value))
+    if kind is dict:
+        return {key: wrap(part) for key, part in value.items()}
+    if isinstance(value, (np.ndarray, np.generic, bytes)):
+        return Tensor(value)
+    if is_nested(value):
         return map_parts(wrap, value)
-    for kind in type(value).__mro__:
-        if wrapper := _WRAPPERS.get(kind):
+    for base in kind.__mro__:
+        if wrapper := _WRAPPERS.get(base):
             wrapped = object.__new__(wrapper)
             wrapped.unwrapped = value
             return wrapped
     return value
+
+
+def _wrapped_parts(parts: Iterable[Any]) -> list[Any]:
+    wrapped = []
+    for part in parts:
+        wrapped.append(Tensor(part) if type(part) in _TENSORS else wrap(part))
+    return wrapped
 
 
 def unwrap(value: Any) -> Any:
@@ -61,10 +76,10 @@ def unwrap(value: Any) -> Any:
     if kind in _PLAIN:
         return value
     if kind is tuple:
-        return tuple([part.unwrapped if type(part) is Tensor else unwrap(part) for part in value])
+        return tuple(_unwrapped_parts(value))
     if kind is DType:
         return value.dtype
-    if isinstance(value, (list, dict, tuple)):
+    if isinstance(value, (dict, list, tuple)):
         parts = value.values() if isinstance(value, dict) else value
         return value if _PLAIN.issuperset(map(type, parts)) else map_parts(unwrap, value)
     if isinstance(value, Wrapper):
@@ -73,6 +88,13 @@ def unwrap(value: Any) -> Any:
         return plain_shape(value)
     _PLAIN.add(kind)
     return value
+
+
+def _unwrapped_parts(parts: Iterable[Any]) -> list[Any]:
+    unwrapped = []
+    for part in parts:
+        unwrapped.append(part.unwrapped if type(part) is Tensor else unwrap(part))
+    return unwrapped
 
 
 def lift(function: Callable[..., Any], *, sees_tensors: bool = False) -> Callable[..., Any]:
@@ -90,10 +112,12 @@ def lift(function: Callable[..., Any], *, sees_tensors: bool = False) -> Callabl
     def lifted(*args: Any, name: str | None = None, **kwargs: Any) -> Any:
         try:
             if sees_tensors:
-                return wrap(function(*args, **kwargs))
-            if kwargs:
-                return wrap(function(*unwrap(args), **unwrap(kwargs)))
-            return wrap(function(unwrap(args[0])) if len(args) == 1 else function(*unwrap(args)))
+                result = function(*args, **kwargs)
+            elif kwargs:
+                result = function(*_unwrapped_parts(args), **unwrap(kwargs))
+            else:
+                result = function(*_unwrapped_parts(args))
+            return Tensor(result) if type(result) in _TENSORS else wrap(result)
         except Exception:  # sorted out only now, so that a call that works pays nothing for it
             mended = kwargs and mended_keywords(function, kwargs)
             if holds_lazy((args, mended)):
@@ -129,7 +153,10 @@ def lower(function: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(function, updated=())
     def lowered(*args: Any) -> Any:
-        result = function(wrap(args[0])) if len(args) == 1 else function(*wrap(list(args)))
+        if len(args) == 1 and type(args[0]) in _TENSORS:
+            result = function(Tensor(args[0]))
+        else:
+            result = function(*_wrapped_parts(args))
         return result.unwrapped if type(result) is Tensor else unwrap(result)
 
     return lowered

@@ -45,12 +45,11 @@ def convert(value: Any, dtype: Any = None) -> Any:
         if dtype is not None and dtype_of(held) != as_dtype(dtype):
             raise dtypes_differ(as_dtype(dtype), dtype_of(held))
         return held
-    if isinstance(value, (list, tuple)) and any(isinstance(item, Tensor) for item in value):
-        parts = [item.unwrapped if type(item) is Tensor else None for item in value]
-        kinds = set(map(type, parts))
-        if dtype is None and len(kinds) == 1 and kinds <= SCALAR_TYPES:  # alike already
-            return np.array(parts, kinds.pop())
-        return to_value(alike(value, dtype))
+    if isinstance(value, (list, tuple)):
+        if dtype is None and (scalars := _alike_scalars(value)):
+            return np.fromiter(scalars, type(scalars[0]), len(scalars))
+        if any(isinstance(item, Tensor) for item in value):
+            return to_value(alike(value, dtype))
     if dtype is not None and not hasattr(value, "__array__"):
         wanted, found = as_dtype(dtype), to_array(value)
         fits = {"b": "b", "i": "biu", "u": "biu", "f": "biuf", "O": "O"}[wanted.kind]
@@ -60,6 +59,17 @@ def convert(value: Any, dtype: Any = None) -> Any:
                 "Use tf.cast."
             )
     return to_value(value, dtype)
+
+
+def _alike_scalars(values: Any) -> list[Any] | None:
+    """A fast path for `alike`: unwrap tensors that are all single numbers of one dtype."""
+    scalars: list[Any] = []
+    for value in values:
+        if type(value) is not Tensor:
+            return None
+        scalars.append(value.unwrapped)
+    kinds = set(map(type, scalars))
+    return scalars if len(kinds) == 1 and kinds <= SCALAR_TYPES else None
 
 
 def alike(values: Any, dtype: Any = None) -> list[Any]:
@@ -101,60 +111,59 @@ def _true_divide(x: Any, y: Any) -> Any:
     return x / y
 
 
-def _dividing(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    def divide(x: Any, y: Any) -> Any:
-        has_zero = y == 0 if type(y) is int else not np.all(y)
-        if has_zero and np.result_type(x, y).kind in "iu":
-            raise InvalidArgumentError("Integer division by zero.")
-        return operation(x, y)
-
-    return divide
-
-
 # NumPy gives a Python number the tensor's dtype, so these pairs need no conversion.
 _TAKES: dict[type, set[type]] = {
     number: {scalar for scalar in SCALAR_TYPES if np.dtype(scalar).kind in kinds}
     for number, kinds in [(int, "iuf"), (float, "f")]
 }
+_DIVISIONS = (operator.floordiv, operator.mod)
+_IF_UNLIKE = {operator.eq: False, operator.ne: True}  # the answer for what cannot be compared
 
 
-def _binary(operation: Callable[[Any, Any], Any], reflected: bool = False) -> Any:
+def _binary(operation: Callable[[Any, Any], Any]) -> Any:
+    """Make an operator's method, with a fast path for the likes of `x * 2`."""
+    needs_positive = operation in (*_DIVISIONS, operator.pow)  # to be sure not to fail
+
     def method(self: "Tensor", other: Any) -> Any:
         mine = self.unwrapped
-        held = mine.dtype.type if type(mine) is np.ndarray else type(mine)
-        if held not in _TAKES.get(type(other), ()):
-            dtype = dtype_of(mine)
-            if getattr(other, "__array_priority__", 0) > self.__array_priority__:
-                return NotImplemented
-            other = convert(other, dtype)
-            if dtype == STRING:
-                mine, other = to_array(mine), to_array(other)
-        try:
-            return Tensor(operation(other, mine) if reflected else operation(mine, other))
-        except ValueError as error:
-            raise InvalidArgumentError(str(error)) from None
+        held = type(mine) if type(mine) in SCALAR_TYPES else dtype_of(mine).type
+        if held in _TAKES.get(type(other), ()) and (not needs_positive or other > 0):
+            return Tensor(operation(mine, other))
+        return _combined(operation, self, other)
 
     return method
+
+
+def _combined(
+    operation: Callable[[Any, Any], Any], tensor: "Tensor", other: Any, reflected: bool = False
+) -> Any:
+    if other is None and operation in _IF_UNLIKE:
+        return _IF_UNLIKE[operation]
+    mine = tensor.unwrapped
+    dtype = dtype_of(mine)
+    if getattr(other, "__array_priority__", 0) > tensor.__array_priority__:
+        return NotImplemented
+    if dtype.type not in _TAKES.get(type(other), ()):
+        other = convert(other, dtype)
+    if dtype == STRING:
+        mine, other = to_array(mine), to_array(other)
+    left, right = (other, mine) if reflected else (mine, other)
+    if operation in _DIVISIONS and dtype.kind in "iu" and not np.all(right):
+        raise InvalidArgumentError("Integer division by zero.")
+    try:
+        return Tensor(operation(left, right))
+    except ValueError as error:
+        if operation in _IF_UNLIKE and "broadcast" in str(error):
+            return Tensor(np.bool_(_IF_UNLIKE[operation]))
+        raise InvalidArgumentError(str(error)) from None
+
+
+def _plain(operation: Callable[[Any, Any], Any], reflected: bool = False) -> Any:
+    return lambda self, other: _combined(operation, self, other, reflected)
 
 
 def _arithmetic(operation: Callable[[Any, Any], Any]) -> tuple[Any, Any]:
-    return _binary(operation), _binary(operation, reflected=True)
-
-
-def _equality(operation: Callable[[Any, Any], Any], otherwise: bool) -> Any:
-    compare = _binary(operation)
-
-    def method(self: "Tensor", other: Any) -> Any:
-        if other is None:
-            return otherwise
-        try:
-            return compare(self, other)
-        except InvalidArgumentError as error:
-            if "broadcast" not in str(error):
-                raise
-            return Tensor(np.bool_(otherwise))
-
-    return method
+    return _binary(operation), _plain(operation, reflected=True)
 
 
 class Tensor(Wrapper):
@@ -247,16 +256,16 @@ class Tensor(Wrapper):
     __sub__, __rsub__ = _arithmetic(operator.sub)
     __mul__, __rmul__ = _arithmetic(operator.mul)
     __truediv__, __rtruediv__ = _arithmetic(_true_divide)
-    __floordiv__, __rfloordiv__ = _arithmetic(_dividing(operator.floordiv))
-    __mod__, __rmod__ = _arithmetic(_dividing(operator.mod))
+    __floordiv__, __rfloordiv__ = _arithmetic(operator.floordiv)
+    __mod__, __rmod__ = _arithmetic(operator.mod)
     __pow__, __rpow__ = _arithmetic(operator.pow)
-    __matmul__, __rmatmul__ = _arithmetic(operator.matmul)
+    __matmul__, __rmatmul__ = _plain(operator.matmul), _plain(operator.matmul, reflected=True)
     __and__, __rand__ = _arithmetic(operator.and_)
     __or__, __ror__ = _arithmetic(operator.or_)
     __xor__, __rxor__ = _arithmetic(operator.xor)
     __lt__, __le__ = _binary(operator.lt), _binary(operator.le)
     __gt__, __ge__ = _binary(operator.gt), _binary(operator.ge)
-    __eq__, __ne__ = _equality(operator.eq, False), _equality(operator.ne, True)
+    __eq__, __ne__ = _binary(operator.eq), _binary(operator.ne)
     __hash__ = None  # type: ignore[assignment]
 
     def _shown(self, show: Callable[[Any], str]) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib.compat.lifting import lift, unwrap
-from datapipe_lib.compat.tensor import convert
+from datapipe_lib.compat.tensor import Tensor, convert
 from datapipe_lib.elements import STRING
 from datapipe_lib.errors import InvalidArgumentError
 
@@ -50,7 +50,7 @@ def array(value: Any) -> np.ndarray:
     >>> array([1.5])
     array([1.5], dtype=float32)
     """
-    held = convert(value)
+    held = value.unwrapped if type(value) is Tensor else convert(value)
     return np.asarray(held, STRING if isinstance(held, bytes) else None)
 
 
