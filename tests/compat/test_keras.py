@@ -106,3 +106,16 @@ def test_get_file_keeps_nothing_that_is_wrong(get_file, tmp_path):
     with pytest.raises(dp.errors.DataLossError, match="cannot be unpacked"):
         get_file("bad.tar.gz", extract=True)
     assert [path.name for path in (tmp_path / "datasets").iterdir()] == ["bad.tar.gz"]
+
+
+def test_a_table_refuses_a_file_with_an_empty_line(tmp_path):
+    (tmp_path / "words").write_bytes(b"a\n\nb\n")
+    with pytest.raises(tf.errors.InvalidArgumentError, match="line 2 is empty"):
+        tf.lookup.TextFileInitializer(tmp_path / "words", tf.string, -2, tf.int64, -1)
+
+
+def test_predict_refuses_an_endless_dataset():
+    with pytest.raises(ValueError, match="Pass steps="):
+        tf.keras.Sequential([layers.Rescaling(2)]).predict(
+            tf.data.Dataset.range(2).batch(1).repeat()
+        )
