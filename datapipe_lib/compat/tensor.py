@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib.compat.dtypes import DType
+from datapipe_lib.compat.operators import DIVISIONS, IF_UNLIKE, Operation, operate, true_divide
 from datapipe_lib.compat.shapes import TensorShape
 from datapipe_lib.elements import STRING, as_dtype, dtype_name, to_array, to_value
 from datapipe_lib.elements.dtypes import SCALAR_TYPES
@@ -104,66 +105,44 @@ def dtypes_differ(one: np.dtype, other: np.dtype) -> InvalidArgumentError:
     )
 
 
-def _true_divide(x: Any, y: Any) -> Any:
-    dtype = np.result_type(x, y)
-    if dtype.kind in "iu" and dtype.itemsize <= 2:
-        return np.true_divide(x, y, dtype=np.float32)
-    return x / y
-
-
 # NumPy gives a Python number the tensor's dtype, so these pairs need no conversion.
 _TAKES: dict[type, set[type]] = {
     number: {scalar for scalar in SCALAR_TYPES if np.dtype(scalar).kind in kinds}
     for number, kinds in [(int, "iuf"), (float, "f")]
 }
-_DIVISIONS = (operator.floordiv, operator.mod)
-_IF_UNLIKE = {operator.eq: False, operator.ne: True}  # the answer for what cannot be compared
 
 
-def _binary(operation: Callable[[Any, Any], Any]) -> Any:
-    """Make an operator's method, with a fast path for the likes of `x * 2`."""
-    needs_positive = operation in (*_DIVISIONS, operator.pow)  # to be sure not to fail
+def _binary(operation: Operation, reflected: bool = False) -> Any:
+    def method(self: "Tensor", other: Any) -> Any:
+        if other is None and operation in IF_UNLIKE:
+            return IF_UNLIKE[operation]
+        if getattr(other, "__array_priority__", 0) > self.__array_priority__:
+            return NotImplemented
+        mine = self.unwrapped
+        if dtype_of(mine).type not in _TAKES.get(type(other), ()):
+            other = convert(other, dtype_of(mine))
+        return Tensor(operate(operation, *((other, mine) if reflected else (mine, other))))
+
+    return method
+
+
+def _quick(operation: Operation) -> Any:
+    """Put a fast path for the likes of `x * 2` in front of `_binary`."""
+    plain = _binary(operation)
+    needs_positive = operation in (*DIVISIONS, operator.pow)  # to be sure not to fail
 
     def method(self: "Tensor", other: Any) -> Any:
         mine = self.unwrapped
         held = type(mine) if type(mine) in SCALAR_TYPES else dtype_of(mine).type
         if held in _TAKES.get(type(other), ()) and (not needs_positive or other > 0):
             return Tensor(operation(mine, other))
-        return _combined(operation, self, other)
+        return plain(self, other)
 
     return method
 
 
-def _combined(
-    operation: Callable[[Any, Any], Any], tensor: "Tensor", other: Any, reflected: bool = False
-) -> Any:
-    if other is None and operation in _IF_UNLIKE:
-        return _IF_UNLIKE[operation]
-    mine = tensor.unwrapped
-    dtype = dtype_of(mine)
-    if getattr(other, "__array_priority__", 0) > tensor.__array_priority__:
-        return NotImplemented
-    if dtype.type not in _TAKES.get(type(other), ()):
-        other = convert(other, dtype)
-    if dtype == STRING:
-        mine, other = to_array(mine), to_array(other)
-    left, right = (other, mine) if reflected else (mine, other)
-    if operation in _DIVISIONS and dtype.kind in "iu" and not np.all(right):
-        raise InvalidArgumentError("Integer division by zero.")
-    try:
-        return Tensor(operation(left, right))
-    except ValueError as error:
-        if operation in _IF_UNLIKE and "broadcast" in str(error):
-            return Tensor(np.bool_(_IF_UNLIKE[operation]))
-        raise InvalidArgumentError(str(error)) from None
-
-
-def _plain(operation: Callable[[Any, Any], Any], reflected: bool = False) -> Any:
-    return lambda self, other: _combined(operation, self, other, reflected)
-
-
-def _arithmetic(operation: Callable[[Any, Any], Any]) -> tuple[Any, Any]:
-    return _binary(operation), _plain(operation, reflected=True)
+def _arithmetic(operation: Operation) -> tuple[Any, Any]:
+    return _quick(operation), _binary(operation, reflected=True)
 
 
 class Tensor(Wrapper):
@@ -255,17 +234,17 @@ class Tensor(Wrapper):
     __add__, __radd__ = _arithmetic(operator.add)
     __sub__, __rsub__ = _arithmetic(operator.sub)
     __mul__, __rmul__ = _arithmetic(operator.mul)
-    __truediv__, __rtruediv__ = _arithmetic(_true_divide)
+    __truediv__, __rtruediv__ = _arithmetic(true_divide)
     __floordiv__, __rfloordiv__ = _arithmetic(operator.floordiv)
     __mod__, __rmod__ = _arithmetic(operator.mod)
     __pow__, __rpow__ = _arithmetic(operator.pow)
-    __matmul__, __rmatmul__ = _plain(operator.matmul), _plain(operator.matmul, reflected=True)
+    __matmul__, __rmatmul__ = _binary(operator.matmul), _binary(operator.matmul, reflected=True)
     __and__, __rand__ = _arithmetic(operator.and_)
     __or__, __ror__ = _arithmetic(operator.or_)
     __xor__, __rxor__ = _arithmetic(operator.xor)
-    __lt__, __le__ = _binary(operator.lt), _binary(operator.le)
-    __gt__, __ge__ = _binary(operator.gt), _binary(operator.ge)
-    __eq__, __ne__ = _binary(operator.eq), _binary(operator.ne)
+    __lt__, __le__ = _quick(operator.lt), _quick(operator.le)
+    __gt__, __ge__ = _quick(operator.gt), _quick(operator.ge)
+    __eq__, __ne__ = _quick(operator.eq), _quick(operator.ne)
     __hash__ = None  # type: ignore[assignment]
 
     def _shown(self, show: Callable[[Any], str]) -> str:
