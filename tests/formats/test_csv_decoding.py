@@ -143,6 +143,13 @@ def test_decimals_at_once_are_exactly_pythons(fields):
         assert repr(numbers[0].tolist()) == repr([float(field or "nan") for field in fields])
 
 
+@pytest.mark.parametrize("text", ["\u2212310.75", "(310.75)", "310.75-", "$5"])
+def test_an_oddly_written_number_is_not_taken_for_a_gap(text):
+    with pytest.raises(dp.errors.InvalidArgumentError, match="keep the text") as caught:
+        dp.io.decode_csv(text, [0.0])
+    assert "na_value" not in str(caught.value)
+
+
 @pytest.mark.parametrize("delimiter", "5-.")
 def test_a_delimiter_that_numbers_hold_still_delimits(delimiter):
     with pytest.raises(dp.errors.InvalidArgumentError, match="expected 1 fields, but found 2"):

@@ -128,6 +128,8 @@ def _not_a_number(text: bytes, dtype: np.dtype) -> FieldError:
         )
     if re.fullmatch(rb"\s*[+-]?\d+([,.' _]\d+)+\s*", text):
         advice = "For decimal commas or thousands separators, use dp.read_csv."
+    elif re.search(rb"\d", text):  # such as (310.75), which na_value would turn into a gap
+        advice = 'Make the column\'s default "" to keep the text, and convert it yourself.'
     else:
         advice = (
             f"If it marks a gap, pass na_value={shown(text)}. "
