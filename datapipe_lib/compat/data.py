@@ -1,8 +1,8 @@
 """`tf.data.Dataset`: the library's dataset, with tensors going in and out of your functions."""
 
 import functools
-from collections.abc import Callable, Iterator
-from itertools import islice
+from collections.abc import Callable
+from itertools import chain, islice
 from types import SimpleNamespace
 from typing import Any
 
@@ -41,27 +41,18 @@ class Options:
         self.experimental_distribute = SimpleNamespace()
 
 
-class DatasetIterator:
-    """One pass over a dataset.
+class DatasetIterator(chain[Any]):
+    """One pass over a dataset. As a `chain` of that one pass, it adds nothing to a step's cost.
 
     >>> print(iter(Dataset.range(3)).get_next())
     tf.Tensor(0, shape=(), dtype=int64)
     """
 
-    def __init__(self, elements: Iterator[Any]) -> None:
-        self._elements = elements
-
-    def __iter__(self) -> "DatasetIterator":
-        return self
-
-    def __next__(self) -> Any:
-        return next(self._elements)
-
-    next = __next__
+    next = chain.__next__
 
     def get_next(self) -> Any:
         """Give the next element, or raise `OutOfRangeError` at the end."""
-        for element in self._elements:
+        for element in self:
             return element
         raise OutOfRangeError("End of sequence: this pass has given all its elements.")
 
