@@ -11,9 +11,9 @@ from lab_driver import Lab, chromium, jupyterlab
 PRESSES = 20
 CASES = {  # the call: its slider, and the part that is redrawn last
     "shuffle_explorer(large=False)": ("Seed", ".dp-shuffle"),
-    "shuffle_explorer()": ("Seed", ".dp-mixing"),
-    "shuffle_explorer(size=24, epochs=3)": ("Seed", ".dp-mixing"),
-    "mixing_explorer()": ("Seed", ".dp-mixing"),
+    "shuffle_explorer()": ("Seed", ".dp-panel"),
+    "shuffle_explorer(size=24, epochs=3)": ("Seed", ".dp-panel"),
+    "mixing_explorer()": ("Seed", ".dp-panel"),
     "rotation_explorer()": ("Degrees", ".dp-turns"),
 }
 STOPWATCH = """(explorer, part) => {
@@ -32,7 +32,7 @@ def main() -> None:
         page = lab.run(["import datapipe_lib as dp", *(f"dp.widgets.{call}" for call in CASES)])
         for number, (call, (label, part)) in enumerate(CASES.items()):
             explorer = page.locator(".dp-explorer").nth(number)
-            explorer.locator(part).wait_for()
+            explorer.locator(part).first.wait_for()
             handle = explorer.locator(".widget-slider", has_text=label).get_by_role("slider")
             times = []
             for _ in range(PRESSES):

@@ -34,7 +34,7 @@ def classes_per_batch(batches: Iterable[ArrayLike]) -> float:
     >>> classes_per_batch([[0, 0, 0], [0, 1, 2]])
     2.0
     """
-    counts = [len(np.unique(batch)) for batch in batches]
+    counts = [len(set(np.ravel(batch).tolist())) for batch in batches]
     return sum(counts) / max(len(counts), 1)
 
 

@@ -85,9 +85,9 @@ def _figure(
     for boundary in boundaries:
         above.axvline(boundary, color=COLORS[5], linewidth=1.2, linestyle="--")
     above.set_xlabel(name, parse_math=False)
-    above.set_ylabel("values")
+    above.set_ylabel("count")
     above.grid(False)
     below.bar_label(below.bar(range(len(counts)), counts, color=_SHADES), fontsize=8)
-    below.set(xticks=range(len(counts)), xlabel="bin", ylabel="values", ymargin=0.25)
+    below.set(xticks=range(len(counts)), xlabel="bin", ylabel="count", ymargin=0.25)
     below.grid(False)
     return figure

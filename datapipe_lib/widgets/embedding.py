@@ -147,8 +147,8 @@ class EmbeddingMap(Drawing):
             axes.plot(*path[-1], "o", color=COLORS[color])
             offset = (0, _LABEL_HEIGHTS[ranks[row] % len(_LABEL_HEIGHTS)])
             axes.annotate(name, path[-1], offset, **_LABEL_STYLE)
-        axes.set(
-            title="The rows after training, and the paths that they took", xmargin=0.15, ymargin=0.2
-        )
+        room = [0, 0.35 * np.ptp(self.points[..., 1])]  # for the labels above and below
+        axes.update_datalim([*(self.points[-1] - room), *(self.points[-1] + room)])
+        axes.set(title="The rows after training, and the paths that they took", xmargin=0.15)
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # missing glyphs
             return as_png(figure)

@@ -38,7 +38,7 @@ def inspect_records(path: Any, message_type: Any = None, *, thorough: bool = Fal
     if message_type is not None and not hasattr(message_type, "DESCRIPTOR"):
         raise TypeError(
             f"inspect_records: message_type must be a protobuf class, but it is "
-            f"{message_type!r:.60}. The compression is recognised without being named."
+            f"{message_type!r:.60}. The compression is recognized without being named."
         )
     return Inspection(Survey(local_path(path, "inspect_records"), thorough), message_type)
 

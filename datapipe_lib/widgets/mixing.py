@@ -76,29 +76,33 @@ class Mixing(Drawing):
 
     _esm = script("mixing.js")
     _css = styles("mixing.css")
-    views = traitlets.Unicode().tag(sync=True)  # JSON
+    heading = traitlets.Unicode().tag(sync=True)
+    counts: traitlets.List[int] = traitlets.List().tag(sync=True)  # of each label
+    chosen = traitlets.Unicode().tag(sync=True)  # a view, as JSON
+    perfect = traitlets.Unicode().tag(sync=True)
 
-    def load(self, recipe: Recipe, heading: str = "") -> None:
-        """Run the recipe over the positions of the sorted digits, and show the result."""
-        perfect = Recipe(
-            recipe.size, recipe.size, recipe.seed, recipe.epochs, batch_size=recipe.batch_size
+    def __init__(self, heading: str = "The shuffle") -> None:
+        labels = sorted_labels()
+        self._yardstick: Recipe | None = None
+        super().__init__(
+            heading=f"{heading}: {len(labels):,} MNIST digits, sorted by label",
+            counts=np.bincount(labels).tolist(),
         )
+
+    def load(self, recipe: Recipe) -> None:
+        """Run the recipe over the positions of the sorted digits, and show the result."""
+        # The perfect shuffle has a seed of its own, so that it holds still and is seldom redrawn.
+        yardstick = Recipe(recipe.size, recipe.size, 0, recipe.epochs, batch_size=recipe.batch_size)
+        if yardstick != self._yardstick:
+            self._yardstick, self.perfect = yardstick, _view("Perfect shuffle", yardstick)
         unit = " batches" * recipe.comes_first("batch")
-        self._views = [
-            _view(f"Buffer of {recipe.buffer_size:,}{unit}", recipe),
-            _view("Perfect shuffle", perfect),
-        ]
-        heading = f"{heading or 'The shuffle'}: {recipe.size:,} MNIST digits, sorted by label"
-        counts = np.bincount(sorted_labels()).tolist()
-        whole = {"heading": heading, "counts": counts, "views": self._views}
-        self.views = json.dumps(whole, separators=(",", ":"))
+        self.chosen = _view(f"Buffer of {recipe.buffer_size:,}{unit}", recipe)
 
     def picture(self) -> Figure:
-        figure, colors = (
-            new_figure(8, 2.8),
-            np.array([tint_color(digit / 9) for digit in range(10)]),
-        )
-        for axes, view in zip(figure.subplots(1, 2, sharey=True), self._views, strict=True):
+        figure = new_figure(8, 2.8)
+        colors = np.array([tint_color(digit / 9) for digit in range(10)])
+        views = map(json.loads, (self.chosen, self.perfect))
+        for axes, view in zip(figure.subplots(1, 2, sharey=True), views, strict=True):
             order = np.concatenate(view["batches"])
             axes.scatter(range(len(order)), order, 3, colors[sorted_labels()[order]] * 0.8)
             axes.set(title=f"{view['title']}: {view['summary']}", xlabel="output position")
@@ -106,11 +110,12 @@ class Mixing(Drawing):
         return figure
 
 
-def _view(title: str, recipe: Recipe) -> dict[str, Any]:
+def _view(title: str, recipe: Recipe) -> str:
     batches = list(recipe.dataset())
     mix = classes_per_batch(sorted_labels()[batch] for batch in batches)
     summary = f"{mix:.1f} classes in a batch"
-    return {"title": title, "summary": summary, "batches": [each.tolist() for each in batches]}
+    view = {"title": title, "summary": summary, "batches": [each.tolist() for each in batches]}
+    return json.dumps(view, separators=(",", ":"))
 
 
 class MixingExplorer(Explorer):

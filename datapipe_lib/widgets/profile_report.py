@@ -10,6 +10,7 @@ from datapipe_lib.insight.timing import advice as profile_advice
 from datapipe_lib.insight.timing.profile import Profile, measure
 from datapipe_lib.widgets.pictures import COLORS
 from datapipe_lib.widgets.timeline import WAITING, Block, lanes_html, swatch, tint
+from datapipe_lib.wording import counted
 
 _HEADINGS = ("stage", "elements", "own time", "waiting", "share of delay")
 _STEP_COLOR = COLORS[2]
@@ -80,10 +81,9 @@ class ProfileReport(Profile):
         }
 
     def _summary(self) -> str:
-        count = f"{self.elements:,} element{'s' * (self.elements != 1)}"
         first = f", the first after {_duration(self.first_element_seconds)}" * bool(self.elements)
         limit = " The time limit ended the run." * self.cut_short
-        return f"{count} in {_duration(self.seconds)}{first}.{limit}"
+        return f"{counted(self.elements)} in {_duration(self.seconds)}{first}.{limit}"
 
     def _rows(self) -> list[tuple[str, ...]]:
         delay = sum(each.delay for each in self.stages) or 1

@@ -56,7 +56,7 @@ class RotationExplorer(Explorer):
         row = np.flatnonzero(self._labels == digit)[example]
         current = self._digits[row][..., np.newaxis]
         self.images = {f"a {digit}": current}
-        lines = [f"image = x_train[{row}][..., np.newaxis]  # a {digit}, with shape (28, 28, 1)"]
+        lines = [f"image = images[{row}][..., np.newaxis]  # a {digit}, with shape (28, 28, 1)"]
         for name, keywords in _calls(**settings):
             current = getattr(image, name)(current, **keywords)
             call = f"{name}(image{''.join(f', {k}={v}' for k, v in keywords.items())})"

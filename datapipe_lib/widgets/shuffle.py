@@ -70,7 +70,7 @@ class ShuffleExplorer(Explorer):
 
     def __init__(self, large: bool, **controls: ipywidgets.ValueWidget) -> None:
         self.wheel = Wheel(CloseUp(Recipe(1, 1, 0)).trace)
-        self.mixing = Mixing() if large else None
+        self.mixing = Mixing("The same shuffle, scaled up") if large else None
         super().__init__(**controls)
 
     def describe(self) -> str:
@@ -84,7 +84,7 @@ class ShuffleExplorer(Explorer):
         )
         parts: list[Part] = [Code(recipe.code()), self.wheel]
         if self.mixing:
-            self.mixing.load(scaled_up(recipe), "The same shuffle, scaled up")
+            self.mixing.load(scaled_up(recipe))
             parts.append(self.mixing)
         return parts
 

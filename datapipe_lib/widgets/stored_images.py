@@ -1,4 +1,4 @@
-"""Recognise the pictures among stored bytes, and make thumbnails of them."""
+"""Recognize the pictures among stored bytes, and make thumbnails of them."""
 
 import io
 import math
@@ -11,7 +11,7 @@ from PIL import Image
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.formats.example.messages import decode
 from datapipe_lib.formats.tensors import DTYPE_NAMES, TensorProto, parse_tensor
-from datapipe_lib.insight.records.report import image_format, is_text
+from datapipe_lib.insight.records.previews import image_format, is_text
 from datapipe_lib.widgets.pictures import is_image, thumbnail
 
 MAX_PIXELS = 50_000_000

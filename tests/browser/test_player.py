@@ -51,3 +51,22 @@ def test_branches_lanes_images_and_text_fit_a_narrow_window_and_hold_still(open_
     expect(station(page, "your loop")).to_have_text(["'</script>'", "'<b>数</b>'"])
     expect(station(page, "your loop").locator("img")).to_have_count(2)
     page.wait_for_function("document.documentElement.scrollWidth <= 360")
+
+
+def test_it_is_measured_again_if_it_was_hidden_for_an_instant(open_saved):
+    page = open_saved(dp.watch(Dataset.range(6).batch(2)))
+    page.wait_for_function("document.querySelector('.dp-tray').style.minHeight")
+    socket = page.locator(".dp-socket").first.bounding_box()["width"]
+    page.evaluate("""() => {  // as JupyterLab hides everything while it changes its theme
+        const request = requestAnimationFrame, style = document.body.style;
+        window.requestAnimationFrame = (draw) => request(() => {
+            window.requestAnimationFrame = request;
+            style.display = "none";
+            draw();
+            style.display = "";
+            request(() => request(() => request(() => (window.settled = true))));
+        });
+        style.width = "700px";
+    }""")
+    page.wait_for_function("window.settled", polling=50)
+    assert page.locator(".dp-socket").first.bounding_box()["width"] == socket

@@ -41,14 +41,24 @@ def test_the_output_is_what_the_code_gives(**arguments):
 def test_the_large_view_follows_the_controls(buffer_size, title):
     explorer = dp.widgets.shuffle_explorer()
     explorer.controls["buffer_size"].value = buffer_size
-    mine, perfect = json.loads(explorer.mixing.views)["views"]
+    explorer.controls["seed"].value = 0  # the perfect shuffle's
+    mine, perfect = map(json.loads, (explorer.mixing.chosen, explorer.mixing.perfect))
     assert mine["title"] == f"Buffer of {title}"
     assert (mine["batches"] == perfect["batches"]) == (buffer_size == 12)
 
 
+def test_the_perfect_shuffle_changes_only_with_the_amount_of_data():
+    explorer = dp.widgets.shuffle_explorer()
+    perfect = explorer.mixing.perfect
+    explorer.controls["seed"].value = 1
+    assert explorer.mixing.perfect == perfect
+    explorer.controls["epochs"].value = 2
+    assert len(json.loads(explorer.mixing.perfect)["batches"]) == 2 * 4000 / 32
+
+
 def test_the_mixing_explorer_shows_real_batches():
     explorer = dp.widgets.mixing_explorer(buffer_size=123, batch_size=50, seed=3)
-    view = json.loads(explorer.mixing.views)["views"][0]
+    view = json.loads(explorer.mixing.chosen)
     real = list(dp.Dataset.from_tensor_slices(sorted_labels()).shuffle(123, seed=3).batch(50))
     np.testing.assert_array_equal(sorted_labels()[view["batches"]], real)
     assert view["summary"].startswith(f"{np.mean([len(set(batch)) for batch in real]):.1f} ")

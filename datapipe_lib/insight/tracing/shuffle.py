@@ -8,8 +8,8 @@ import numpy as np
 from datapipe_lib.dataset import Dataset, Run
 from datapipe_lib.dataset.look import Look, Observer
 from datapipe_lib.elements import Element
-from datapipe_lib.insight.tracing.roles import counted
 from datapipe_lib.insight.tracing.trace import Kind, Station, Token, Trace, Tray, brief
+from datapipe_lib.wording import counted
 
 
 @dataclass(frozen=True)

@@ -2,19 +2,32 @@
 import { h, onChange } from "./kit.js";
 import { hueOf } from "./tints.js";
 
-const WIDTH = 1000; // Of a canvas. The page scales it.
+const WIDTH = 800; // Of a canvas. The page scales it.
 const HINT = "A dot is a digit, a bar is a batch. Point at a bar.";
 
+/** `draw` gets a function that fills a box. Thousands of calls to fillRect would be much slower. */
 function picture(name, label, height, draw) {
   const canvas = h("canvas", { class: name, width: WIDTH, height, role: "img", "aria-label": label });
-  draw(canvas.getContext("2d", { willReadFrequently: true }), height);
+  const image = new ImageData(WIDTH, height);
+  const pixels = new Uint32Array(image.data.buffer);
+  draw(height, (left, top, right, bottom, ink) => {
+    const [start, end, last] = [Math.round(left), Math.round(right), Math.round(bottom)];
+    for (let row = Math.round(top); row < last; row++) {
+      for (let column = start; column < end; column++) pixels[row * WIDTH + column] = ink;
+    }
+  });
+  canvas.getContext("2d").putImageData(image, 0, 0);
   return canvas;
 }
 
-function pixelOf(pen, color) {
-  pen.fillStyle = color;
-  pen.fillRect(0, 0, 1, 1);
-  return new Uint32Array(pen.getImageData(0, 0, 1, 1).data.buffer)[0];
+/** Each colour as the four bytes of a pixel. */
+function inksOf(colors) {
+  const pen = h("canvas", { width: colors.length, height: 1 }).getContext("2d", { willReadFrequently: true });
+  colors.forEach((color, place) => {
+    pen.fillStyle = color;
+    pen.fillRect(place, 0, 1, 1);
+  });
+  return new Uint32Array(pen.getImageData(0, 0, colors.length, 1).data.buffer);
 }
 
 function panel({ title, summary, batches }, sizes, colors, onPoint) {
@@ -27,30 +40,23 @@ function panel({ title, summary, batches }, sizes, colors, onPoint) {
     for (const position of batch) counts[labels[position]] += 1;
     return { start: end, end: (end += batch.length), counts };
   });
-  const dots = picture("dp-dots", `${title}: input position against output position`, 320, (pen, height) => {
-    const side = order.length > labels.length ? 4 : 5;
-    // Thousands of dots: writing pixels is much quicker than as many calls to fillRect.
-    const image = pen.createImageData(WIDTH, height);
-    const pixels = new Uint32Array(image.data.buffer);
-    const inks = colors.map((color) => pixelOf(pen, color));
+  const inks = inksOf(colors);
+  const dots = picture("dp-dots", `${title}: input position against output position`, 280, (height, fill) => {
+    const side = order.length > labels.length ? 3 : 4;
     order.forEach((from, to) => {
-      const left = Math.round(((WIDTH - side) * to) / order.length);
-      const top = Math.round((height - side) * (1 - from / labels.length));
-      for (let row = top; row < top + side; row++) {
-        for (let column = left; column < left + side; column++) pixels[row * WIDTH + column] = inks[labels[from]];
-      }
+      const [left, top] = [((WIDTH - side) * to) / order.length, (height - side) * (1 - from / labels.length)];
+      fill(left, top, left + side, top + side, inks[labels[from]]);
     });
-    pen.putImageData(image, 0, 0);
   });
-  const mix = picture("dp-bars", `${title}: ${summary}`, 130, (pen, height) => {
-    const tops = bars.map(() => height);
-    colors.forEach((color, label) => {
-      pen.fillStyle = color;
-      bars.forEach(({ start, end, counts }, bar) => {
-        const tall = (height * counts[label]) / (end - start);
-        pen.fillRect(Math.round(x(start)), (tops[bar] -= tall), Math.round(x(end)) - Math.round(x(start)), tall);
+  const mix = picture("dp-bars", `${title}: ${summary}`, 112, (height, fill) => {
+    for (const { start, end, counts } of bars) {
+      let top = height;
+      counts.forEach((count, label) => {
+        const bottom = top;
+        top -= (height * count) / (end - start);
+        fill(x(start), top, x(end), bottom, inks[label]);
       });
-    });
+    }
   });
   const cursor = h("div", { class: "dp-cursor", hidden: true });
   const note = h("div", { class: "dp-note" });
@@ -78,15 +84,18 @@ function panel({ title, summary, batches }, sizes, colors, onPoint) {
 }
 
 function render({ model, el }) {
+  const counts = model.get("counts");
+  const colors = counts.map((_, label) => `oklch(${label % 2 ? 0.78 : 0.68} 0.14 ${hueOf(label / (counts.length - 1))})`);
+  const panels = [];
+  const holder = h("div", { class: "dp-panels" }, h("div"), h("div"));
+  const stops = ["chosen", "perfect"].map((name, place) => onChange(model, [name], () => {
+    panels[place] = panel(JSON.parse(model.get(name)), counts, colors, (share) => panels.forEach(({ point }) => point(share)));
+    holder.children[place].replaceWith(panels[place].node);
+  }));
   el.classList.add("dp-widget");
-  return onChange(model, ["views"], () => {
-    const { heading, counts, views } = JSON.parse(model.get("views"));
-    const colors = counts.map((_, label) => `oklch(${label % 2 ? 0.78 : 0.68} 0.14 ${hueOf(label / (counts.length - 1))})`);
-    const panels = views.map((view) => panel(view, counts, colors, (share) => panels.forEach(({ point }) => point(share))));
-    el.replaceChildren(h("div", { class: "dp-mixing" },
-      h("div", { class: "dp-mixing-head" }, h("span", null, heading), h("small", null, HINT)),
-      h("div", { class: "dp-panels" }, panels.map(({ node }) => node))));
-  });
+  el.replaceChildren(h("div", { class: "dp-mixing" },
+    h("div", { class: "dp-mixing-head" }, h("span", null, model.get("heading")), h("small", null, HINT)), holder));
+  return () => stops.forEach((stop) => stop());
 }
 
 export default { render };

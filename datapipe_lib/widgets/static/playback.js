@@ -43,7 +43,7 @@ function places(board) {
 
 /** Call `paint`, which redraws `board`, and let each token glide from where it was. */
 function glide(board, trace, paint, { duration, entrance, falling }) {
-  const before = places(board); // Taken in mid-flight, so quick stepping never jumps.
+  const before = duration && places(board); // Taken in mid-flight, so quick stepping never jumps.
   for (const ghost of board.querySelectorAll(".dp-ghost")) ghost.remove();
   paint();
   if (!duration) return;
@@ -133,6 +133,18 @@ export function mountPlayer(model, el, makeView) {
     if (toggle.title !== "Play") label("play", "Play");
   }
 
+  // Nothing can be measured while the player is hidden, as it is for an instant when the theme
+  // changes. Observing it anew brings a call as soon as it shows again.
+  function fit() {
+    width = root.clientWidth;
+    if (width) view.fit?.();
+    else {
+      resizing.disconnect();
+      resizing.observe(root);
+    }
+    return width > 0;
+  }
+
   function load() {
     // A new recording means that a control has moved. Show its effect at once: the end.
     const target = !trace ? model.get("step") : timer ? 0 : Infinity;
@@ -140,7 +152,7 @@ export function mountPlayer(model, el, makeView) {
     view = makeView(trace);
     holder.replaceChildren(view.board);
     scrubber.max = last();
-    if (width) view.fit?.();
+    if (width && view.fit) fit();
     show(target, false);
   }
 
@@ -159,9 +171,7 @@ export function mountPlayer(model, el, makeView) {
   el.replaceChildren(root);
   load();
   const resizing = new ResizeObserver(() => {
-    if (width === root.clientWidth) return;
-    width = root.clientWidth;
-    requestAnimationFrame(() => (view.fit?.(), show(index, false)));
+    if (width !== root.clientWidth) requestAnimationFrame(() => fit() && show(index, false));
   });
   resizing.observe(root);
   const jump = () => stepTo(model.get("step"));

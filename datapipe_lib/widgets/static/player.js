@@ -27,7 +27,7 @@ function stationsView(trace) {
       node.classList.toggle("dp-marked", marked.includes(id));
       return node;
     };
-    box.label.textContent = label || "free";
+    box.label.replaceChildren(...(label || "free").split(/(?<=\()/).flatMap((part) => [part, h("wbr")])); // It may wrap after "(".
     box.label.title = label;
     box.status.textContent = tray.status ?? "";
     box.node.classList.toggle("dp-vacant", !label);
