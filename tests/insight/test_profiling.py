@@ -254,3 +254,11 @@ def test_advice_does_not_ask_for_stages_that_are_there():
     report = profiled(lambda cost: numbers(9).cache().map(cost(5)).prefetch(1).repeat(2), step=2)
     assert report.starved
     assert not any("prefetch" in tip or "cache" in tip for tip in report.advice)
+
+
+@pytest.mark.parametrize("name", ["prefetch", "cache"])
+def test_a_stage_that_only_passes_elements_on_is_not_called_slow(name):
+    report = profiled(lambda cost: numbers(10).map(cost(1)).cache().prefetch(1))
+    report.stages = [each._replace(delay=float(each.name == name)) for each in report.stages]
+    [tip] = report.advice
+    assert tip.startswith("No stage is slow") and name in tip

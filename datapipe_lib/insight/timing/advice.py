@@ -4,6 +4,12 @@ from datapipe_lib.dataset.run import INNER
 from datapipe_lib.insight.timing.profile import STARVED, Profile, StageTime
 
 QUICK_CALL = 0.0005  # seconds; a quicker call gains nothing from a thread
+_ONLY_PASS_ON = {
+    "prefetch": "No stage is slow: handing an element from thread to thread takes longer than "
+    "making it, or the computer is busy. Use larger batches, or leave prefetch out.",
+    "cache": "No stage is slow: cache only stores and replays elements. If it is in a file, "
+    "keep it in memory or on a quicker disk. Otherwise little is left to gain.",
+}
 
 
 def verdict(profile: Profile) -> str:
@@ -35,7 +41,9 @@ def advice(profile: Profile) -> list[str]:
     slow, tips = profile.bottleneck, []
     if slow:
         later = _readers_of(slow, profile)
-        if slow.threads and slow.delay > 2 * slow.own and slow.name != "map":
+        if slow.name in _ONLY_PASS_ON:
+            tips.append(_ONLY_PASS_ON[slow.name])
+        elif slow.threads and slow.delay > 2 * slow.own and slow.name != "map":
             tips.append(
                 f"{slow.name} mostly hands elements from thread to thread. Use it without "
                 "threads, or on larger elements, such as batches."
@@ -50,7 +58,7 @@ def advice(profile: Profile) -> list[str]:
                 tips.insert(place, "End with .prefetch(1), to prepare data while the step runs.")
         if any(each.name == "cache" for each in later):
             tips.append("A cache follows the slow stage. Profile .repeat(2) to see a later epoch.")
-        elif "cache" not in working:
+        elif "cache" not in working and slow.name != "prefetch":
             tips.append(
                 "If the data fits in memory, put .cache() after the slow stage and before any "
                 "shuffle or random change: only the first epoch then pays for it."
