@@ -98,7 +98,15 @@ def _in_streams(actual: Stream, expected: Stream, tolerance: float) -> Differenc
 def _in_dicts(actual: dict, expected: dict, tolerance: float) -> Difference | None:
     if actual.keys() != expected.keys():
         return _unless(sorted(actual, key=str), sorted(expected, key=str), "the keys ")
-    return _first(((f"`{key!r}`", actual[key], expected[key]) for key in expected), tolerance)
+    found = _first(((f"`{key!r}`", actual[key], expected[key]) for key in expected), tolerance)
+    if found and _is_failed_claim(key := list(expected)[found.row], actual[key], expected[key]):
+        return Difference(f'One requirement is not met: "{key}"', row=found.row)
+    return found
+
+
+def _is_failed_claim(key: Any, actual: Any, expected: Any) -> bool:
+    """Tell a fact in words, such as "each epoch has a new order", from a learner's own key."""
+    return " " in str(key) and _kind(actual) == _kind(expected) == _kind(True) and bool(expected)
 
 
 def _in_arrays(actual: np.ndarray, expected: np.ndarray, tolerance: float) -> Difference | None:

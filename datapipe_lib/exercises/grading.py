@@ -17,6 +17,7 @@ from nbformat import NotebookNode
 
 from datapipe_lib.exercises.notebooks import exercises_by_lesson
 from datapipe_lib.exercises.verdict import VERDICT_MIME_TYPE
+from datapipe_lib.formats.csv.shards import guarded
 
 _CHECK = re.compile(r"""^[^#\n]*exercise\(["'](\w+)["']\)\s*\.check\(""", re.MULTILINE)
 
@@ -55,9 +56,8 @@ def grade(path: Path, seconds: float) -> Grade:
         return Grade(path, _unanswered(path, set()), problem)
     checked = [_exercises_in(cell) for cell in cells]
     marks = _unanswered(path, set().union(*checked))
-    runnable = [
-        nbformat.v4.new_code_cell(cell.source) for cell in cells
-    ]  # Old outputs don't count.
+    # New cells, since old outputs don't count.
+    runnable = [nbformat.v4.new_code_cell(cell.source) for cell in cells]
     problem = _execute(runnable, path.parent, seconds)
     for cell, names in zip(runnable, checked, strict=True):
         marks.update({name: _without_verdict(cell) for name in names if name in marks})
@@ -136,13 +136,4 @@ def write_csv(grades: Iterable[Grade], file: TextIO) -> None:
     writer.writerow(["notebook", "exercise", "status", "message", "problem"])
     for grade in grades:
         for name, mark in grade.marks.items() or [("", Mark("", ""))]:
-            writer.writerow(map(as_text, [str(grade.path), name, *mark, grade.problem]))
-
-
-def as_text(cell: str) -> str:
-    """Keep a spreadsheet from taking a cell for a formula.
-
-    >>> as_text("=1+1"), as_text("1+1")
-    ("'=1+1", '1+1')
-    """
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+            writer.writerow(map(guarded, [str(grade.path), name, *mark, grade.problem]))

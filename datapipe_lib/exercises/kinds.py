@@ -110,8 +110,8 @@ class Compared(Definition):
         if isinstance(problem, NotTried):
             return Verdict("untried", problem.message)
         verdict = problem.verdict(self.shown_arguments(trial))
-        message = self._recognise(outcome_of, failed=trial)
-        finding = "" if verdict.message == _TRY_AGAIN else verdict.message
+        message = self._recognize(outcome_of, failed=trial)
+        finding = "" if verdict.message in (_TRY_AGAIN, message) else verdict.message
         return replace(verdict, message=message, finding=finding) if message else verdict
 
     def _compare(self, outcome: Outcome, trial: int) -> Wrong | None:
@@ -126,7 +126,7 @@ class Compared(Definition):
             return Wrong(_TRY_AGAIN if found.gives_answer_away else str(found))
         return Wrong(str(found), expected=expected.result, actual=outcome.result, at=found.row)
 
-    def _recognise(self, outcome_of: Callable[[int], Outcome], failed: int) -> str | None:
+    def _recognize(self, outcome_of: Callable[[int], Outcome], failed: int) -> str | None:
         if self._run_ours(self.solution, failed).problem:
             return None  # as when an extra is missing: every mistake would then fail alike
         trials = sorted(range(self.trials), key=lambda trial: trial != failed)

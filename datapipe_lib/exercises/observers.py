@@ -1,13 +1,22 @@
 """Ways to observe an answer that several lessons share."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.exercises.preview import Stream
 from datapipe_lib.exercises.results import settle
+from datapipe_lib.exercises.verdict import Wrong
+
+_HIDES_TYPOS = (
+    "In a file with a mistyped number, such as `1O` for `10`, that line just vanishes. Leave out "
+    "exactly the first line of each file, and let other errors show."
+)
 
 
 def any_integer_dtype(answer: Callable[..., Any], *arguments: Any) -> Any:
@@ -17,6 +26,25 @@ def any_integer_dtype(answer: Callable[..., Any], *arguments: Any) -> Any:
     (np.float32(1.0), np.int64(2))
     """
     return _widened(settle(answer(*arguments)))
+
+
+def stopping_at_a_typo(header: str, good: str, bad: str) -> Callable[..., Any]:
+    """Observe a reader of a list of files. Given these lines, it must not just drop the bad one.
+
+    >>> observe = stopping_at_a_typo("visitors", "5", "1O")
+    >>> observe(lambda paths: [int(Path(path).read_text()) for path in paths], [])
+    []
+    """
+
+    def observe(answer: Callable[..., Any], paths: list[str]) -> Any:
+        Path("typo.csv").write_text(f"{header}\n{good}\n{bad}\n", encoding="utf-8")
+        with suppress(ValueError, InvalidArgumentError):
+            with_typo = settle(answer(["typo.csv"]))
+            if isinstance(with_typo, Stream) and len(with_typo.elements) == 1:
+                raise Wrong(_HIDES_TYPOS)
+        return any_integer_dtype(answer, paths)
+
+    return observe
 
 
 def _widened(value: Any) -> Any:

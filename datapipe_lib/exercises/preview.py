@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib.widgets.pictures import is_image, thumbnail
+from datapipe_lib.wording import counted
 
 MOST_ITEMS = 12
 MOST_ROWS = 8
@@ -29,7 +30,7 @@ class Stream:
         count = len(self.elements)
         if self.goes_on:
             return f"a dataset that is still going after {count:,} elements"
-        return f"{count:,} element{'s' * (count != 1)}"
+        return counted(count)
 
 
 def brief(value: Any) -> str:

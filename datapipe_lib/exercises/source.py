@@ -1,4 +1,4 @@
-"""Read source code: a solution's, to show it, and an answer's, to recognise a stub."""
+"""Read source code: a solution's, to show it, and an answer's, to recognize a stub."""
 
 import ast
 import inspect

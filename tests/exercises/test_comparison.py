@@ -38,6 +38,8 @@ def test_equal(actual, expected):
         ({"a": 1}, {"b": 1}, "the keys"),
         ([(1, 2)], [(1, 3)], "At item 0, item 1"),
         ([1], [1, 2], "length `2`"),
+        ({"a new order": False}, {"a new order": True}, 'requirement is not met: "a new order"'),
+        ({"is_fraud": False}, {"is_fraud": True}, "At `'is_fraud'`"),
         (SparseTensor([[0]], [1], [2]), SparseTensor([[1]], [1], [2]), "sparse indices"),
         (
             RaggedTensor([1, 2], [0, 1, 2]),

@@ -4,7 +4,7 @@ import numpy as np
 
 import datapipe_lib as dp
 from datapipe_lib.exercises import choice, task
-from datapipe_lib.exercises.observers import any_integer_dtype
+from datapipe_lib.exercises.observers import any_integer_dtype, stopping_at_a_typo
 
 default_for_a_typo = choice(
     right="c",
@@ -110,6 +110,15 @@ def _(path):
     return _temperatures(path, np.nanmedian(list(_temperatures(path, np.nan))))
 
 
+@fill_with_mean.mistake(
+    "`CsvDataset` gives a tuple for each record, even of one column. Take the number out of it, "
+    "with `.map(lambda temperature: temperature)`."
+)
+def _(path):
+    mean = np.nanmean(list(_temperatures(path, np.nan)))
+    return dp.CsvDataset(path, [mean], header=True, select_cols=[1])
+
+
 def _monthly_files(rng):
     paths = [f"month_{number}.csv" for number in range(rng.integers(2, 5))]
     for path in paths:
@@ -120,7 +129,7 @@ def _monthly_files(rng):
 
 @task(
     inputs=_monthly_files,
-    observe=any_integer_dtype,
+    observe=stopping_at_a_typo("shop,units", "shop 1,5", "shop 2,1O"),
     hints=[
         "`skip(1)` skips the first line of the *dataset*. How many headers are there?",
         "`CsvDataset` takes a list of files, and its `header=True` applies to each.",

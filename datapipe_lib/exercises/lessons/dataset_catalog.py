@@ -3,6 +3,7 @@
 import numpy as np
 
 import datapipe_lib as dp
+from datapipe_lib.catalog.registry import DEFINITIONS
 from datapipe_lib.exercises import Wrong, choice, elements, task, value
 
 
@@ -99,16 +100,22 @@ def _(name, split):
     return dict(zip(info.features["label"].names, counts, strict=True))
 
 
+@class_counts.mistake('The keys are class numbers. `info.features["label"].names` has their names.')
+def _(name, split):
+    labels = dp.catalog.load(name, split=split, batch_size=-1)["label"]
+    return dict(enumerate(np.bincount(labels).tolist()))
+
+
 def _messages(rng):
     kinds = ["spam", "ham", *rng.choice(["ham", "spam"], 4).tolist()]
     return [[(f"message {rng.integers(1000)}", kind) for kind in kinds]]
 
 
 def _pairs(answer, messages):
-    dataset = answer(messages)
-    if dataset is None or dataset is ...:
-        return dataset
-    pairs = elements(dataset)
+    before = dict(DEFINITIONS)
+    pairs = elements(answer(messages))
+    if all(before.get(name) is definition for name, definition in DEFINITIONS.items()):
+        raise Wrong("Nothing was added to the catalog. Call `dp.catalog.register`, then `load`.")
     if not all(isinstance(pair, tuple) for pair in pairs):
         raise Wrong("The elements must be `(text, label)` pairs: load with `as_supervised=True`.")
     return sorted(pairs)
@@ -138,8 +145,7 @@ def spam_dataset(messages):
 
 @spam_dataset.mistake("The numbers are swapped. A class's number is its place in `names`.")
 def _(messages):
-    texts, kinds = zip(*messages, strict=True)
-    return dp.Dataset.from_tensor_slices((list(texts), np.int64([k == "ham" for k in kinds])))
+    return spam_dataset(messages).map(lambda text, label: (text, 1 - label))
 
 
 shuffle_files_alone = choice(

@@ -1,6 +1,7 @@
 """The exercises of `15_exercises`."""
 
 import tracemalloc
+from itertools import takewhile
 
 import numpy as np
 
@@ -114,10 +115,11 @@ def _two_epochs(answer, count):
     if sorted(np.concatenate(second)) != list(range(0, 10 * count, 10)):
         raise Wrong("Each epoch should hold what `fetch` gives for every number, once.")
     last = dataset.stage
+    fetching = takewhile(lambda stage: stage.name != "cache", last.walk())
     return {
         "fetches of each element in two epochs": len(fetched) / count,
         "fetches on several threads": any(
-            stage.arguments.get("num_parallel_calls") not in (None, 1) for stage in last.walk()
+            stage.arguments.get("num_parallel_calls") not in (None, 1) for stage in fetching
         ),
         "new batches in the second epoch": set(map(frozenset, first))
         != set(map(frozenset, second)),
@@ -266,6 +268,66 @@ when_to_compress = choice(
 )
 
 # 7. Where should preprocessing happen?
+
+
+def _work_and_answers(answer, price):
+    incomes = np.random.default_rng(0).uniform(1, 9, 2000).astype(np.float32)
+    prepared = []
+
+    def prepare(income):
+        prepared.append(np.size(income))
+        return (income - 5) / 2
+
+    serve = answer(incomes, price * incomes, prepare)
+    if not callable(serve) or isinstance(serve, dp.training.Model):
+        raise Wrong("Return a function for the app to call, such as `lambda raw: ...`.")
+    times_each = sum(prepared) / len(incomes)
+    answers = np.ravel([serve(np.float32([income])) for income in (2, 8)])
+    return {
+        "times each income is prepared for training": times_each,
+        "a raw income gets the right value": np.allclose(answers, [2 * price, 8 * price], atol=0.1),
+    }
+
+
+@task(
+    inputs=lambda rng: [int(rng.integers(3, 9)) / 10],
+    observe=_work_and_answers,
+    trials=2,
+    hints=[
+        "Call `prepare` on the whole array before you make the dataset, or `map` it and `cache`.",
+        "The model has only ever seen prepared incomes. What must happen before `model.predict`?",
+    ],
+)
+def prepared_once(incomes, values, prepare):
+    """The one function is used in two places: ahead of training on all the rows, and in the app on
+    each request. A transform arranges just that, and works out the statistics for you too."""
+    examples = dp.Dataset.from_tensor_slices((prepare(incomes), values))
+    model = dp.training.LinearRegression(0.05)
+    model.fit(examples.shuffle(len(values)).batch(100), epochs=5, verbose=0)
+    return lambda raw: model.predict(prepare(raw))
+
+
+def _fitted(examples, front=None):
+    model = dp.training.LinearRegression(0.05, front=front)
+    model.fit(examples.batch(100), epochs=5, verbose=0)
+    return model
+
+
+@prepared_once.mistake(
+    "The work is done once, but the app's raw incomes reach a model that expects prepared ones. "
+    "That is skew: call `prepare` in your function too."
+)
+def _(incomes, values, prepare):
+    return _fitted(dp.Dataset.from_tensor_slices((prepare(incomes), values))).predict
+
+
+@prepared_once.mistake(
+    "The app gets the right answers, but a `front` or an uncached `map` runs again in every epoch. "
+    "Prepare the incomes before training."
+)
+def _(incomes, values, prepare):
+    return _fitted(dp.Dataset.from_tensor_slices((incomes, values)), front=prepare).predict
+
 
 where_to_preprocess = choice(
     right="d",

@@ -127,6 +127,11 @@ def _(model, dataset, epochs):
     return [sum(model.train_step(x, y) for x, y in dataset) for _ in range(epochs)]
 
 
+@epoch_losses.mistake("That is a loss for each batch. Keep one number for each epoch: their mean.")
+def _(model, dataset, epochs):
+    return [model.train_step(x, y) for _ in range(epochs) for x, y in dataset]
+
+
 @value(
     hints=[
         "The prefetch thread reads a batch and then maps it. Meanwhile the model trains.",
@@ -215,3 +220,12 @@ def _(paths, parse):
     return (
         dp.Dataset.from_tensor_slices(paths).interleave(rows_of, 3).batch(8).map(parse).prefetch(1)
     )
+
+
+@faster_reader.mistake(
+    "The third argument of `interleave` is `block_length`, which changes the order. "
+    "Name the one that you mean: `num_parallel_calls=3`."
+)
+def _(paths, parse):
+    lines = dp.Dataset.from_tensor_slices(paths).interleave(rows_of, 3, 3)
+    return lines.batch(8).map(parse).prefetch(1)

@@ -62,6 +62,11 @@ def _(train_cities, new_cities):
     return len(set(new_cities) - set(train_cities)) / len(set(new_cities))
 
 
+@unknown_share.mistake("That is a percentage. Give the share, from 0 to 1.")
+def _(train_cities, new_cities):
+    return 100 * unknown_share(train_cities, new_cities)
+
+
 @task(
     inputs=lambda rng: [_cities(rng.choice(999, 20, replace=False)), int(rng.integers(15, 30))],
     observe=lambda answer, *arguments: int(answer(*arguments)),

@@ -4,6 +4,7 @@ import numpy as np
 
 import datapipe_lib as dp
 from datapipe_lib.exercises import Wrong, elements, task
+from datapipe_lib.exercises.observers import stopping_at_a_typo
 
 
 @task(
@@ -59,6 +60,7 @@ def _files_with_headers(rng):
 
 @task(
     inputs=_files_with_headers,
+    observe=stopping_at_a_typo("visitors", "5", "1O"),
     hints=[
         "`skip(1)` drops one line in all. You need it once for each file.",
         "Make a dataset of the paths, and `flat_map` each to its lines without the first.",
@@ -116,6 +118,13 @@ def _(sources, read):
 @repaired_mix.mistake("A short source ends early and misses its turn. Repeat *each* source.")
 def _(sources, read):
     return sources.interleave(read, cycle_length=len(sources)).repeat()
+
+
+@repaired_mix.mistake(
+    "`flat_map` finishes one source before it starts the next. They should take turns."
+)
+def _(sources, read):
+    return sources.flat_map(read).repeat()
 
 
 def _examined(answer, count):

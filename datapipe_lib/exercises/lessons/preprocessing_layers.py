@@ -114,6 +114,12 @@ def _(table):
     return _stage([np.log, dp.layers.Normalization()], dp.layers.StringLookup(), table)
 
 
+@rental_stage.mistake("The logarithm comes first: a normalized area can be negative, and has none.")
+def _(table):
+    area = [dp.layers.Normalization(), dp.layers.Lambda(np.log)]
+    return _stage(area, dp.layers.StringLookup(output_mode="one_hot"), table)
+
+
 @task(
     inputs=lambda rng: [rng.choice(["Mon", "Sat", "Sun"], 8).tolist(), rng.integers(0, 24, 8)],
     hints=["`Discretization([6, 12, 18])` needs no adapting.", "`HashedCrossing` takes a tuple."],

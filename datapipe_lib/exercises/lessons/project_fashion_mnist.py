@@ -247,7 +247,10 @@ def _read_twice(answer, paths):
         raise Wrong("Each element should be what `parse` gives: `(images, labels)`.")
     first, second = ([numbers for numbers, _ in epoch] for epoch in epochs)
     if not first or any(np.shape(batch) != (32,) for batch in first[:-1]):
-        raise Wrong("Every batch but the last should have 32 examples.")
+        raise Wrong(
+            "Every batch but the last should have 32 examples. (A `shuffle` after `batch` moves "
+            "the short one, and mixes no examples.)"
+        )
     count = sum(1 for _ in dp.TFRecordDataset(paths))
     if sorted(np.concatenate(second)) != list(range(count)):
         raise Wrong("One pass should give every record once, the last few too.")

@@ -524,7 +524,7 @@ def review_model(steps, folder):
 
 
 @review_model.mistake(
-    "You vectorise in the pipeline, so the model expects indices. Put the vectorizer in the "
+    "You vectorize in the pipeline, so the model expects indices. Put the vectorizer in the "
     "model: `front=[vectorizer, embedding]`."
 )
 def _(steps, folder):

@@ -32,7 +32,7 @@ first_to_leave = choice(
 
 
 @task(
-    inputs=lambda rng: [rng.integers(0, 100, rng.integers(5, 12))],
+    inputs=lambda rng: [rng.integers(0, 100, 2 * rng.integers(2, 6) + 1)],
     hints=[
         "`dp.Dataset.from_tensor_slices(values)` gives the values one by one.",
         "Add `.batch(2)`, and `return` the result.",
@@ -56,3 +56,8 @@ def _(values):
 @in_pairs.mistake("The values should stay in their own order, so leave out the `shuffle`.")
 def _(values):
     return dp.Dataset.from_tensor_slices(values).shuffle(3, seed=1).batch(2)
+
+
+@in_pairs.mistake("The last value is lost. Let it come alone, in a short batch.")
+def _(values):
+    return dp.Dataset.from_tensor_slices(values).batch(2, drop_remainder=True)

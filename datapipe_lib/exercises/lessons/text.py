@@ -61,6 +61,12 @@ def _(texts):
     return dp.strings.regex_replace(texts, "<br />|[^a-z]", " ")
 
 
+@tidy_text.mistake("Deleting a comma glues its two words together. Put a space in its place.")
+def _(texts):
+    texts = dp.strings.regex_replace(dp.strings.lower(texts), "<br />", " ")
+    return dp.strings.regex_replace(texts, "[^a-z ]", "")
+
+
 @task(
     inputs=lambda rng: [rng.integers(0, 4, (5, 4))],
     observe=lambda answer, counts: np.asarray(answer(counts), float),

@@ -23,7 +23,7 @@ def _two_shards_and_a_request(rng):
 
 
 def _served(answer, shards, request):
-    """Analyse the shards with the learner's function, and send it districts that are new."""
+    """Analyze the shards with the learner's function, and send it districts that are new."""
     with warnings.catch_warnings(action="ignore"):  # the verdict says what is wrong
         served = dp.transform.analyze(answer, shards, verbose=False)(request)
     return {name: np.asarray(column, float) for name, column in served.items()}  # any width
