@@ -14,7 +14,7 @@ from datapipe_lib.errors import DataLossError, FailedPreconditionError, OpError
 from datapipe_lib.formats.files import replacing
 from datapipe_lib.formats.manifest import read_manifest, write_manifest
 from datapipe_lib.formats.tfrecord import frame, read_records
-from datapipe_lib.training.progress import progress
+from datapipe_lib.progress import progress
 
 SHARD_BYTES = 8 << 20
 _KIND = "datapipe_lib data set"
