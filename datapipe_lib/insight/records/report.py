@@ -3,8 +3,6 @@
 import os
 
 from datapipe_lib.insight.records.parsing_code import code
-from datapipe_lib.insight.records.previews import image_format as image_format
-from datapipe_lib.insight.records.previews import is_text as is_text
 from datapipe_lib.insight.records.previews import preview
 from datapipe_lib.insight.records.survey import MOST_NAMES, Survey, Tally
 from datapipe_lib.wording import counted
