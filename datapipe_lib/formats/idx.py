@@ -35,9 +35,11 @@ def read_idx(filename: Any) -> np.ndarray:
 def _read_array(file: Any) -> np.ndarray:
     magic = _exactly(file, 4, "header")
     zeros, code, rank = struct.unpack(">HBB", magic)
-    if zeros or code not in _DTYPES or rank > _MAX_DIMENSIONS:
+    if zeros or code not in _DTYPES:
         advice = ", as gzip does: add .gz to its name" if zeros == 0x1F8B else ""
         raise ValueError(f"it starts with {magic.hex(' ')}{advice}")
+    if rank > _MAX_DIMENSIONS:
+        raise ValueError(f"it claims {rank} axes, and the limit is {_MAX_DIMENSIONS}")
     dtype = np.dtype(_DTYPES[code])
     shape = struct.unpack(f">{rank}I", _exactly(file, 4 * rank, "shape"))
     size = math.prod(shape) * dtype.itemsize

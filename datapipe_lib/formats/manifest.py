@@ -35,7 +35,9 @@ def read_manifest(path: Path, kind: str, keys: Iterable[str]) -> dict[str, Any]:
             raise UnimplementedError(f"{path} is from a newer datapipe_lib. Upgrade to read it.")
         if "crc32" in contents and contents.pop("crc32") != _checksum(contents):
             raise ValueError("its checksum does not match")
-        return contents | {key: contents[key] for key in keys}
+        if lacking := set(keys) - set(contents):
+            raise ValueError(f"it lacks {sorted(lacking)}")
+        return contents
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise DataLossError(
             f"{path} is damaged, or is no {kind} ({error!r:.100}). "

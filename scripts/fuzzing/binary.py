@@ -8,7 +8,7 @@ import numpy as np
 
 import datapipe_lib as dp
 from fuzzing.checks import attempt, plain
-from fuzzing.damage import EDGES, bomb, compressed, damaged, damaged_message
+from fuzzing.damage import EDGES, bomb, compressed, damaged, damaged_message, unpacked
 
 Ragged = dp.io.RaggedFeature
 FIXED = {
@@ -121,7 +121,7 @@ def _any_record(draw):
 
 def tfrecord_case(draw):
     """A file that is read without an error holds exactly the records that came out."""
-    records = [_broken(draw, _any_record(draw))[:5000], _any_record(draw)]
+    records = [_broken(draw, _any_record(draw))[:5000], _any_record(draw)[:5000]]
     records *= draw.choices([1, 5, 600], [20, 10, 1])[0]
     compression = draw.choice(["", "GZIP", "ZLIB"])
     data = whole = _framed(records)
@@ -132,10 +132,9 @@ def tfrecord_case(draw):
             data = whole + _header(draw.choice(EDGES)) + whole
     stored = compressed(data, compression)
     if compression and draw.random() < 0.002:
-        stored = bomb(whole + _header(draw.choice(EDGES[8:])), b"\0", compression)
+        stored = bomb(whole + _header(draw.choice([2**28, 2**30 + 1, 2**63])), b"\0", compression)
     elif compression and draw.random() < 0.3:
-        stored = damaged(draw, stored)
-        data = data if stored.strip(b"\0") else b""
+        data = unpacked(stored := damaged(draw, stored), compression)
     Path("a").write_bytes(stored)
     found = attempt(dp.TFRecordDataset, "a", compression)
     assert found is None or _framed(found) == data

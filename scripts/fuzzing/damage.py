@@ -3,6 +3,7 @@
 import copy
 import json
 import zlib
+from contextlib import suppress
 from functools import cache
 
 WINDOW_BITS = {"GZIP": 31, "ZLIB": 15}
@@ -43,6 +44,19 @@ def damaged(draw, data, tokens=(b"\0", b"\xff", b"\x80")):
 
 def compressed(data, compression):
     return zlib.compress(data, 1, WINDOW_BITS[compression]) if compression else data
+
+
+def unpacked(stored, compression):
+    """Give what whole streams hold, with any zeros between them, or `None` for other bytes."""
+    pieces = []
+    while stored := stored.lstrip(b"\0"):
+        stream = zlib.decompressobj(WINDOW_BITS[compression])
+        with suppress(zlib.error):
+            pieces.append(stream.decompress(stored))
+        if not stream.eof:
+            return None
+        stored = stream.unused_data
+    return b"".join(pieces)
 
 
 def bomb(start, filler, compression):

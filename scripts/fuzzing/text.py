@@ -9,7 +9,7 @@ import numpy as np
 
 import datapipe_lib as dp
 from fuzzing.checks import attempt, plain
-from fuzzing.damage import bomb, compressed, damaged
+from fuzzing.damage import bomb, compressed, damaged, unpacked
 
 TOKENS = [bytes([byte]) for byte in b",;\t|\"\n\r \0\xff-+.0e_'"]
 TOKENS += [
@@ -56,14 +56,17 @@ def csv_case(draw):
         return
     stored = compressed(data, compression)
     if compression and draw.random() < 0.2:
-        stored = damaged(draw, compressed(data := whole, compression))
+        data = unpacked(stored := damaged(draw, stored), compression)
     Path("a").write_bytes(stored)
-    data = data if stored.strip(b"\0") or not compression else b""
+    if data is None:
+        assert attempt(dp.TextLineDataset, "a", compression) is None
+        assert attempt(dp.CsvDataset, "a", defaults, compression) is None
+        attempt(dp.read_csv, "a")  # which may take the remains of a header for plain text
+        return
     _lines(data, compression)
     _decode(draw, data.split(end)[1:-1][:5000], defaults, sep)
     _strict(data, compression, defaults, sep)
-    if stored != b"x":  # all that is left of a ZLIB file, and also a header
-        _forgiving(draw, data, sep)
+    _forgiving(draw, data, sep)
 
 
 def _lines(data, compression):

@@ -71,6 +71,7 @@ class Notation:
             return np.fromiter(self._python_values(texts, dtype.kind), dtype, len(texts))
 
     def _python_values(self, texts: Sequence[str], kind: str) -> Iterator[bytes | int | float]:
+        """Bare numbers go straight to `int` or `float`. Other texts are each judged once."""
         if kind != STRING.kind and self._are_bare(numbers := self.without_gaps(texts)):
             if len(numbers) == len(texts) and self.decimal == ".":
                 return map(float if kind == "f" else int, texts)
