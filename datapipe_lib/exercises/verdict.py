@@ -18,6 +18,7 @@ _LOOKS = {
     "untried": ("○ Not tried yet.", "128,128,128"),
 }
 _CELL = 'style="text-align:left;vertical-align:top;padding:3px 10px"'
+_ERROR = 'style="margin:0;white-space:pre-wrap;word-break:normal;overflow-wrap:anywhere"'
 _LONGEST_ERROR = 1500
 
 
@@ -67,8 +68,7 @@ class Verdict:
         blocks = [
             f"<strong>{heading}</strong> {_prose(self.message)}",
             _prose(self.finding),
-            self.error
-            and f'<pre style="margin:0;white-space:pre-wrap">{html.escape(self.error)}</pre>',
+            self.error and f"<pre {_ERROR}>{html.escape(self.error)}</pre>",
             f"Tried with {self.given.html}" if self.given else "",
             self._table() if self.rows else "",
         ]

@@ -8,6 +8,9 @@ from typing import Any
 
 import numpy as np
 import traitlets
+from matplotlib.axes import Axes
+from matplotlib.text import Text
+from matplotlib.transforms import Bbox
 
 from datapipe_lib.arguments import whole_number
 from datapipe_lib.encoders.similarity import row_of
@@ -21,7 +24,7 @@ from datapipe_lib.widgets.pictures import COLORS, as_png, new_figure
 
 _MOST_POINTS = 40
 _WHERE = "embedding_map"
-_LABEL_HEIGHTS = (12, -20, 28, -36)
+_LABEL_HEIGHTS = (10, -18, 24, -32, 38, -46)  # in points, from a dot
 _LABEL_STYLE: dict[str, Any] = {
     "textcoords": "offset points",
     "ha": "center",
@@ -140,15 +143,28 @@ class EmbeddingMap(Drawing):
         figure = new_figure(7, 3.6)
         axes = figure.subplots()
         axes.set_aspect("equal", adjustable="datalim")
-        ranks = self.points[-1, :, 0].argsort().argsort()  # neighbours get different heights
-        for row, (name, color) in enumerate(zip(self.names, self.colors, strict=True)):
+        for row, color in enumerate(self.colors):
             path = self.points[:, row]
             axes.plot(*path.T, color=COLORS[color], linewidth=1, alpha=0.3)
             axes.plot(*path[-1], "o", color=COLORS[color])
-            offset = (0, _LABEL_HEIGHTS[ranks[row] % len(_LABEL_HEIGHTS)])
-            axes.annotate(name, path[-1], offset, **_LABEL_STYLE)
-        room = [0, 0.35 * np.ptp(self.points[..., 1])]  # for the labels above and below
-        axes.update_datalim([*(self.points[-1] - room), *(self.points[-1] + room)])
-        axes.set(title="The rows after training, and the paths that they took", xmargin=0.15)
+        axes.set(
+            title="The rows after training, and the paths that they took", xmargin=0.15, ymargin=0.2
+        )
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # missing glyphs
+            figure.draw_without_rendering()  # settles where the dots are
+            _label_dots(axes, self.names, self.points[-1])
             return as_png(figure)
+
+
+def _label_dots(axes: Axes, names: list[str], dots: np.ndarray) -> None:
+    """Put each name at the nearest height that is inside the axes, and free of dots and names."""
+    taken = [Bbox([place - 4, place + 4]) for place in axes.transData.transform(dots)]
+    for name, dot in zip(names, dots, strict=True):
+        label = axes.annotate(name, dot, (0, 0), in_layout=False, **_LABEL_STYLE)
+        for height in (*_LABEL_HEIGHTS, _LABEL_HEIGHTS[0]):
+            label.set_y(height)
+            label.get_window_extent()  # moves it
+            box = Text.get_window_extent(label)  # without the line to its dot
+            if axes.bbox.y0 < box.y0 and box.y1 < axes.bbox.y1 and not box.count_overlaps(taken):
+                break
+        taken.append(box.padded(1))

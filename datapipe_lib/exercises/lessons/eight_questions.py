@@ -270,27 +270,31 @@ when_to_compress = choice(
 # 7. Where should preprocessing happen?
 
 
-def _work_and_answers(answer, price):
-    incomes = np.random.default_rng(0).uniform(1, 9, 2000).astype(np.float32)
+def _incomes_and_values(rng):
+    incomes = rng.uniform(1, 9, 2000).astype(np.float32)
+    return [incomes, incomes * rng.uniform(0.3, 0.9)]
+
+
+def _work_and_answers(answer, incomes, values):
     prepared = []
 
     def prepare(income):
         prepared.append(np.size(income))
         return (income - 5) / 2
 
-    serve = answer(incomes, price * incomes, prepare)
+    serve = answer(incomes, values, prepare)
     if not callable(serve) or isinstance(serve, dp.training.Model):
         raise Wrong("Return a function for the app to call, such as `lambda raw: ...`.")
     times_each = sum(prepared) / len(incomes)
-    answers = np.ravel([serve(np.float32([income])) for income in (2, 8)])
+    answers = np.ravel([serve(np.float32([income])) for income in incomes[:5]])
     return {
         "times each income is prepared for training": times_each,
-        "a raw income gets the right value": np.allclose(answers, [2 * price, 8 * price], atol=0.1),
+        "a raw income gets the right value": np.allclose(answers, values[:5], atol=0.1),
     }
 
 
 @task(
-    inputs=lambda rng: [int(rng.integers(3, 9)) / 10],
+    inputs=_incomes_and_values,
     observe=_work_and_answers,
     trials=2,
     hints=[
@@ -305,6 +309,15 @@ def prepared_once(incomes, values, prepare):
     model = dp.training.LinearRegression(0.05)
     model.fit(examples.shuffle(len(values)).batch(100), epochs=5, verbose=0)
     return lambda raw: model.predict(prepare(raw))
+
+
+@prepared_once.mistake(
+    "An uncached `map` runs again in every epoch, and the app does not use it. Prepare the "
+    "incomes before training, and call `prepare` in your function too."
+)
+def _(incomes, values, prepare):
+    examples = dp.Dataset.from_tensor_slices((incomes, values))
+    return _fitted(examples.map(lambda income, value: (prepare(income), value))).predict
 
 
 def _fitted(examples, front=None):
