@@ -32,15 +32,14 @@ class Namespace(ModuleType):
     tf.Tensor(5, shape=(), dtype=int32)
     """
 
-    __getattribute__ = object.__getattribute__  # a module's own is slow beside a __getattr__
-
     def __init__(
         self, label: str, /, mirrors: str | None = None, only: str = "", **members: Any
     ) -> None:
         super().__init__(f"datapipe_lib.compat.{label}")
         self._label, self._only = label, only.split()
         self._mirrors = (mirrors or "").split()
-        vars(self).update(members)
+        # A module asks its own `__getattr__` for what it lacks. A method would slow every lookup.
+        vars(self).update(members, __getattr__=self._find)
         sys.modules.setdefault(self.__name__, self)  # for `from ...tf.train import Example`
 
     def _offer(self, mirror: str) -> tuple[ModuleType, list[str]]:
@@ -55,7 +54,7 @@ class Namespace(ModuleType):
         mirrored = (name for mirror in self._mirrors for name in self._offer(mirror)[1])
         return sorted(name for name in {*vars(self), *mirrored} if name[0] != "_")
 
-    def __getattr__(self, name: str) -> Any:
+    def _find(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
         for mirror in self._mirrors:

@@ -1,7 +1,7 @@
-"""A fast path for reading TFRecord files: cut and check all the records in a buffer at once.
+"""Fast paths for TFRecord files: frame, or cut and check, a whole buffer of records at once.
 
-Every checksum is still compared. Damage, and a record that ends beyond the buffer, are left to
-the plain reader.
+Reading still compares every checksum. Damage, and a record that ends beyond the buffer, are left
+to the plain reader.
 """
 
 from collections.abc import Callable, Iterator
@@ -18,14 +18,29 @@ from datapipe_lib.formats.tfrecord import (
     FOOTER_BYTES,
     HEADER_BYTES,
     Place,
+    checksum,
     is_header,
     masked,
     open_records,
     unframe,
 )
 
-_FRAME_BYTES = HEADER_BYTES + FOOTER_BYTES
+FRAME_BYTES = HEADER_BYTES + FOOTER_BYTES
 _SMALL_BYTES = 1 << 12  # a buffer holds too few larger records to be worth it
+
+
+def frame_all(records: list[bytes]) -> bytes:
+    """Give what `frame` does for each record, joined.
+
+    >>> from datapipe_lib.formats.tfrecord import frame
+    >>> frame_all([b"one", b"three"]) == frame(b"one") + frame(b"three")
+    True
+    """
+    parts = [b""] * (3 * len(records))
+    parts[0::3] = map(_header_for, map(len, records))
+    parts[1::3] = records
+    parts[2::3] = _checksums(records).astype("<u4").view(f"V{FOOTER_BYTES}").tolist()
+    return b"".join(parts)
 
 
 def read_in_blocks(
@@ -70,8 +85,7 @@ def sound_records(block: bytes) -> tuple[list[bytes], int]:
     if not records:
         return [], 0
     words = np.ndarray(len(block) - 3, "<u4", block, strides=1)  # one starts at every byte
-    crcs = np.fromiter(map(google_crc32c.value, records), np.uint32, len(records))
-    is_damaged = words[ends - FOOTER_BYTES] != masked(crcs)
+    is_damaged = words[ends - FOOTER_BYTES] != _checksums(records)
     count = is_damaged.argmax() if is_damaged.any() else len(records)
     return records[:count], int(ends[count - 1]) if count else 0
 
@@ -80,12 +94,12 @@ def _equally_long(block: bytes) -> tuple[list[bytes], np.ndarray] | None:
     """Cut a block whose records all have one header, as the rows of a table."""
     header = block[:HEADER_BYTES]
     size = _size_from(header)
-    if not _FRAME_BYTES < size <= len(block):
+    if not FRAME_BYTES < size <= len(block):
         return None
     count = len(block) // size
     if np.ndarray(count, f"V{HEADER_BYTES}", block, strides=size).tobytes() != header * count:
         return None
-    records = np.ndarray(count, f"V{size - _FRAME_BYTES}", block, HEADER_BYTES, size)
+    records = np.ndarray(count, f"V{size - FRAME_BYTES}", block, HEADER_BYTES, size)
     return records.tolist(), np.arange(size, len(block) + 1, size)
 
 
@@ -99,7 +113,17 @@ def _one_after_another(block: bytes) -> tuple[list[bytes], np.ndarray]:
     return records, np.array(bounds[1:])
 
 
+def _checksums(records: list[bytes]) -> np.ndarray:
+    return masked(np.fromiter(map(google_crc32c.value, records), np.uint32, len(records)))
+
+
+@lru_cache(_SMALL_BYTES)
+def _header_for(length: int) -> bytes:
+    stored = length.to_bytes(8, "little")
+    return stored + checksum(stored)
+
+
 @lru_cache(_SMALL_BYTES)
 def _size_from(header: bytes) -> int:
     """Give the size of a record with its frame, or 0 if its header is damaged or cut short."""
-    return int.from_bytes(header[:8], "little") + _FRAME_BYTES if is_header(header) else 0
+    return int.from_bytes(header[:8], "little") + FRAME_BYTES if is_header(header) else 0

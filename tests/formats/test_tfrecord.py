@@ -1,6 +1,7 @@
 import gzip
 import struct
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate
 from pathlib import Path
 from unittest import mock
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 
 import datapipe_lib as dp
 from datapipe_lib.errors import DataLossError
-from datapipe_lib.formats import files, tfrecord_writer
+from datapipe_lib.formats import files, record_stream
 from datapipe_lib.formats.record_blocks import read_in_blocks, sound_records
 from datapipe_lib.formats.tfrecord import MAX_RECORD_BYTES, checksum, frame, read_records
 
@@ -151,8 +152,17 @@ def test_a_huge_length_takes_no_memory(length, problem):
     assert seen == [b"good"] and problem in error and peak < 20_000_000
 
 
+@pytest.mark.parametrize("compression", COMPRESSIONS)
+def test_threads_that_share_a_writer_lose_no_record(compression, monkeypatch):
+    monkeypatch.setattr(record_stream, "_BLOCK_BYTES", 100)
+    records = [b"%05d" % number for number in range(3000)]
+    with dp.io.TFRecordWriter("shared", compression) as writer, ThreadPoolExecutor(4) as pool:
+        list(pool.map(writer.write, records))
+    assert sorted(dp.TFRecordDataset("shared", compression)) == records
+
+
 def test_the_writer_refuses_what_the_reader_would(monkeypatch):
-    monkeypatch.setattr(tfrecord_writer, "MAX_RECORD_BYTES", 3)
+    monkeypatch.setattr(record_stream, "MAX_RECORD_BYTES", 3)
     with pytest.raises(dp.errors.InvalidArgumentError, match="4 bytes, and the limit is 3"):
         written([b"abc", b"abcd"])
 

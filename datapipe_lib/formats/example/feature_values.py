@@ -87,7 +87,7 @@ def missing(key: str, stored: Mapping[str, Any], remedy: str) -> InvalidArgument
     names = sorted(stored)
     more = f" and {len(names) - 30} more" if len(names) > 30 else ""
     return InvalidArgumentError(
-        f"the feature {key!r} is required, but the record has only {names[:30]}{more}. "
+        f"the feature {key!r} is required, but the record has only {names[:30]!r:.600}{more}. "
         f"Check the spelling, or {remedy}."
     )
 
