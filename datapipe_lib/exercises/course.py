@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from datapipe_lib.exercises import lessons
-from datapipe_lib.exercises.kinds import Definition
+from datapipe_lib.exercises.judging import Definition
 from datapipe_lib.exercises.verdict import Verdict
 from datapipe_lib.lesson import Markdown
 
