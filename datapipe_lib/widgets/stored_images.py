@@ -29,7 +29,7 @@ def stored_image(value: bytes) -> tuple[str, str] | None:
     with suppress(InvalidArgumentError):
         tensor = decode(TensorProto, value, "")
         if tensor.tensor_content and tensor.dtype in DTYPE_NAMES:
-            array = parse_tensor(value, DTYPE_NAMES[tensor.dtype])
+            array = np.asarray(parse_tensor(value, DTYPE_NAMES[tensor.dtype]))
             caption = f"{array.dtype} tensor, {'×'.join(map(str, array.shape))}"
             return (thumbnail(array, _SIZE), caption) if is_image(array) else None
     for channels in (1, 3):

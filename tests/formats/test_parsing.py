@@ -1,3 +1,4 @@
+import tracemalloc
 from types import MappingProxyType
 from unittest import mock
 
@@ -148,6 +149,15 @@ def test_the_fast_path_equals_the_plain_parser(seed, largest, flips):
     alone = list(map(outcome, records))
     with mock.patch.object(parsing, "parse_fixed_lengths", lambda *_: None):
         assert alone == list(map(outcome, records))
+
+
+def test_a_batch_of_large_records_is_not_copied_for_one_small_feature():
+    records = [record(n=7, unwanted=bytes(1_000_000))] * 50
+    tracemalloc.start()
+    parsed = dp.io.parse_example(records, {"n": FixedLenFeature([], "int64")})
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert parsed["n"].tolist() == [7] * 50 and peak < 5_000_000
 
 
 @pytest.mark.parametrize("value", [7, 0.5, b"", b"ends in zero\0"])

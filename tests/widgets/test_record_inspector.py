@@ -9,9 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import datapipe_lib as dp
+from datapipe_lib.formats.tensors import TensorProto
 from datapipe_lib.formats.tfrecord import frame
 from datapipe_lib.insight.records import survey as record_survey
 from datapipe_lib.insight.records.layout import MAX_DEPTH, MOST_ROWS, explain
+from datapipe_lib.widgets.stored_images import stored_image
 
 
 @pytest.fixture
@@ -124,3 +126,9 @@ def test_the_text_report_loads_no_widget(tmp_path):
     code = "import sys, datapipe_lib as dp; str(dp.inspect_records('a')); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).split()
     assert "numpy" in modules and not {"ipywidgets", "matplotlib"} & set(modules)
+
+
+def test_a_stored_tensor_of_one_text_is_no_picture():
+    tensor = TensorProto.FromString(dp.io.serialize_tensor(b"words"))
+    tensor.tensor_content = b"stray"
+    assert stored_image(tensor.SerializeToString()) is None

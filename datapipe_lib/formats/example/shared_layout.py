@@ -18,6 +18,7 @@ from datapipe_lib.formats.example.messages import BytesList, Example, Int64List
 from datapipe_lib.formats.proto.wire import WITH_LENGTH, Field, fields
 
 _FEWEST = 24  # a smaller group is parsed sooner than its layout is found
+_LONGEST = 1 << 16  # in bytes. Longer records would gain little, and cost a copy of the batch.
 _KINDS = {1: "bytes_list", 2: "float_list", 3: "int64_list"}
 
 
@@ -85,12 +86,13 @@ def slice_columns(
 
 
 def _equally_long(records: Sequence[bytes]) -> list[np.ndarray]:
-    """Give the numbers of the records in each group of one length that is large enough."""
+    """Give the numbers of the records in each group of one length that is worth slicing."""
     lengths = np.fromiter(map(len, records), np.int64, len(records))
     order = lengths.argsort(kind="stable")
     starts = np.flatnonzero(lengths[order[1:]] != lengths[order[:-1]]) + 1
     bounds = pairwise([0, *starts.tolist(), len(records)])
-    return [order[start:stop] for start, stop in bounds if stop - start >= _FEWEST]
+    groups = [order[start:stop] for start, stop in bounds if stop - start >= _FEWEST]
+    return [numbers for numbers in groups if lengths[numbers[0]] <= _LONGEST]
 
 
 def _layout_of_first(matrix: np.ndarray) -> tuple[_Layout | None, np.ndarray]:
