@@ -16,6 +16,7 @@ import numpy as np
 from datapipe_lib.errors import DataLossError
 from datapipe_lib.formats.tfrecord import (
     FOOTER_BYTES,
+    FRAME_BYTES,
     HEADER_BYTES,
     Place,
     checksum,
@@ -25,7 +26,6 @@ from datapipe_lib.formats.tfrecord import (
     unframe,
 )
 
-FRAME_BYTES = HEADER_BYTES + FOOTER_BYTES
 _SMALL_BYTES = 1 << 12  # a buffer holds too few larger records to be worth it
 
 

@@ -9,8 +9,8 @@ from datapipe_lib.arguments import one_of
 from datapipe_lib.elements import to_bytes
 from datapipe_lib.errors import FailedPreconditionError, InvalidArgumentError
 from datapipe_lib.formats.compression import WINDOW_BITS, compression_name
-from datapipe_lib.formats.record_blocks import FRAME_BYTES, frame_all
-from datapipe_lib.formats.tfrecord import MAX_RECORD_BYTES
+from datapipe_lib.formats.record_blocks import frame_all
+from datapipe_lib.formats.tfrecord import FRAME_BYTES, MAX_RECORD_BYTES
 
 _BLOCK_BYTES = 1 << 18
 
@@ -107,8 +107,9 @@ class RecordStream:
             self._file.flush()
 
     def _closed(self) -> FailedPreconditionError:
+        name = getattr(self._file, "name", self._where)
         return FailedPreconditionError(
-            f"{self._where}: the writer is closed. Write inside the `with` block."
+            f"{name}: the writer is closed. Write inside the `with` block."
         )
 
     def _as_bytes(self, record: Any) -> bytes:

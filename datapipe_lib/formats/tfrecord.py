@@ -19,6 +19,7 @@ from datapipe_lib.formats.files import open_file
 
 MAX_RECORD_BYTES = 1 << 30
 HEADER_BYTES, FOOTER_BYTES = 12, 4
+FRAME_BYTES = HEADER_BYTES + FOOTER_BYTES
 _PIECE = 1 << 22
 _four_bytes = struct.Struct("<I").pack
 _CUT_ADVICE = "Was its writer left open, or a copy interrupted?"
@@ -137,7 +138,8 @@ def unframe(
             data = file.read(length) if length < _PIECE else _read_in_pieces(file, length)
             footer = file.read(FOOTER_BYTES)
             if len(footer) < FOOTER_BYTES:
-                raise _cut_short(len(header + footer) + len(data), f"{length + 16:,} bytes")
+                present = len(header + footer) + len(data)
+                raise _cut_short(present, f"{length + FRAME_BYTES:,} bytes")
         except DataLossError as error:
             raise place.of(error) from None
         offset, is_sound = place.offset, footer == checksum(data)
@@ -145,7 +147,7 @@ def unframe(
             if on_error is None:
                 raise place.of(_bad_data(data, footer))
             on_error(place.of(_bad_data(data, footer)))
-        place.advance(1, HEADER_BYTES + length + FOOTER_BYTES)
+        place.advance(1, length + FRAME_BYTES)
         if is_sound:
             yield offset, data
 

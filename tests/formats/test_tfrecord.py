@@ -194,7 +194,7 @@ def test_the_writers_mistakes_are_named():
             written([record])
     with dp.io.TFRecordWriter("a") as writer:
         pass
-    with pytest.raises(dp.errors.FailedPreconditionError, match="closed"):
+    with pytest.raises(dp.errors.FailedPreconditionError, match=r"^a: the writer is closed"):
         writer.write(b"late")
 
 
