@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from datapipe_lib.dataset.run import Run
 
 AUTOTUNE = -1  # not a number of threads, but a request to choose one
+BATCHING = {"batch", "padded_batch", "bucket_by_sequence_length"}  # the stages that add an axis
 
 _counting = threading.Lock()  # not kept in the recipe, which has to survive pickling
 

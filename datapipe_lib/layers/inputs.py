@@ -9,13 +9,13 @@ import numpy as np
 from datapipe_lib.arguments import whole_number
 from datapipe_lib.dataset import Dataset, Stage, stage_of
 from datapipe_lib.dataset.endless import is_endless
+from datapipe_lib.dataset.stage import BATCHING
 from datapipe_lib.elements import STRING, Element, flatten, map_structure, stack, to_array
 from datapipe_lib.elements.nest import outline
 from datapipe_lib.elements.values import to_leaf
 from datapipe_lib.encoders.values import readable
 
 _ROWS_AT_ONCE = 1024
-_BATCHING = ("batch", "padded_batch", "bucket_by_sequence_length")
 
 
 def is_table(value: Any) -> bool:
@@ -161,7 +161,7 @@ def _features(element: Element) -> Element:
 
 
 def _is_batched(stage: Stage) -> bool:
-    if stage.name in _BATCHING:
+    if stage.name in BATCHING:
         return True
     return stage.name != "unbatch" and any(map(_is_batched, stage.inputs))
 

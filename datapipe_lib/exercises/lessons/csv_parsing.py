@@ -158,7 +158,7 @@ def _taking_turns(paths, cycle_length):
     return files.interleave(lambda path: dp.CsvDataset(path, ["", 0], header=True), cycle_length)
 
 
-# The default cycle_length is the number of cores: two, or usually enough for all the files.
+# Two files may be open at once, or all of them.
 all_sales.mistake(_TURNS)(lambda paths: _taking_turns(paths, 2))
 all_sales.mistake(_TURNS)(lambda paths: _taking_turns(paths, len(paths)))
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+DECIMAL_BYTES = b"0123456789.-"
 _MOST_DIGITS = 15
 _POWERS_OF_TEN = np.array([10**n for n in range(_MOST_DIGITS + 1)], np.float64)
 
@@ -15,7 +16,7 @@ def read_decimals(lines: list[bytes], delimiter: bytes) -> np.ndarray | None:
     >>> read_decimals([b"-12.5,", b"3,.25"], b",").tolist(), read_decimals([b"1e3"], b",")
     ([[-12.5, nan], [3.0, 0.25]], None)
     """
-    if delimiter in b"0123456789.-":
+    if delimiter in DECIMAL_BYTES:
         return None
     text = b"\n".join([*lines, b""])
     codes = np.frombuffer(text, np.uint8)

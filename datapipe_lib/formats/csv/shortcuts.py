@@ -9,7 +9,7 @@ import numpy as np
 
 from datapipe_lib.elements import STRING
 from datapipe_lib.formats.csv.columns import FLOAT32, Column
-from datapipe_lib.formats.csv.decimals import read_decimals
+from datapipe_lib.formats.csv.decimals import DECIMAL_BYTES, read_decimals
 from datapipe_lib.formats.csv.layout import Layout, layout_for
 
 _PLAIN = {int, float, str, bytes, bool, type(None)}
@@ -62,7 +62,7 @@ def floats_at_once(line: bytes, layout: Layout) -> list[Any] | None:
     fields = line.split(layout.delimiter)
     if not layout.is_all_float32 or len(fields) != len(layout.columns) or layout.na_value in fields:
         return None
-    if line.translate(None, b"0123456789.-" + layout.delimiter):
+    if line.translate(None, DECIMAL_BYTES + layout.delimiter):
         return None
     try:
         packed = struct.pack(f"={len(fields)}f", *map(float, fields))
@@ -77,14 +77,14 @@ def decimals_at_once(lines: list[bytes], layout: Layout) -> list[np.ndarray] | N
     >>> decimals_at_once([b"1,2.5", b",4"], layout_for("decode_csv", [9.0, 9.0]))
     [array([1., 9.], dtype=float32), array([2.5, 4. ], dtype=float32)]
     """
-    is_na_a_number = layout.na_value and not layout.na_value.strip(b"0123456789.-")
+    is_na_a_number = layout.na_value and not layout.na_value.strip(DECIMAL_BYTES)
     if is_na_a_number or any(column.dtype.kind != "f" for column in layout.columns):
         return None
     table = read_decimals(lines, layout.delimiter) if lines and all(lines) else None
     if table is None or not layout.fits(table.shape[1]):
         return None
     gaps, columns = np.isnan(table), []
-    has_gaps = gaps.T.copy().any(axis=1)
+    has_gaps = gaps.any(axis=0)
     for place, column in zip(layout.places, layout.columns, strict=True):
         columns.append(table[:, place].astype(column.dtype))
         if has_gaps[place]:

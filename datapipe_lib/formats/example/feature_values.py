@@ -63,6 +63,17 @@ def values_of(stored: Mapping[str, Any], key: str, wanted: Description) -> Any:
     return values
 
 
+def as_fixed(values: Any, wanted: FixedLenFeature) -> Any:
+    """Give one record's values the described shape and dtype.
+
+    >>> as_fixed([7], FixedLenFeature([], "int64")), as_fixed([7], FixedLenFeature([1], "int64"))
+    (np.int64(7), array([7]))
+    """
+    if wanted.dimensions:
+        return np.array(values[:], wanted.stored_dtype).reshape(wanted.dimensions)
+    return values[0] if wanted.kind == "bytes_list" else wanted.stored_dtype.type(values[0])
+
+
 def as_ragged(rows: Sequence[Any], wanted: Description) -> RaggedTensor:
     """Join what `values_of` gave for several records, or steps.
 

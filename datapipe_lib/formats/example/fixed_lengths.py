@@ -2,9 +2,9 @@
 
 from typing import Any
 
-import numpy as np
 from google.protobuf.message import DecodeError
 
+from datapipe_lib.formats.example.feature_values import as_fixed
 from datapipe_lib.formats.example.features import FixedLenFeature
 from datapipe_lib.formats.example.messages import Example
 
@@ -31,10 +31,5 @@ def parse_fixed_lengths(record: Any, features: Any) -> dict[str, Any] | None:
         values = getattr(stored[key], wanted.kind).value  # none, if absent or of another kind
         if len(values) != wanted.size:
             return None
-        if wanted.dimensions:
-            parsed[key] = np.array(values[:], wanted.stored_dtype).reshape(wanted.dimensions)
-        elif wanted.kind == "bytes_list":
-            parsed[key] = values[0]
-        else:
-            parsed[key] = wanted.stored_dtype.type(values[0])
+        parsed[key] = as_fixed(values, wanted)
     return parsed

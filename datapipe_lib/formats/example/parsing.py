@@ -8,7 +8,7 @@ import numpy as np
 
 from datapipe_lib.elements import STRING, SparseTensor, to_array
 from datapipe_lib.errors import InvalidArgumentError
-from datapipe_lib.formats.example.feature_values import as_ragged, values_of
+from datapipe_lib.formats.example.feature_values import as_fixed, as_ragged, values_of
 from datapipe_lib.formats.example.features import (
     Description,
     FixedLenFeature,
@@ -170,14 +170,11 @@ def _check(features: Any, where: str) -> None:
 
 
 def _alone(values: Any, wanted: Description) -> Any:
-    dtype = wanted.stored_dtype
     if isinstance(wanted, FixedLenFeature):
-        if wanted.dimensions:
-            return np.array(values, dtype).reshape(wanted.dimensions)
-        return values[0] if wanted.kind == "bytes_list" else dtype.type(values[0])
+        return as_fixed(values, wanted)
     if not isinstance(values, list):  # already cut into rows
         return values
-    array = np.array(values, dtype)
+    array = np.array(values, wanted.stored_dtype)
     if isinstance(wanted, VarLenFeature):
         return SparseTensor(np.arange(len(array))[:, np.newaxis], array, array.shape)
     return array.reshape(-1, *wanted.dimensions)
