@@ -53,6 +53,7 @@ class Compared(Definition):
     seconds: float = 5
     reveal: bool = True
     mistakes: list[tuple[Code, str]] = field(default_factory=list)
+    _expected: dict[int, Outcome] = field(default_factory=dict, init=False, repr=False)
 
     @abstractmethod
     def run(self, answer: Any, trial: int) -> Outcome:
@@ -112,7 +113,7 @@ class Compared(Definition):
         return replace(verdict, message=message, finding=finding) if message else verdict
 
     def _compare(self, outcome: Outcome, trial: int) -> Wrong | None:
-        expected = self._run_ours(self.solution, trial)
+        expected = self._solution_outcome(trial)
         if expected.problem:
             message = "The exercise's own solution failed here, so your answer was not checked."
             return Wrong(message, error=expected.problem.error or expected.problem.message)
@@ -124,13 +125,18 @@ class Compared(Definition):
         return Wrong(str(found), expected=expected.result, actual=outcome.result, at=found.row)
 
     def _recognize(self, outcome_of: Callable[[int], Outcome], failed: int) -> str | None:
-        if self._run_ours(self.solution, failed).problem:
+        if self._solution_outcome(failed).problem:
             return None  # as when an extra is missing: every mistake would then fail alike
         trials = sorted(range(self.trials), key=lambda trial: trial != failed)
         for code, message in self.mistakes:
             if all(outcome_of(t).is_like(self._run_ours(code, t), self.tolerance) for t in trials):
                 return message
         return None
+
+    def _solution_outcome(self, trial: int) -> Outcome:
+        if trial not in self._expected or self._expected[trial].problem:
+            self._expected[trial] = self._run_ours(self.solution, trial)
+        return self._expected[trial]
 
     def _run_ours(self, code: Code, trial: int) -> Outcome:
         with warnings.catch_warnings(action="ignore"):  # They are not about the learner's code.

@@ -14,17 +14,14 @@ from datapipe_lib.elements import flatten
 from datapipe_lib.exercises.course import definitions_in, lesson_modules
 from datapipe_lib.exercises.kinds import Task
 from datapipe_lib.exercises.notebooks import exercise_tags
-from datapipe_lib.shipped import course_notebooks, missing_modules
+from datapipe_lib.shipped import course_notebooks
 
 DEFINED = [(module, name) for module in lesson_modules() for name in definitions_in(module)]
 TAGGED = defaultdict(list)
-LACKING = defaultdict(list)  # the modules that an exercise's lesson needs and cannot find
 for path in course_notebooks():
-    lacking = missing_modules(path)
     for cell in nbformat.read(path, as_version=4).cells:
         for tag in exercise_tags(cell):
             TAGGED[tag].append((path.stem, cell.source))
-            LACKING[tag] = lacking
 
 each_exercise = pytest.mark.parametrize(
     "name",
@@ -32,16 +29,10 @@ each_exercise = pytest.mark.parametrize(
         pytest.param(
             name,
             id="-".join([*(stem for stem, _ in TAGGED[name]), module, name]),
-            marks=pytest.mark.skipif(bool(LACKING[name]), reason=f"needs {LACKING[name]}"),
         )
         for module, name in DEFINED
     ],
 )
-
-
-@pytest.fixture(autouse=True)
-def _in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def run_cell(code, monkeypatch):

@@ -11,11 +11,6 @@ from datapipe_lib.exercises.lessons import eight_questions, project_imdb
 from datapipe_lib.exercises.project import LentSteps, Project, is_solution
 
 
-@pytest.fixture(autouse=True)
-def _in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def right(plain_mb, packed_mb, unpack_seconds):
     return max(0, (plain_mb - packed_mb) / unpack_seconds)
 
