@@ -10,7 +10,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import datapipe_lib as dp
-from datapipe_lib import shipped
+from datapipe_lib.exercises import notebooks as course
+from datapipe_lib.formats.files import replacing
 
 FIRST_LESSON = "00_start_here.ipynb"
 
@@ -19,9 +20,9 @@ def lab(folder: Path, copy_only: bool, lab_options: Sequence[str] = ()) -> int:
     """Copy the course into FOLDER and open it in JupyterLab.
 
     A file that is already there is never overwritten: delete a notebook to get a fresh copy.
-    Other options go to JupyterLab, written as --no-browser or --port=8890.
+    Other options go to JupyterLab, such as --no-browser or --port 8890.
     """
-    copied = shipped.copy_course(folder)
+    copied = course.copy_course(folder)
     print(f"The course is in {folder} ({len(copied)} files copied, none overwritten).", flush=True)
     if not copy_only:
         from jupyterlab.labapp import LabApp
@@ -42,22 +43,16 @@ def grade(notebooks: list[Path], csv: Path | None, timeout: float, strict: bool)
     This RUNS THE NOTEBOOKS' CODE with your permissions: grade only notebooks that you trust, or
     use a container. The exit status is 1 if a notebook could not be read or run to its end.
     """
-    from datapipe_lib.exercises import grading
-
     paths = [path for named in notebooks for path in _notebooks_at(named)]
     if csv and csv.suffix == ".ipynb":
         raise ValueError(f"--csv would overwrite the notebook {csv}. Write --csv grades.csv.")
     grades = []
-    with contextlib.ExitStack() as files:
-        # Opened first, so that a bad name costs no time. The byte order mark is for Excel.
-        table = csv and files.enter_context(csv.open("w", encoding="utf-8-sig", newline=""))
-        try:
-            for path in paths:
-                grades.append(grading.grade(path, timeout))
-                print(grades[-1], flush=True)
-        finally:
-            if table:
-                grading.write_csv(grades, table)
+    # Opened first, so that a bad name is reported at once. An old table stays until the end.
+    with replacing(str(csv)) if csv else io.BytesIO() as table:
+        for path in paths:
+            grades.append(course.grade(path, timeout))
+            print(grades[-1], flush=True)
+        table.write(course.as_csv(grades).encode("utf-8-sig"))  # Excel needs the byte order mark.
     solved, wrong, untried = (
         sum(len(grade.named(status)) for grade in grades)
         for status in ("solved", "wrong", "untried")
@@ -67,10 +62,11 @@ def grade(notebooks: list[Path], csv: Path | None, timeout: float, strict: bool)
 
 
 def solutions(folder: Path) -> int:
-    """Write the course into a new FOLDER, with the solutions put in."""
-    from datapipe_lib.exercises.notebooks import write_solutions
+    """Write the course into a new FOLDER, with the solutions put in.
 
-    print(f"Wrote the course with {write_solutions(folder)} solutions to {folder}.")
+    The projects are run, so that their outputs come from the solved steps.
+    """
+    print(f"Wrote the course with {course.write_solutions(folder)} solutions to {folder}.")
     return 0
 
 
@@ -81,12 +77,33 @@ def inspect(file: Path) -> int:
 
 
 def _notebooks_at(path: Path) -> list[Path]:
+    if not path.exists():
+        raise FileNotFoundError(f"there is no notebook or folder called {path}.")
     if not path.is_dir():
         return [path]
-    found = [p for p in sorted(path.rglob("*.ipynb")) if not shipped.is_hidden(p.relative_to(path))]
+    found = [p for p in sorted(path.rglob("*.ipynb")) if not course.is_hidden(p.relative_to(path))]
     if not found:
         raise FileNotFoundError(f"there are no notebooks in {path}.")
     return found
+
+
+def _with_lab_values_attached(arguments: list[str]) -> list[str]:
+    """Turn `--port 8890` into `--port=8890`, so that 8890 is not taken for the FOLDER."""
+    if arguments[:1] != ["lab"]:
+        return arguments
+    from jupyter_server import serverapp
+    from jupyterlab.labapp import LabApp
+
+    aliases = {**serverapp.aliases, **LabApp.aliases}
+    attached: list[str] = []
+    for argument in arguments:
+        last = attached[-1] if attached else ""
+        needs_value = last.lstrip("-") in aliases or "." in last  # as in --ServerApp.token
+        if last.startswith("-") and "=" not in last and needs_value:
+            attached[-1] += f"={argument}"
+        else:
+            attached.append(argument)
+    return attached
 
 
 def _seconds(text: str) -> float:
@@ -131,7 +148,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal has every letter.
     parser = _parser()
-    known, others = parser.parse_known_args(arguments)
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    known, others = parser.parse_known_args(_with_lab_values_attached(arguments))
     options = vars(known)
     command = options.pop("command")
     if command is lab:

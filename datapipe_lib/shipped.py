@@ -2,7 +2,6 @@
 
 import importlib.util
 import json
-import shutil
 from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -39,26 +38,3 @@ def missing_modules(notebook: Path) -> list[str]:
     """Return the modules that a notebook's metadata asks for and that are not installed."""
     needs = json.loads(notebook.read_bytes())["metadata"].get("datapipe", {}).get("needs", [])
     return [module for module in needs if importlib.util.find_spec(module) is None]
-
-
-def copy_course(folder: Path) -> list[Path]:
-    """Copy the notebooks that `folder` lacks into it, and return them. Nothing is overwritten.
-
-    >>> copy_course(Path("course"))[0].name
-    '00_start_here.ipynb'
-    >>> copy_course(Path("course"))
-    []
-    """
-    copied = []
-    for source in sorted(NOTEBOOKS.rglob("*")):
-        relative = source.relative_to(NOTEBOOKS)
-        target = folder / relative
-        if source.is_file() and not is_hidden(relative) and not target.exists():
-            target.parent.mkdir(parents=True, exist_ok=True)
-            copied.append(shutil.copyfile(source, target))
-    return copied
-
-
-def is_hidden(relative: Path) -> bool:
-    """Tell whether a path is hidden, as Jupyter's checkpoints are."""
-    return any(part.startswith(".") for part in relative.parts)

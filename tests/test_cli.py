@@ -43,10 +43,27 @@ def test_lab_copies_the_course_and_never_overwrites():
     assert deleted.read_bytes() == (shipped.NOTEBOOKS / deleted.name).read_bytes()
 
 
-def test_lab_opens_the_first_lesson_and_passes_options_on(monkeypatch):
+def test_lab_leaves_no_half_copied_notebook_on_a_full_disk():
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))
+    try:
+        status = main(["lab", "--copy-only", "course"])
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (status, main(["lab", "--copy-only", "course"])) == (1, 0)
+    for path in shipped.NOTEBOOKS.glob("*.ipynb"):
+        assert Path("course", path.name).read_bytes() == path.read_bytes()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [["--port=8890"], ["--port", "8890"], ["--port", "8890", "--ServerApp.token", "word"]],
+)
+def test_lab_opens_the_first_lesson_and_passes_options_on(options, monkeypatch):
     launches = []
     monkeypatch.setattr("jupyterlab.labapp.LabApp.launch_instance", launches.append)
-    assert main(["lab", "--port=8890"]) == 0
+    assert main(["lab", *options]) == 0
     assert set(launches[0]) >= {
         f"--ServerApp.root_dir={Path('datapipe-course').resolve()}",
         "--LabApp.default_url=/lab/tree/00_start_here.ipynb",
@@ -54,21 +71,28 @@ def test_lab_opens_the_first_lesson_and_passes_options_on(monkeypatch):
     }
 
 
+def test_lab_finds_its_folder_after_an_option_without_a_value():
+    assert main(["lab", "--copy-only", "--no-browser", "mine"]) == 0
+    assert Path("mine", LESSON).exists()
+
+
 def test_solutions_replace_the_stubs_and_never_someones_work(capsys):
     assert main(["solutions", "solved"]) == 0
     cells = nbformat.read(Path("solved", LESSON), 4).cells
     solved = {name: cell.source for cell in cells for name in exercise_tags(cell)}
     assert solved == {n: dp.exercise(n).solved_cell() for n in exercises_by_lesson()[LESSON]}
+    for project in ["16_project_fashion_mnist.ipynb", "17_project_imdb.ipynb"]:
+        cells = nbformat.read(Path("solved", project), 4).cells
+        outputs = str([cell.get("outputs") for cell in cells])
+        assert ": yours" in outputs and "borrowed" not in outputs and "'error'" not in outputs
     assert main(["solutions", "solved"]) == 1
     assert "not empty" in capsys.readouterr().err
 
 
 def test_grade_tells_solved_from_wrong_and_untried(capsys):
     first, second, third, *others = exercises_by_lesson()[LESSON]
-    forged = nbformat.v4.new_code_cell("pass")
-    verdict = {"exercise": third, "status": "solved", "message": ""}
-    data = {"application/vnd.datapipe.verdict+json": verdict}
-    forged.outputs = [nbformat.v4.new_output("display_data", data)]
+    forged = nbformat.v4.new_code_cell("pass", metadata={"tags": [third]})
+    forged.outputs = [nbformat.v4.new_output("display_data", {"text/plain": "✓ Correct."})]
     wrong = f'dp.exercise("{second}").check(lambda *arguments: "no")'
     write_notebook("=ada.ipynb", "1 / 0", dp.exercise(first).solved_cell(), wrong, forged)
     before = Path("=ada.ipynb").read_bytes()
@@ -82,6 +106,30 @@ def test_grade_tells_solved_from_wrong_and_untried(capsys):
     assert {(row["notebook"], row["problem"]) for row in read_grades()} == {("'=ada.ipynb", "")}
     assert f"1 solved, 1 wrong, {len(others) + 1} untried" in capsys.readouterr().out
     assert Path("=ada.ipynb").read_bytes() == before
+
+
+def test_grade_counts_the_best_attempt_however_it_is_shown():
+    *_, printed, not_last, retried = names = exercises_by_lesson()[LESSON]
+    head, start, check = dp.exercise(printed).solved_cell().rpartition("dp.exercise(")
+    write_notebook(
+        "ada.ipynb",
+        f"{head}print({start}{check})",
+        dp.exercise(not_last).solved_cell() + "\nprint('done')",
+        dp.exercise(retried).solved_cell(),
+        f'dp.exercise("{retried}").check(lambda *arguments: "an experiment")',
+        'dp.exercise("iris_fold").check(lambda fold: {}["my key"])',
+    )
+    assert main(["grade", "ada.ipynb", "--csv", "grades.csv"]) == 0
+    rows = {row["exercise"]: row for row in read_grades()}
+    assert [rows[name]["status"] for name in names[-3:]] == ["solved"] * 3
+    assert "KeyError: 'my key'" in rows["iris_fold"]["message"]
+
+
+def test_grade_keeps_the_old_table_when_a_name_is_mistyped(capsys):
+    Path("grades.csv").write_text("last week")
+    assert main(["grade", "typo", "--csv", "grades.csv"]) == 1
+    assert "typo" in capsys.readouterr().err
+    assert Path("grades.csv").read_text() == "last week"
 
 
 def test_broken_notebooks_do_not_stop_the_others():

@@ -3,17 +3,19 @@
 import difflib
 import functools
 import importlib
-import re
+import json
+import os
+import pkgutil
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from datapipe_lib.exercises import lessons
-from datapipe_lib.exercises.judging import Definition
+from datapipe_lib.exercises.kinds import Definition
 from datapipe_lib.exercises.verdict import Verdict
 from datapipe_lib.lesson import Markdown
 
-_DEFINED = re.compile(r"^(?:(?:def|class) (\w+)|(\w+) = )", re.MULTILINE)
+# `datapipe grade` puts the path of a file in this variable, and each check adds a line to it.
+LOG_VARIABLE = "DATAPIPE_VERDICT_LOG"
 
 
 class Exercise:
@@ -29,7 +31,12 @@ class Exercise:
 
     def check(self, answer: Any) -> Verdict:
         """Say whether the answer is correct, not tried yet, or what is wrong. It never raises."""
-        return replace(self.definition.judge(answer), exercise=self.name)
+        verdict = replace(self.definition.judge(answer), exercise=self.name)
+        if path := os.environ.get(LOG_VARIABLE):
+            message = " ".join(filter(None, [verdict.message, verdict.error]))
+            with open(path, "a", encoding="utf-8") as log:
+                print(json.dumps([self.name, verdict.status, message]), file=log)
+        return verdict
 
     def hint(self) -> Markdown:
         """Show one more hint than the last time."""
@@ -41,7 +48,9 @@ class Exercise:
         ]
         if self._hints_shown < len(hints):
             return Markdown("\n\n".join([*shown, "*Run this again for the next hint.*"]))
-        return Markdown("\n\n".join([*shown, "*Still stuck? `.solution()` explains the answer.*"]))
+        return Markdown(
+            "\n\n".join([*shown, "*There are no more hints. `.solution()` explains the answer.*"])
+        )
 
     def solution(self) -> Markdown:
         """Show a solution, and why it works."""
@@ -51,8 +60,8 @@ class Exercise:
     def solved_cell(self) -> str:
         """Return the code of the exercise's cell, with the solution in place of the stub."""
         code = self.definition.solution_code(self.name)
-        gap = "\n\n\n" if code.splitlines()[-1].startswith("    ") else "\n\n"
-        return f'{code}{gap}dp.exercise("{self.name}").check({self.name})'
+        blank_lines = "\n\n\n" if code.splitlines()[-1].startswith("    ") else "\n\n"
+        return f'{code}{blank_lines}dp.exercise("{self.name}").check({self.name})'
 
 
 @functools.cache
@@ -63,31 +72,22 @@ def exercise(name: str) -> Exercise:
     Traceback (most recent call last):
     ValueError: exercise: none is called 'no_such_thing'. ...
     """
-    modules = _names_by_module()
-    for module, names in modules.items():
-        if name in names and (definition := definitions_in(module).get(name)):
-            return Exercise(name, definition)
-    known = [name for names in modules.values() for name in names]
-    close = [other for other in difflib.get_close_matches(str(name), known) if other != name]
+    known: list[str] = []
+    for definitions in map(definitions_in, lesson_modules()):
+        if name in definitions:
+            return Exercise(name, definitions[name])
+        known += definitions
+    close = difflib.get_close_matches(str(name), known)
     advice = f"Did you mean {close[0]!r}?" if close else "Copy the name from the lesson."
     raise ValueError(f"exercise: none is called {name!r}. {advice}")
 
 
 def lesson_modules() -> list[str]:
     """Return the names of the modules that hold exercises."""
-    return list(_names_by_module())
+    return [module.name for module in pkgutil.iter_modules(lessons.__path__)]
 
 
 def definitions_in(module: str) -> dict[str, Definition]:
     """Import one lesson's module, and return its exercises by name."""
     members = vars(importlib.import_module(f"{lessons.__name__}.{module}"))
     return {name: member for name, member in members.items() if isinstance(member, Definition)}
-
-
-@functools.cache
-def _names_by_module() -> dict[str, list[str]]:
-    # Reading a module is enough to rule it out, so one lesson never pays for another's imports.
-    return {
-        path.stem: ["".join(groups) for groups in _DEFINED.findall(path.read_text("utf-8"))]
-        for path in sorted(Path(lessons.__file__).parent.glob("[!_]*.py"))
-    }

@@ -1,18 +1,149 @@
-"""The three kinds of exercise: write a function, give a value, choose an option."""
+"""The three kinds of exercise and their checks: a function, a value, and a choice of options."""
 
 import functools
 import inspect
+import itertools
+import warnings
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from datapipe_lib.exercises import source
-from datapipe_lib.exercises.attempt import Outcome, attempt
-from datapipe_lib.exercises.judging import Code, Compared, Definition
-from datapipe_lib.exercises.results import settle
-from datapipe_lib.exercises.verdict import NotTried, Verdict, Wrong
+from datapipe_lib.exercises.preview import kind_of
+from datapipe_lib.exercises.results import difference, settle
+from datapipe_lib.exercises.trial import Outcome, Recorder, Unusable, attempt, describe, isolated
+from datapipe_lib.exercises.verdict import NotTried, Shown, Verdict, Wrong
+
+Code = Callable[..., Any]
+_TRY_AGAIN = "That is not the right answer. Try again, or ask for a `.hint()`."
+_FILL_IN = "Replace each `...` with your answer, then run the cell again."
+
+
+class Definition(ABC):
+    """What the author of an exercise provides."""
+
+    hints: Sequence[str]
+
+    @property
+    @abstractmethod
+    def explanation(self) -> str:
+        """Why the solution works, as Markdown."""
+
+    @abstractmethod
+    def judge(self, answer: Any) -> Verdict:
+        """Return the verdict on an answer."""
+
+    @abstractmethod
+    def solution_code(self, name: str) -> str:
+        """Return code that defines a right answer under this name."""
+
+    @abstractmethod
+    def known_mistakes(self) -> list[tuple[Any, str]]:
+        """Return wrong answers, each with the message that it should get."""
+
+
+@dataclass(eq=False)
+class Compared(Definition):
+    """An exercise whose answer must behave as the solution does."""
+
+    solution: Code
+    hints: Sequence[str]
+    observe: Code | None = None
+    trials: int = 1
+    tolerance: float = 1e-4
+    seconds: float = 5
+    reveal: bool = True
+    mistakes: list[tuple[Code, str]] = field(default_factory=list)
+    _expected: dict[int, Outcome] = field(default_factory=dict, init=False, repr=False)
+
+    @abstractmethod
+    def run(self, answer: Any, trial: int) -> Outcome:
+        """Try an answer once."""
+
+    def as_answer(self, code: Code) -> Any:
+        """Return what a learner would hand in, given the solution's or a mistake's definition."""
+        return code
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        """Call the solution, so that a later exercise can build on it."""
+        return self.solution(*arguments, **options)
+
+    @property
+    def explanation(self) -> str:
+        return inspect.getdoc(self.solution) or ""
+
+    def mistake(self, message: str) -> Callable[[Code], Code]:
+        """Decorate a usual wrong answer. Whatever behaves like it gets this message."""
+
+        def remember(code: Code) -> Code:
+            self.mistakes.append((code, message))
+            return code
+
+        return remember
+
+    def known_mistakes(self) -> list[tuple[Any, str]]:
+        return [(self.as_answer(code), message) for code, message in self.mistakes]
+
+    def judge(self, answer: Any) -> Verdict:
+        if source.is_blank(answer):
+            return Verdict("untried", _FILL_IN)
+        try:
+            return self._try_trials(answer)
+        except Exception as error:  # Even comparing or printing a result can run the answer's code.
+            return Wrong("I could not examine your result.", error=repr(error)).verdict([])
+
+    def _try_trials(self, answer: Any) -> Verdict:
+        outcome_of = functools.cache(lambda trial: self.run(answer, trial))
+        for trial in range(self.trials):
+            outcome = outcome_of(trial)
+            if problem := outcome.problem or self._compare(outcome, trial):
+                break
+        else:
+            return Verdict("solved", "")
+        if source.has_placeholder(answer):
+            return Verdict("untried", _FILL_IN)
+        if isinstance(problem, NotTried):
+            return Verdict("untried", problem.message)
+        if failure := self._solution_outcome(trial).problem:  # as when an extra is not installed
+            message = "The exercise's own solution failed here, so your answer was not checked."
+            return Verdict("wrong", message, error=failure.error or failure.message)
+        calls = outcome.calls[-1:] if problem.error else outcome.calls
+        given = list(dict.fromkeys(Shown.of_call(call) for call in calls if call))
+        verdict = replace(problem.verdict([]), given=given)
+        message = self._recognize(outcome_of, failed=trial)
+        finding = "" if verdict.message in (_TRY_AGAIN, message) else verdict.message
+        return replace(verdict, message=message, finding=finding) if message else verdict
+
+    def _compare(self, outcome: Outcome, trial: int) -> Wrong | None:
+        expected = self._solution_outcome(trial)
+        if expected.problem:
+            return expected.problem
+        found = difference(outcome.result, expected.result, self.tolerance)
+        if found is None:
+            return None
+        if not self.reveal:
+            return Wrong(_TRY_AGAIN if found.gives_answer_away else str(found))
+        return Wrong(str(found), expected=expected.result, actual=outcome.result, at=found.row)
+
+    def _recognize(self, outcome_of: Callable[[int], Outcome], failed: int) -> str | None:
+        """Return the message of the known mistake that behaves like the answer in every trial."""
+        trials = sorted(range(self.trials), key=lambda trial: trial != failed)
+        for code, message in self.mistakes:
+            if all(outcome_of(t).is_like(self._run_ours(code, t), self.tolerance) for t in trials):
+                return message
+        return None
+
+    def _solution_outcome(self, trial: int) -> Outcome:
+        if trial not in self._expected or self._expected[trial].problem:
+            self._expected[trial] = self._run_ours(self.solution, trial)
+        return self._expected[trial]
+
+    def _run_ours(self, code: Code, trial: int) -> Outcome:
+        with warnings.catch_warnings(action="ignore"):  # They are not about the learner's code.
+            return self.run(self.as_answer(code), trial)
 
 
 @dataclass(eq=False)
@@ -25,26 +156,44 @@ class Task(Compared):
         return source.as_definition(self.solution)
 
     def run(self, answer: Any, trial: int) -> Outcome:
+        if not callable(answer):
+            name = self.solution.__name__
+            message = f"Pass `{name}` itself to `check`, without calling it."
+            return Outcome(problem=Wrong(f"{message} I got {describe(answer)}."))
+        recorder = Recorder(answer, _parameters(self.solution))
+        outcome = self._observe(recorder, trial)
+        if isinstance(outcome.problem, Unusable) and recorder.results_count:
+            expected = self._describe_solution(trial, recorder.results_count)
+            outcome.problem = outcome.problem.compared_with(expected)
+        return outcome
+
+    def _observe(self, recorder: Recorder, trial: int) -> Outcome:
         def work() -> Any:
-            if not callable(answer):
-                raise Wrong(
-                    f"Pass `{self.solution.__name__}` itself to `check`, without calling it. "
-                    f"What arrived is of type `{type(answer).__name__}`."
-                )
-            arguments = self._arguments(trial)
-            call = _must_return(answer) if inspect.isfunction(answer) else answer
-            if self.observe:
-                return settle(self.observe(call, *arguments))
-            return settle(call(*arguments))
+            arguments = self.inputs(np.random.default_rng(trial)) if self.inputs else []
+            if self.observe is None:
+                return settle(recorder.recorded()(*arguments))
+            if inspect.isclass(recorder.answer):  # Its methods get these arguments.
+                recorder.note(dict(zip(_parameters(self.observe)[1:], arguments, strict=False)))
+            return settle(self.observe(recorder.recorded(), *arguments))
 
-        return attempt(work, self.seconds, in_new_folder=True)
+        with isolated():
+            outcome = attempt(lambda: recorder.judged(work), self.seconds)
+            outcome.calls = attempt(recorder.last_calls, self.seconds).result or []
+        return outcome
 
-    def shown_arguments(self, trial: int) -> Sequence[Any]:
-        made = attempt(lambda: settle(self._arguments(trial)), self.seconds, in_new_folder=True)
-        return made.result or []
+    def _describe_solution(self, trial: int, call_number: int) -> str:
+        """Describe what the solution returns from one of the calls in a trial."""
+        numbers, descriptions = itertools.count(1), [""]
 
-    def _arguments(self, trial: int) -> list[Any]:
-        return list(self.inputs(np.random.default_rng(trial))) if self.inputs else []
+        def solution(*arguments: Any, **options: Any) -> Any:
+            result = self.solution(*arguments, **options)
+            if next(numbers) == call_number:
+                descriptions.append(describe(result))
+                raise Wrong("The rest of the trial is not needed.")
+            return result
+
+        self._observe(Recorder(solution, []), trial)
+        return descriptions[-1]
 
 
 class Value(Compared):
@@ -57,9 +206,15 @@ class Value(Compared):
         return code()
 
     def run(self, answer: Any, trial: int) -> Outcome:
-        return attempt(
-            lambda: settle(self.observe(answer) if self.observe else answer), self.seconds
-        )
+        def work() -> Any:
+            return settle(self.observe(answer) if self.observe else answer)
+
+        with isolated():
+            outcome = attempt(lambda: Recorder(answer, []).judged(work), self.seconds)
+        if isinstance(outcome.problem, Unusable):
+            kinds = kind_of(self.solution()), kind_of(answer)  # A shape could reveal the answer.
+            outcome.problem = Unusable(outcome.problem.error, kinds[1]).compared_with(kinds[0])
+        return outcome
 
 
 @dataclass(eq=False)
@@ -92,15 +247,8 @@ class Choice(Definition):
         return Verdict("wrong", feedback.get(chosen or "", f"Answer with one of {options}."))
 
 
-def _must_return(function: Code) -> Code:
-    @functools.wraps(function)
-    def checked(*arguments: Any, **options: Any) -> Any:
-        result = function(*arguments, **options)
-        if source.is_blank(result):
-            raise NotTried("Your function returns nothing yet. Does it end with a `return`?")
-        return result
-
-    return checked
+def _parameters(function: Code) -> list[str]:
+    return list(inspect.signature(function).parameters)
 
 
 def task(

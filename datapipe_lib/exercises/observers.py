@@ -14,13 +14,13 @@ from datapipe_lib.exercises.results import settle
 from datapipe_lib.exercises.verdict import Wrong
 
 _HIDES_TYPOS = (
-    "In a file with a mistyped number, such as `1O` for `10`, that line just vanishes. Leave out "
-    "exactly the first line of each file, and let other errors show."
+    "In a file with a mistyped number, such as `1O` for `10`, that line is lost without a "
+    "message. Skip exactly the first line of each file, and do not hide other errors."
 )
 
 
 def any_integer_dtype(answer: Callable[..., Any], *arguments: Any) -> Any:
-    """Observe an answer whose single whole numbers may be int32, int64 or any other width.
+    """Observe an answer whose single integers may be int32, int64 or any other width.
 
     >>> any_integer_dtype(lambda: (np.float32(1), np.int32(2)))
     (np.float32(1.0), np.int64(2))

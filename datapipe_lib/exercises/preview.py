@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
+from numbers import Number
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -33,6 +35,46 @@ class Stream:
         return counted(count)
 
 
+def kind_of(value: Any) -> str:
+    """Name the kind of a value. Two results of different kinds are never equal."""
+    kinds: dict[Any, str] = {
+        Stream: "a dataset",
+        dict: "a dict",
+        list | tuple: "a tuple or list",
+        set | frozenset: "a set",
+        np.ndarray: "an array",
+        bool | np.bool_: "`True` or `False`",
+        Number: "a number",
+        bytes: "`bytes`",
+        str: "a `str`",
+        type(None): "`None`",
+    }
+    other = f"an object of type `{type(value).__name__}`"
+    return next((name for kind, name in kinds.items() if isinstance(value, kind)), other)
+
+
+def outline(value: Any) -> str:
+    """Describe the structure of a value, without its content.
+
+    >>> outline((np.zeros(3), 2))
+    'a tuple of 2 items (an array of shape `(3,)`, a number)'
+    """
+    match value:
+        case Stream([first, *_]):
+            return f"a dataset whose first element is {outline(first)}"
+        case Stream():
+            return "an empty dataset"
+        case np.ndarray():
+            return f"an array of shape `{value.shape}`"
+        case dict():
+            return f"a dict with the keys `{brief(list(value))}`"
+        case tuple() | list():
+            items = [outline(item) for item in value[:3]] + ["…"] * (len(value) > 3)
+            count = f"{len(value)} item{'s' * (len(value) != 1)}"
+            return f"a {type(value).__name__} of {count} ({', '.join(items)})".removesuffix(" ()")
+    return kind_of(value)
+
+
 def brief(value: Any) -> str:
     """Describe a value on one short line.
 
@@ -56,7 +98,7 @@ def brief(value: Any) -> str:
             text = str(float(f"{value:.6g}"))
         case np.generic():
             text = repr(value.item())
-        case np.dtype():
+        case np.dtype() | PurePath():
             text = str(value)
         case _ if callable(value):
             text = f"<{getattr(value, '__name__', type(value).__name__)}>"
@@ -95,7 +137,7 @@ def side_by_side(expected: Any, actual: Any, at: int) -> list[tuple[str, list[An
     return [("", [expected], [actual])]
 
 
-def as_html(value: Any) -> str:
+def as_html(value: Any, label: str = "") -> str:
     """Show a value as escaped text, after pictures of the first images in it.
 
     >>> as_html("<b>")
@@ -105,7 +147,7 @@ def as_html(value: Any) -> str:
         f'<img src="{thumbnail(image, 56)}" alt="image" height="56" style="margin:0 4px 0 0">'
         for image in islice(_images(value), MOST_PICTURES)
     )
-    text = f'<span style="font-family:monospace">{html.escape(brief(value))}</span>'
+    text = f'<span style="font-family:monospace">{html.escape(label + brief(value))}</span>'
     return f"<div>{pictures}</div>{text}" if pictures else text
 
 

@@ -11,7 +11,7 @@ from datapipe_lib.exercises.kinds import Task
 
 
 class Project:
-    """Holds a working version of each step, so that being stuck on one never blocks the next.
+    """Holds a working version of each step, so that an unsolved step never blocks the next.
 
     >>> steps = Project()
     >>> steps.use("break_even_speed", lambda plain_mb, packed_mb, unpack_seconds: ...)
@@ -28,7 +28,9 @@ class Project:
         """Make `answer` the step of this name if it passes its check, or else the solution."""
         definition = exercise(name).definition
         if not isinstance(definition, Task):
-            raise ValueError(f"use: the answer to {name!r} is no function, so it cannot be a step.")
+            raise ValueError(
+                f"use: the answer to {name!r} is not a function, so it cannot be a step."
+            )
         with contextlib.redirect_stdout(io.StringIO()):  # The check's own cell has shown it all.
             self._borrowed[name] = definition.judge(answer).status != "solved"
         self._steps[name] = definition.solution if self._borrowed[name] else answer
@@ -74,7 +76,7 @@ class LentSteps:
 def is_solution(answer: Any, name: str) -> bool:
     """Tell the solution itself from a learner's answer, even from a copy of it.
 
-    A last step is held to a score and not compared, so training the solution would only cost time.
+    A last step only has to reach a score, so training the solution too would waste time.
 
     >>> is_solution(lambda batches: 0.0, "streamed_mean")
     False

@@ -1,12 +1,14 @@
-"""Turn whatever an answer returns into plain data, which is safe to compare and to show."""
+"""Turn what an answer returns into plain data, and find where two such results differ."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from itertools import islice
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
-from datapipe_lib.exercises.preview import Stream
+from datapipe_lib.exercises.preview import Stream, brief, kind_of
 from datapipe_lib.exercises.verdict import Wrong
 
 MOST_ELEMENTS = 1000
@@ -27,7 +29,7 @@ def elements(dataset: Any, limit: int = 10_000) -> list[Any]:
     datapipe_lib.exercises.verdict.Wrong: Your dataset is still going after 10,000 elements. ...
     """
     if not is_dataset(dataset):
-        raise Wrong(f"I expected a dataset, but this is of type `{type(dataset).__name__}`.")
+        raise Wrong(f"I expected a dataset, but got {kind_of(dataset)}.")
     found = [_unwrap(element) for element in islice(dataset, limit + 1)]
     if len(found) > limit:
         raise Wrong(f"Your dataset is still going after {limit:,} elements. Does it ever end?")
@@ -67,3 +69,107 @@ def _unwrap(element: Any) -> Any:
     if type(element) is tuple:
         return tuple(_unwrap(item) for item in element)
     return element.numpy() if hasattr(element, "numpy") else element
+
+
+@dataclass
+class Difference:
+    """What differs and where, and in which element or item of the whole result."""
+
+    what: str
+    where: tuple[str, ...] = ()
+    row: int = 0
+    gives_answer_away: bool = True
+
+    def __str__(self) -> str:
+        return f"At {', '.join(self.where)}: {self.what}." if self.where else f"{self.what}."
+
+
+def difference(actual: Any, expected: Any, tolerance: float = 1e-4) -> Difference | None:
+    """Compare two results. Shapes count, and so do dtypes unless one side is a Python number.
+
+    >>> print(difference({"x": np.zeros(3)}, {"x": np.zeros((3, 1))}))
+    At `'x'`: I expected shape `(3, 1)`, but got `(3,)`.
+    >>> difference([np.int64(1), 2.0], (1, 2)) is None
+    True
+    """
+    if isinstance(expected, list) and isinstance(actual, np.ndarray):
+        actual = actual.tolist()
+    if kind_of(actual) != kind_of(expected):
+        what = f"I expected {kind_of(expected)}, but got {kind_of(actual)}"
+        return Difference(what, gives_answer_away=False)
+    match expected:
+        case Stream():
+            return _in_streams(actual, expected, tolerance)
+        case dict():
+            return _in_dicts(actual, expected, tolerance)
+        case list() | tuple():
+            pairs = (
+                (f"item {i}", *pair) for i, pair in enumerate(zip(actual, expected, strict=False))
+            )
+            return _if_unequal(len(actual), len(expected), "length ") or _first(pairs, tolerance)
+        case np.ndarray():
+            return _in_arrays(actual, expected, tolerance)
+        case np.number() if isinstance(actual, np.number):
+            return _in_arrays(np.asarray(actual), np.asarray(expected), tolerance)
+        case Real() if not (isinstance(actual, Integral) and isinstance(expected, Integral)):
+            return _in_arrays(np.asarray(float(actual)), np.asarray(float(expected)), tolerance)
+    return _if_unequal(actual, expected)
+
+
+def _if_unequal(actual: Any, expected: Any, what: str = "") -> Difference | None:
+    if actual == expected:
+        return None
+    return Difference(f"I expected {what}`{brief(expected)}`, but got `{brief(actual)}`")
+
+
+def _first(pairs: Iterable[tuple[str, Any, Any]], tolerance: float) -> Difference | None:
+    for row, (place, actual, expected) in enumerate(pairs):
+        if found := difference(actual, expected, tolerance):
+            return replace(found, where=(place, *found.where), row=row)
+    return None
+
+
+def _in_streams(actual: Stream, expected: Stream, tolerance: float) -> Difference | None:
+    pairs = enumerate(zip(actual.elements, expected.elements, strict=False))
+    if found := _first(((f"element {index}", *pair) for index, pair in pairs), tolerance):
+        return found
+    if actual.length == expected.length:
+        return None
+    shorter = min(len(actual.elements), len(expected.elements))
+    return Difference(f"I expected {expected.length}, but got {actual.length}", row=shorter)
+
+
+def _in_dicts(actual: dict, expected: dict, tolerance: float) -> Difference | None:
+    if actual.keys() != expected.keys():
+        return _if_unequal(sorted(actual, key=str), sorted(expected, key=str), "the keys ")
+    found = _first(((f"`{key!r}`", actual[key], expected[key]) for key in expected), tolerance)
+    if found and _is_unmet_requirement(
+        key := list(expected)[found.row], actual[key], expected[key]
+    ):
+        return Difference(f'One requirement is not met: "{key}"', row=found.row)
+    return found
+
+
+def _is_unmet_requirement(key: Any, actual: Any, expected: Any) -> bool:
+    """Tell a fact in words, such as "each epoch has a new order", from a learner's own key."""
+    return (
+        " " in str(key) and kind_of(actual) == kind_of(expected) == kind_of(True) and bool(expected)
+    )
+
+
+def _in_arrays(actual: np.ndarray, expected: np.ndarray, tolerance: float) -> Difference | None:
+    if found := _if_unequal(actual.shape, expected.shape, "shape "):
+        return found
+    if actual.dtype.kind in "OSU" and expected.dtype.kind in "OSU":
+        return difference(actual.tolist(), expected.tolist(), tolerance)
+    if found := _if_unequal(actual.dtype, expected.dtype, "dtype "):
+        return found
+    if expected.dtype.kind in "fc":
+        close = np.isclose(actual, expected, rtol=tolerance, atol=tolerance, equal_nan=True)
+    else:
+        close = actual == expected
+    if close.all():
+        return None
+    index = tuple(np.argwhere(~close)[0].tolist())
+    what = f"I expected `{brief(expected[index])}`, but got `{brief(actual[index])}`"
+    return Difference(what, (f"position `{list(index)}`",) if index else ())

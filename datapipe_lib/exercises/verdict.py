@@ -1,4 +1,4 @@
-"""What a check says: HTML for a learner, text for a terminal and JSON for `datapipe grade`."""
+"""What a check says, as HTML for a notebook, and as text for a terminal."""
 
 import html
 import re
@@ -8,11 +8,11 @@ from typing import Any, Literal, NamedTuple
 
 from datapipe_lib.exercises.preview import as_html, brief, side_by_side
 
-VERDICT_MIME_TYPE = "application/vnd.datapipe.verdict+json"
 Status = Literal["solved", "wrong", "untried"]
+Call = dict[str, Any]  # The arguments of one call, by name.
 
 # Styles are inline, and their colours translucent, to survive in any theme and untrusted notebook.
-_LOOKS = {
+_HEADINGS = {
     "solved": ("✓ Correct.", "0,158,115"),
     "wrong": ("✗ Not yet.", "213,94,0"),
     "untried": ("○ Not tried yet.", "128,128,128"),
@@ -34,6 +34,11 @@ class Shown(NamedTuple):
             return cls("(nothing)", "<em>nothing</em>")
         return cls(", ".join(map(brief, values)), ", ".join(map(as_html, values)))
 
+    @classmethod
+    def of_call(cls, call: Call) -> "Shown":
+        text = ", ".join(f"{name}={brief(value)}" for name, value in call.items())
+        return cls(text, ", ".join(as_html(value, f"{name}=") for name, value in call.items()))
+
 
 @dataclass(frozen=True, repr=False)
 class Verdict:
@@ -48,28 +53,26 @@ class Verdict:
     exercise: str = ""
     finding: str = ""  # What differed, when the message names a known mistake instead.
     error: str = ""
-    given: Shown | None = None
+    given: Sequence[Shown] = ()
     rows: Sequence[tuple[str, Shown, Shown]] = field(default_factory=list)
 
     def __repr__(self) -> str:
-        lines = [f"{_LOOKS[self.status][0]} {self.message}".strip(), self.finding, self.error]
-        if self.given:
-            lines.append(f"Tried with: {self.given.text}")
+        lines = [f"{_HEADINGS[self.status][0]} {self.message}".strip(), self.finding, self.error]
+        lines += [f"Tried with: {call.text}" for call in self.given]
         for label, expected, actual in self.rows:
             lines.append(f"{label or 'result'}: expected {expected.text}, yours {actual.text}")
         return "\n".join(filter(None, lines))
 
-    def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, Any]:
-        record = {"exercise": self.exercise, "status": self.status, "message": self.message}
-        return {"text/html": self._as_html(), VERDICT_MIME_TYPE: {"version": 1, **record}}
+    def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
+        return {"text/html": self._as_html()}
 
     def _as_html(self) -> str:
-        heading, color = _LOOKS[self.status]
+        heading, color = _HEADINGS[self.status]
         blocks = [
             f"<strong>{heading}</strong> {_prose(self.message)}",
             _prose(self.finding),
             self.error and f"<pre {_ERROR}>{html.escape(self.error)}</pre>",
-            f"Tried with {self.given.html}" if self.given else "",
+            *(f"Tried with {call.html}" for call in self.given),
             self._table() if self.rows else "",
         ]
         body = "".join(f'<div style="margin:4px 0">{block}</div>' for block in blocks if block)
@@ -115,8 +118,8 @@ class Wrong(Exception):
         return self.message, self.error.partition("\n")[0], self.rows
 
     def verdict(self, arguments: Sequence[Any]) -> Verdict:
-        """Return the verdict on an answer that failed so with these arguments."""
-        given = Shown.of(arguments) if arguments else None
+        """Return the verdict on an answer that failed in this way with these arguments."""
+        given = [Shown.of(arguments)] if arguments else []
         return Verdict("wrong", self.message, error=self.error, given=given, rows=self.rows)
 
 

@@ -1,7 +1,9 @@
 """Where random numbers come from: the global seed, or the element that a stage is working on."""
 
+import contextlib
 import itertools
 import random
+from collections.abc import Iterator
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
@@ -88,6 +90,23 @@ def set_seed(seed: int | None) -> None:
     """
     global _global
     _global = _GlobalStream(None if seed is None else whole_number("set_seed", "seed", seed))
+
+
+@contextlib.contextmanager
+def temporary_seed(seed: int | None) -> Iterator[None]:
+    """Use a global seed inside a `with` block. The earlier random numbers continue afterwards.
+
+    >>> with temporary_seed(7):
+    ...     shuffle_seeds(42)
+    (7, 42)
+    """
+    global _global
+    before = _global
+    set_seed(seed)
+    try:
+        yield
+    finally:
+        _global = before
 
 
 def generator(seed: int | None = None) -> "np.random.Generator":

@@ -11,8 +11,7 @@ import numpy as np
 import pytest
 
 import datapipe_lib as dp
-from datapipe_lib.exercises import Exercise, Wrong, attempt, choice, elements, task, value
-from datapipe_lib.exercises.verdict import VERDICT_MIME_TYPE
+from datapipe_lib.exercises import Exercise, Wrong, choice, elements, task, trial, value
 
 SMALLEST = 5
 
@@ -120,7 +119,7 @@ def test_stops_an_answer_that_never_ends(answer, monkeypatch):
     monkeypatch.setattr(evens, "seconds", 0.2)
     monkeypatch.setattr(evens, "mistakes", [])
     folder = os.getcwd()
-    assert evens.judge(answer).message == attempt.TOO_SLOW
+    assert evens.judge(answer).message == trial.TOO_SLOW
     assert os.getcwd() == folder
     for thread in threading.enumerate():
         if thread.name == "check":
@@ -130,9 +129,9 @@ def test_stops_an_answer_that_never_ends(answer, monkeypatch):
 
 def test_gives_up_on_an_answer_that_waits_for_ever():
     release = threading.Event()
-    outcome = attempt.attempt(release.wait, seconds=0.05)
+    outcome = trial.attempt(release.wait, seconds=0.05)
     release.set()
-    assert outcome.problem.message == attempt.TOO_SLOW
+    assert outcome.problem.message == trial.TOO_SLOW
 
 
 def test_survives_a_result_that_cannot_be_compared_or_shown():
@@ -180,7 +179,73 @@ def test_shows_the_elements_of_a_dataset_that_the_answer_was_given():
     def head(dataset, n):
         return dataset.take(n)
 
-    assert "Tried with: Dataset([0, 1, 2]), 2" in repr(head.judge(dp.Dataset.skip))
+    assert "Tried with: dataset=Dataset([0, 1, 2]), n=2" in repr(head.judge(dp.Dataset.skip))
+
+
+def _mean_of_doubles(answer, count):
+    values = np.arange(count) * 2
+    return float(answer(values, scale=10))
+
+
+@task(inputs=lambda rng: [3], observe=_mean_of_doubles, hints=["Average."])
+def scaled_mean(values, scale):
+    return values.mean() * scale
+
+
+def test_shows_the_arguments_that_the_answer_really_got():
+    def destructive(numbers, scale):
+        numbers[:] = 0
+        return 0
+
+    assert "Tried with: values=[0 2 4], scale=10" in repr(scaled_mean.judge(destructive))
+
+
+@pytest.mark.parametrize(
+    ("result", "words"),
+    [
+        (np.zeros(3), "an array of shape `(3,)`"),
+        ((1, "a"), "a tuple of 2 items (a number, a `str`)"),
+        (dp.Dataset.range(2), "a dataset whose first element is a number"),
+    ],
+)
+def test_a_result_that_the_check_cannot_convert_is_described(result, words):
+    verdict = scaled_mean.judge(lambda values, scale: result)
+    assert (verdict.message, verdict.error) == (f"I expected a number, but got {words}.", "")
+
+
+def test_an_error_is_the_answers_only_when_its_code_raised_it():
+    @task(observe=lambda answer: int(answer()(2)), hints=["Return a function."])
+    def doubler():
+        return lambda x: 2 * x
+
+    assert doubler.judge(lambda: lambda x: x / 0).message == "Your answer raised an error."
+    assert "could not use your answer" in doubler.judge(lambda: lambda x: [x]).message
+    assert "raised an error" in evens.judge(lambda n: evens(n).map(len)).message
+
+    @value(observe=sorted, hints=["A list."])
+    def letters():
+        return ["a", "b"]
+
+    assert letters.judge(3).message == "I expected a tuple or list, but got a number."
+
+
+def test_trials_do_not_share_the_catalog_or_the_learners_data_folder(monkeypatch):
+    monkeypatch.setenv("DATAPIPE_DATA_DIR", str(Path("mine").absolute()))
+    names = dp.catalog.list_builders()
+
+    def stored(text):
+        features = {"text": dp.catalog.Text()}
+        rows = {"train": [{"text": text}]}
+        dp.catalog.register("notes", lambda: rows, features=features, version="1.0.0")
+        return dp.catalog.load("notes", split="train")
+
+    @task(inputs=lambda rng: [str(rng.integers(1000))], hints=["Register."])
+    def notes(text):
+        return dp.Dataset.from_tensors({"text": text})
+
+    assert notes.judge(stored).status == "solved"
+    assert dp.catalog.list_builders() == names
+    assert os.listdir() == [] and os.environ["DATAPIPE_DATA_DIR"].endswith("mine")
 
 
 def test_observe_reports_facts_and_its_own_findings():
@@ -241,9 +306,8 @@ def test_a_solution_comes_with_what_it_needs_and_nothing_else():
     )
 
 
-def test_the_output_carries_json_and_keeps_data_as_text():
+def test_the_output_keeps_data_as_text():
     bundle = Exercise("evens", evens).check(lambda n: "<script>")._repr_mimebundle_()
-    assert bundle[VERDICT_MIME_TYPE].items() >= {"exercise": "evens", "status": "wrong"}.items()
     assert "&lt;script&gt;" in bundle["text/html"]
     assert "<script>" not in bundle["text/html"]
 

@@ -4,8 +4,7 @@ import pytest
 
 from datapipe_lib.elements.ragged import RaggedTensor
 from datapipe_lib.elements.sparse import SparseTensor
-from datapipe_lib.exercises.comparison import difference
-from datapipe_lib.exercises.results import settle
+from datapipe_lib.exercises.results import difference, settle
 
 
 @pytest.mark.parametrize(
