@@ -8,9 +8,14 @@ import numpy as np
 import pytest
 
 import datapipe_lib as dp
-from datapipe_lib.shipped import missing_modules
+from datapipe_lib._helpers.course_files import missing_modules
 
-collect_ignore = ["tests/parity/cases", "tests/parity/more", "tests/parity/run.py"]
+collect_ignore = [
+    "tests/parity/cases",
+    "tests/parity/more",
+    "tests/parity/run.py",
+    "tests/released/check.py",
+]
 
 matplotlib.use("agg")
 hypothesis.settings.register_profile(

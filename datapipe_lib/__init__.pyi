@@ -11,6 +11,7 @@ from . import strings as strings
 from . import training as training
 from . import transform as transform
 from . import widgets as widgets
+from ._helpers.course_files import data_path as data_path
 from .dataset import AUTOTUNE as AUTOTUNE
 from .dataset import INFINITE_CARDINALITY as INFINITE_CARDINALITY
 from .dataset import UNKNOWN_CARDINALITY as UNKNOWN_CARDINALITY
@@ -20,7 +21,6 @@ from .elements import SparseTensor as SparseTensor
 from .elements import TensorSpec as TensorSpec
 from .exercises import exercise as exercise
 from .random import set_seed as set_seed
-from .shipped import data_path as data_path
 from .sources.text_lines import TextLineDataset as TextLineDataset
 
 __version__: str

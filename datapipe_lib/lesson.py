@@ -13,7 +13,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from datapipe_lib.shipped import data_path
+from datapipe_lib._helpers.course_files import data_path
 from datapipe_lib.widgets.pictures import COLORS, STYLE, as_pixels
 
 __all__ = ["COLORS", "scratch_folder", "show_images", "show_source", "use_style"]

@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.arguments import one_of, whole_number
+from datapipe_lib._helpers.arguments import integer, one_of
+from datapipe_lib._helpers.values import id_array, on_values, readable, shaped_like, text_array
 from datapipe_lib.elements import STRING, RaggedTensor, as_dtype, to_bytes
 from datapipe_lib.encoders import patterns
 from datapipe_lib.encoders.hashing import hash_bucket
-from datapipe_lib.encoders.values import id_array, on_values, readable, shaped_like, text_array
 from datapipe_lib.errors import InvalidArgumentError
 
 __all__ = [
@@ -105,7 +105,7 @@ def split(input: Any, sep: Any = None, maxsplit: int = -1) -> Any:
     [b'a', b'', b'b']
     """
     separator = None if sep is None else to_bytes(sep) or None
-    cuts = whole_number("split", "maxsplit", maxsplit)
+    cuts = integer("split", "maxsplit", maxsplit)
 
     def cut(text: bytes) -> list[bytes]:
         pieces = text.split(separator, cuts) if cuts else [text]

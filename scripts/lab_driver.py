@@ -15,7 +15,7 @@ from pathlib import Path
 import nbformat
 from playwright.sync_api import Browser, Page, sync_playwright
 
-from datapipe_lib.shipped import NOTEBOOKS
+from datapipe_lib._helpers.course_files import NOTEBOOKS
 
 PATIENCE_MS = 300_000  # Only a failure waits this long.
 SETTINGS = {

@@ -9,7 +9,7 @@ import nbformat
 import pytest
 
 import datapipe_lib as dp
-from datapipe_lib import shipped
+from datapipe_lib._helpers import course_files
 from datapipe_lib.cli import main
 from datapipe_lib.exercises.notebooks import exercise_tags, exercises_by_lesson
 
@@ -40,7 +40,7 @@ def test_lab_copies_the_course_and_never_overwrites():
     deleted.unlink()
     assert main(["lab", "--copy-only", "my course"]) == 0
     assert edited.read_text() == "my work"
-    assert deleted.read_bytes() == (shipped.NOTEBOOKS / deleted.name).read_bytes()
+    assert deleted.read_bytes() == (course_files.NOTEBOOKS / deleted.name).read_bytes()
 
 
 def test_lab_leaves_no_half_copied_notebook_on_a_full_disk():

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 import nbformat
 import pytest
 
-from datapipe_lib.shipped import NOTEBOOKS, course_notebooks
+from datapipe_lib._helpers.course_files import NOTEBOOKS, course_notebooks
 
 LESSONS = sorted(NOTEBOOKS.glob("*.ipynb"))
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.arguments import one_of
+from datapipe_lib._helpers.arguments import one_of
 from datapipe_lib.catalog.registry import DEFINITIONS, builder
 from datapipe_lib.elements import frozen
 

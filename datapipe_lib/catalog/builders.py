@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from datapipe_lib.arguments import whole_number
+from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.catalog.definition import Definition
 from datapipe_lib.catalog.downloads import fetch
 from datapipe_lib.catalog.info import DatasetInfo
@@ -162,4 +162,4 @@ def _batched(dataset: Dataset, batch_size: int | None) -> Any:
     batch = dataset.padded_batch if is_uneven else dataset.batch
     if batch_size == -1:
         return next(iter(batch(len(dataset))))
-    return batch(whole_number("load", "batch_size", batch_size, minimum=1))
+    return batch(integer("load", "batch_size", batch_size, minimum=1))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from datapipe_lib.arguments import function_argument
+from datapipe_lib._helpers.arguments import function_argument
 from datapipe_lib.catalog.downloads import Download
 from datapipe_lib.catalog.features import FeaturesDict
 from datapipe_lib.elements import flatten

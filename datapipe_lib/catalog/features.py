@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.arguments import whole_number
+from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.elements import STRING, TensorSpec, dtype_name, frozen, to_array, to_bytes
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.formats.files import read_file
@@ -91,7 +91,7 @@ class ClassLabel(Tensor):
         super().__init__((), np.int64)
         if (names is None) == (num_classes is None) or isinstance(names, str):
             raise TypeError("ClassLabel: give either names, as a list, or num_classes.")
-        count = whole_number("ClassLabel", "num_classes", num_classes or 0, minimum=0)
+        count = integer("ClassLabel", "num_classes", num_classes or 0, minimum=0)
         self.names = [str(name) for name in (range(count) if names is None else names)]
         self.num_classes = len(self.names)
         self._numbers = {name: number for number, name in enumerate(self.names)}
@@ -119,7 +119,7 @@ class ClassLabel(Tensor):
         return {**super().layout(), "names": self.names}
 
     def _in_range(self, value: Any, lowest: int) -> int:
-        number = whole_number("ClassLabel", "a label", value)
+        number = integer("ClassLabel", "a label", value)
         if not lowest <= number < self.num_classes:
             raise ValueError(f"the classes are 0 to {self.num_classes - 1}, but got {number}.")
         return number

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from datapipe_lib._helpers.course_files import is_hidden
+from datapipe_lib._helpers.values import warn
 from datapipe_lib.catalog.definition import Splits
 from datapipe_lib.catalog.features import ClassLabel, Image
 from datapipe_lib.catalog.registry import register
-from datapipe_lib.encoders.values import warn
 from datapipe_lib.errors import NotFoundError
 from datapipe_lib.formats.files import local_path
-from datapipe_lib.shipped import is_hidden
 
 _READABLE = {".bmp", ".gif", ".jpeg", ".jpg", ".png"}
 _UNREADABLE = {".avif", ".heic", ".tif", ".tiff", ".webp"}

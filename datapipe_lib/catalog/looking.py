@@ -5,13 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from datapipe_lib.arguments import whole_number
+from datapipe_lib._helpers.arguments import integer
+from datapipe_lib._helpers.values import readable
 from datapipe_lib.catalog.features import ClassLabel, Image
 from datapipe_lib.catalog.info import DatasetInfo
-from datapipe_lib.dataset import Look, stage_of
-from datapipe_lib.dataset.endless import is_endless
+from datapipe_lib.dataset import DryRun, stage_of
 from datapipe_lib.elements import Element, flatten, named_leaves, unstack
-from datapipe_lib.encoders.values import readable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,9 +34,9 @@ def show_examples(ds: Any, ds_info: Any, rows: int = 3, cols: int = 3) -> "Figur
     image, label = _first_of(Image, info), _first_of(ClassLabel, info)
     if image is None:
         raise ValueError(f"show_examples: {info.name} has no images. Use as_dataframe instead.")
-    rows = whole_number("show_examples", "rows", rows, minimum=1)
-    cols = whole_number("show_examples", "cols", cols, minimum=1)
-    named = (_by_name(each, info) for each in Look().at(stage_of(dataset, "show_examples")))
+    rows = integer("show_examples", "rows", rows, minimum=1)
+    cols = integer("show_examples", "cols", cols, minimum=1)
+    named = (_by_name(each, info) for each in DryRun().at(stage_of(dataset, "show_examples")))
     singles = chain.from_iterable(unstack(x) if x[image].ndim == 4 else [x] for x in named)
     examples = list(islice(singles, rows * cols))
 
@@ -66,9 +65,9 @@ def as_dataframe(ds: Any, ds_info: DatasetInfo | None = None) -> "pd.DataFrame":
     from datapipe_lib.catalog.table import ExampleTable
 
     stage = stage_of(ds, "as_dataframe")
-    if is_endless(stage):
+    if stage.is_endless:
         raise ValueError("as_dataframe: the dataset repeats for ever. Pass dataset.take(10).")
-    table = ExampleTable([_by_name(element, ds_info) for element in Look().at(stage)])
+    table = ExampleTable([_by_name(element, ds_info) for element in DryRun().at(stage)])
     if ds_info is not None:
         table.views = {name: _view(feature) for name, feature in ds_info.features.items()}
     return table

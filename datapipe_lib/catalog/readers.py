@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from datapipe_lib._helpers.course_files import data_path
 from datapipe_lib.catalog.definition import Example, Splits
 from datapipe_lib.catalog.downloads import archive_files
 from datapipe_lib.formats.idx import read_idx
-from datapipe_lib.shipped import data_path
 
 IDX_FILES = [
     f"{split}-{part}-ubyte.gz"

@@ -7,6 +7,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import IO, Any
 
+from datapipe_lib._helpers.progress import progress
 from datapipe_lib.catalog.definition import Example, Ranked
 from datapipe_lib.catalog.features import FeaturesDict
 from datapipe_lib.catalog.splits import Piece
@@ -14,7 +15,6 @@ from datapipe_lib.errors import DataLossError, FailedPreconditionError, OpError
 from datapipe_lib.formats.files import replacing
 from datapipe_lib.formats.manifest import read_manifest, write_manifest
 from datapipe_lib.formats.tfrecord import frame, read_records
-from datapipe_lib.progress import progress
 
 SHARD_BYTES = 8 << 20
 _KIND = "datapipe_lib data set"

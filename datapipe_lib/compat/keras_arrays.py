@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.arguments import one_of, whole_number
+from datapipe_lib._helpers.arguments import integer, one_of
 from datapipe_lib.compat.lifting import unwrap, wrap
 from datapipe_lib.compat.tensor import Tensor
 from datapipe_lib.encoders import one_hot
@@ -19,7 +19,7 @@ def to_categorical(x: Any, num_classes: int | None = None) -> Any:
     labels = np.asarray(x).astype(np.int64)
     if labels.ndim > 1 and labels.shape[-1] == 1:
         labels = labels[..., 0]
-    depth = whole_number("to_categorical", "num_classes", num_classes or labels.max() + 1)
+    depth = integer("to_categorical", "num_classes", num_classes or labels.max() + 1)
     if isinstance(x, Tensor):
         return wrap(one_hot(labels, depth))
     if np.any((labels >= depth) | (labels < -depth)):
@@ -47,7 +47,7 @@ def pad_sequences(
         raise ValueError("pad_sequences: expected a list of rows. For one row, pass [row].")
     longest = max(rows, key=len, default=np.zeros(0))
     length = len(longest) if maxlen is None else maxlen
-    length = whole_number("pad_sequences", "maxlen", length, minimum=0)
+    length = integer("pad_sequences", "maxlen", length, minimum=0)
     padded = np.full((len(rows), length, *longest.shape[1:]), value, dtype)
     for target, row in zip(padded, rows, strict=True):
         if count := min(len(row), length):

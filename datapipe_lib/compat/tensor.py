@@ -35,7 +35,7 @@ class Lazy(Wrapper):
 def convert(value: Any, dtype: Any = None) -> Any:
     """Give the NumPy value that `tf.convert_to_tensor` would hold.
 
-    NumPy values are cast. A tensor is not, and a Python float never becomes a whole number.
+    NumPy values are cast. A tensor is not, and a Python float never becomes an integer.
 
     >>> convert(0.5, "int32")
     Traceback (most recent call last):

@@ -1,17 +1,22 @@
-"""The `Dataset` recipe, the algorithms behind its stages, and the `Run` that carries them out."""
+"""`Dataset`, the algorithm of each of its stages, and the `Run` that executes them."""
 
-from datapipe_lib.dataset.cardinality import INFINITE_CARDINALITY, UNKNOWN_CARDINALITY
 from datapipe_lib.dataset.dataset import Dataset
-from datapipe_lib.dataset.look import Look, Observer
+from datapipe_lib.dataset.dry_run import DryRun, Observer
 from datapipe_lib.dataset.run import Run
-from datapipe_lib.dataset.stage import AUTOTUNE, Stage, stage_of
+from datapipe_lib.dataset.stage import (
+    AUTOTUNE,
+    INFINITE_CARDINALITY,
+    UNKNOWN_CARDINALITY,
+    Stage,
+    stage_of,
+)
 
 __all__ = [
     "AUTOTUNE",
     "INFINITE_CARDINALITY",
     "UNKNOWN_CARDINALITY",
     "Dataset",
-    "Look",
+    "DryRun",
     "Observer",
     "Run",
     "Stage",

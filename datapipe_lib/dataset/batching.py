@@ -1,16 +1,38 @@
-"""The stages that group elements, and the one that takes groups apart."""
+"""`Dataset.batch` and the other stages that group elements, and `unbatch`, which undoes them."""
 
+import operator
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import islice
+from typing import Any
 
-from datapipe_lib.elements import Element, RaggedTensor, map_structure, stack, unstack
-from datapipe_lib.elements.specs import RaggedRowSpec
-from datapipe_lib.elements.stacking import leading_size, padded_stack
+from datapipe_lib._helpers.arguments import integer
+from datapipe_lib.dataset import effects, fast_batching
+from datapipe_lib.dataset.calling import SKIPPED, UserFunction
+from datapipe_lib.dataset.run import Run
+from datapipe_lib.dataset.skipping_errors import restarting
+from datapipe_lib.dataset.stage import (
+    UNKNOWN_CARDINALITY,
+    Stage,
+)
+from datapipe_lib.elements import (
+    UNKNOWN,
+    Element,
+    RaggedTensor,
+    TensorSpec,
+    flatten,
+    frozen,
+    map_structure,
+    stack,
+    unstack,
+)
+from datapipe_lib.elements.specs import DatasetSpec, RaggedRowSpec
+from datapipe_lib.elements.stacking import leading_size, padded_sizes, padded_stack, spread_over
 
 
 def batch(elements: Iterator[Element], size: int, drop_remainder: bool) -> Iterator[Element]:
-    """Stack each run of `size` elements into one.
+    """Stack every `size` elements into one.
 
     >>> [group.tolist() for group in batch(iter(np.arange(5)), 2, drop_remainder=False)]
     [[0, 1], [2, 3], [4]]
@@ -20,17 +42,35 @@ def batch(elements: Iterator[Element], size: int, drop_remainder: bool) -> Itera
             yield stack(group)
 
 
-def padded_batch(
-    elements: Iterator[Element], size: int, drop_remainder: bool, shapes: Element, fillers: Element
-) -> Iterator[Element]:
-    """Like `batch`, but pad the elements of each batch to one shape.
+def batch_stage(source: Stage, batch_size: Any, drop_remainder: bool) -> Stage:
+    """Build `Dataset.batch`."""
+    size = integer("batch", "batch_size", batch_size, minimum=1)
+    algorithm = batch
+    if any(isinstance(spec, RaggedRowSpec) for spec in flatten(source.spec)):
+        algorithm = partial(ragged_batch, spec=source.spec)
 
-    >>> next(padded_batch(iter([np.array([1]), np.array([2, 3])]), 2, False, None, 0)).tolist()
-    [[1, 0], [2, 3]]
-    """
-    while group := list(islice(elements, size)):
-        if len(group) == size or not drop_remainder:
-            yield padded_stack(group, shapes, fillers)
+    def produce(run: Run) -> Iterator[Element]:
+        fast = None if run.dry_run else fast_batching.fast_batches(run, size, drop_remainder)
+        return fast or restarting(run, partial(algorithm, run.input(), size, drop_remainder))
+
+    arguments = {"batch_size": size, "drop_remainder": drop_remainder}
+    return _batches(source, "batch", arguments, produce, source.spec, size, drop_remainder)
+
+
+def _batches(
+    source: Stage,
+    name: str,
+    arguments: dict[str, Any],
+    produce: Callable[[Run], Iterator[Element]],
+    row_spec: Element,
+    size: int,
+    drop_remainder: bool,
+) -> Stage:
+    """Build a stage that gives batches of `size` rows."""
+    effect = effects.Batch(size=size, drops_elements=drop_remainder)
+    spec = _for_arrays(lambda leaf: leaf.batched(size if drop_remainder else None), row_spec)
+    length = _count_groups(source.cardinality, size, size, drop_remainder)
+    return source.then(name, arguments, produce, effect, spec, length)
 
 
 def ragged_batch(
@@ -51,31 +91,46 @@ def ragged_batch(
             yield map_structure(join, spec, *group)
 
 
-def unbatch(batches: Iterator[Element]) -> Iterator[Element]:
-    """Give out the rows of each batch, one by one.
+def padded_batch(
+    elements: Iterator[Element], size: int, drop_remainder: bool, shapes: Element, fillers: Element
+) -> Iterator[Element]:
+    """Like `batch`, but pad the elements of each batch to one shape.
 
-    >>> [int(x) for x in unbatch(iter([np.array([0, 1]), np.array([2])]))]
-    [0, 1, 2]
+    >>> next(padded_batch(iter([np.array([1]), np.array([2, 3])]), 2, False, None, 0)).tolist()
+    [[1, 0], [2, 3]]
     """
-    for group in batches:
-        leading_size(group)
-        yield from unstack(group)
+    while group := list(islice(elements, size)):
+        if len(group) == size or not drop_remainder:
+            yield padded_stack(group, shapes, fillers)
 
 
-def window(
-    elements: Iterator[Element], size: int, shift: int, stride: int, drop_remainder: bool
-) -> Iterator[list[Element]]:
-    """Slide along by `shift`, each time giving `size` elements that lie `stride` apart.
+def padded_batch_stage(
+    source: Stage, batch_size: Any, shapes: Element, fillers: Element, drop_remainder: bool
+) -> Stage:
+    """Build `Dataset.padded_batch`."""
+    size = integer("padded_batch", "batch_size", batch_size, minimum=1)
 
-    >>> ["".join(each) for each in window(iter("abcde"), 3, 1, 1, drop_remainder=True)]
-    ['abc', 'bcd', 'cde']
-    """
-    span = (size - 1) * stride + 1
-    gap = max(shift - span, 0)  # elements between one window and the next
-    held = list(islice(elements, span))
-    while len(held) == span or (held and not drop_remainder):
-        yield held[::stride]
-        held = held[shift:] + list(islice(elements, gap, shift))
+    def produce(run: Run) -> Iterator[Element]:
+        settings = (size, drop_remainder, shapes, fillers)
+        return restarting(run, partial(padded_batch, run.input(), *settings))
+
+    arguments = {
+        "batch_size": size,
+        "padded_shapes": shapes,
+        "padding_values": fillers,
+        "drop_remainder": drop_remainder,
+    }
+    row_spec = _padded(source.spec, shapes)
+    return _batches(source, "padded_batch", arguments, produce, row_spec, size, drop_remainder)
+
+
+def _padded(spec: Element, shapes: Element) -> Element:
+    if isinstance(spec, tuple | dict):
+        return map_structure(_padded, spec, spread_over(spec, shapes))
+    if not isinstance(spec, TensorSpec) or spec.shape is None:
+        return spec
+    sizes = spec.shape if shapes is None else padded_sizes(shapes, len(spec.shape))
+    return TensorSpec(sizes, spec.dtype)
 
 
 def bucket(
@@ -99,3 +154,151 @@ def bucket(
     if not drop_remainder:
         for number in sorted(buckets):
             yield buckets[number]
+
+
+def bucket_stage(
+    source: Stage,
+    length_of: Callable[..., Any],
+    bucket_boundaries: Sequence[int],
+    bucket_batch_sizes: Sequence[int],
+    shapes: Element,
+    fillers: Element,
+    drop_remainder: bool,
+) -> Stage:
+    """Build `Dataset.bucket_by_sequence_length`."""
+    name = "bucket_by_sequence_length"
+    user = UserFunction(name, length_of, source.spec, operator.index)
+    boundaries = [integer(name, "each boundary", each) for each in bucket_boundaries]
+    sizes = [integer(name, "each batch size", each, minimum=1) for each in bucket_batch_sizes]
+    if boundaries != sorted(boundaries) or len(sizes) != len(boundaries) + 1:
+        raise ValueError(
+            f"{name}: needs increasing boundaries and one more batch size than boundaries, "
+            f"but got {boundaries} and {sizes}."
+        )
+
+    def produce(run: Run) -> Iterator[Element]:
+        measure = user.during(run)
+        measured = ((measure(each), each[1]) for each in enumerate(run.input()))
+        kept = (each for each in measured if each[0] is not SKIPPED)
+        groups = bucket(kept, boundaries, sizes, drop_remainder)
+        return restarting(run, lambda: (padded_stack(each, shapes, fillers) for each in groups))
+
+    arguments = {
+        "element_length_func": length_of,
+        "bucket_boundaries": boundaries,
+        "bucket_batch_sizes": sizes,
+        "drop_remainder": drop_remainder,
+    }
+    effect = effects.Batch(size=None, keeps_order=False, drops_elements=drop_remainder)
+    spec = _for_arrays(lambda leaf: leaf.batched(None), _padded(source.spec, shapes))
+    return source.then(name, arguments, produce, effect, spec)
+
+
+def unbatch(batches: Iterator[Element]) -> Iterator[Element]:
+    """Give out the rows of each batch, one by one.
+
+    >>> [int(x) for x in unbatch(iter([np.array([0, 1]), np.array([2])]))]
+    [0, 1, 2]
+    """
+    for group in batches:
+        leading_size(group)
+        yield from unstack(group)
+
+
+def unbatch_stage(source: Stage) -> Stage:
+    """Build `Dataset.unbatch`."""
+    shapes = [spec.shape for spec in flatten(source.spec) if isinstance(spec, TensorSpec)]
+    if () in shapes:
+        raise ValueError("unbatch: these elements hold single values, which have no rows to split.")
+    rows = next((shape[0] for shape in shapes if shape and shape[0]), _full_batch_size(source))
+    if source.cardinality < 0:
+        length = source.cardinality
+    else:
+        length = UNKNOWN_CARDINALITY if rows is None else rows * source.cardinality
+    return source.then(
+        "unbatch",
+        {},
+        lambda run: restarting(run, partial(unbatch, run.input())),
+        effects.Orderly(added_axes=-1),
+        _for_arrays(lambda spec: spec.unbatched(), source.spec),
+        length,
+    )
+
+
+def _full_batch_size(stage: Stage) -> int | None:
+    """Give the size of every batch, if it is known. After a `map`, the spec does not have it."""
+    while stage.effect.keeps_values and len(stage.inputs) == 1:
+        stage = stage.inputs[0]
+    effect = stage.effect
+    return effect.size if isinstance(effect, effects.Batch) and effect.drops_elements else None
+
+
+def window(
+    elements: Iterator[Element], size: int, shift: int, stride: int, drop_remainder: bool
+) -> Iterator[list[Element]]:
+    """Slide along by `shift`, each time giving `size` elements that lie `stride` apart.
+
+    >>> ["".join(each) for each in window(iter("abcde"), 3, 1, 1, drop_remainder=True)]
+    ['abc', 'bcd', 'cde']
+    """
+    span = (size - 1) * stride + 1
+    gap = max(shift - span, 0)  # elements between one window and the next
+    held = list(islice(elements, span))
+    while len(held) == span or (held and not drop_remainder):
+        yield held[::stride]
+        held = held[shift:] + list(islice(elements, gap, shift))
+
+
+def window_stage(
+    source: Stage,
+    size: Any,
+    shift: Any,
+    stride: Any,
+    drop_remainder: bool,
+    as_dataset: Callable[[Stage], Any],
+) -> Stage:
+    """Build `Dataset.window`."""
+    size = integer("window", "size", size, minimum=1)
+    step = size if shift is None else integer("window", "shift", shift, minimum=1)
+    stride = integer("window", "stride", stride, minimum=1)
+
+    def datasets(spec: Element, *parts: Element) -> Element:
+        """Make one dataset for each leaf, of that leaf in every element of the window."""
+        if isinstance(parts[0], tuple | dict):
+            specs = map_structure(lambda _: UNKNOWN, parts[0]) if spec is UNKNOWN else spec
+            return map_structure(datasets, specs, *parts)
+        effect = effects.InMemory(is_window=True)
+        return as_dataset(
+            Stage("in_window", {}, lambda run: iter(parts), (), spec, len(parts), effect=effect)
+        )
+
+    def produce(run: Run) -> Iterator[Element]:
+        shared = map(frozen, run.input())  # windows overlap
+        windows = window(shared, size, step, stride, drop_remainder)
+        return (datasets(source.spec, *each) for each in windows)
+
+    drops = drop_remainder or step > size or stride > 1
+    return source.then(
+        "window",
+        {"size": size, "shift": shift and step, "stride": stride, "drop_remainder": drop_remainder},
+        produce,
+        effects.Window(size=size, shift=step, stride=stride, drops_elements=drops),
+        _for_arrays(DatasetSpec, source.spec),
+        _count_groups(source.cardinality, (size - 1) * stride + 1, step, drop_remainder),
+    )
+
+
+def _count_groups(length: int, span: int, shift: int, drop_remainder: bool) -> int:
+    """Count the groups of `span` elements that start at every `shift`-th: batches or windows.
+
+    >>> _count_groups(10, 3, 3, drop_remainder=False), _count_groups(10, 3, 3, drop_remainder=True)
+    (4, 3)
+    """
+    if length < 0:
+        return length
+    starts = length - span + 1 if drop_remainder else length
+    return len(range(0, starts, shift))
+
+
+def _for_arrays(change: Callable[[TensorSpec], Any], spec: Element) -> Element:
+    return map_structure(lambda s: change(s) if isinstance(s, TensorSpec) else UNKNOWN, spec)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from datapipe_lib.dataset.order_stages import same_elements
+from datapipe_lib.dataset import effects
 from datapipe_lib.dataset.run import Run
 from datapipe_lib.dataset.stage import Memory, Stage
 from datapipe_lib.elements import Element, frozen
@@ -19,7 +19,7 @@ def cache(
 ) -> Iterator[Element]:
     """Pass the elements on, and keep them. Only a pass that reaches the end is remembered.
 
-    Where the `length` is known, the last element is the end, though nobody asks for more.
+    If the `length` is known, the pass is complete at its last element, even if reading stops there.
 
     >>> memory = Memory()
     >>> next(cache(iter([b"a", b"b"]), memory)), memory.cached
@@ -46,8 +46,9 @@ def cache_stage(source: Stage, filename: Any) -> Stage:
             return map(frozen, run.memory.cached)
         if name and os.path.exists(path):
             return cache_file.read(path)
-        if name and run.look is None:
+        if name and run.dry_run is None:
             return cache_file.write(path, map(frozen, run.input()))
         return cache(run.input(), run.memory, source.cardinality)
 
-    return same_elements(source, "cache", {"filename": name}, produce)
+    effect = effects.Cache(path=path if name else None)
+    return source.then("cache", {"filename": name}, produce, effect, cardinality=source.cardinality)

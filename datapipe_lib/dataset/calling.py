@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from datapipe_lib.arguments import function_argument
+from datapipe_lib._helpers.arguments import function_argument
 from datapipe_lib.dataset.run import Run
 from datapipe_lib.elements import UNKNOWN, Element, describe_spec, spec_of
 from datapipe_lib.elements.nest import outline
@@ -18,7 +18,7 @@ SKIPPED = object()  # the result of a call whose error `ignore_errors` has taken
 
 
 class UserFunction:
-    """The function given to `map` or its kin. `convert` checks and converts what it returns.
+    """A function given to `map`, `filter` or another stage. `convert` checks its results.
 
     >>> list(dp.Dataset.range(3).map(lambda x: 1 // int(2 - x)))
     Traceback (most recent call last):
@@ -97,7 +97,7 @@ def function_name(function: Any) -> str:
 
 
 def truth_value(result: Any) -> bool:
-    """Accept a single `True` or `False`, and nothing that merely resembles one.
+    """Accept a single `True` or `False`, but no number or array.
 
     >>> truth_value(np.int64(3) > 2)
     True

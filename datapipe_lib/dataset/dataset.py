@@ -1,4 +1,4 @@
-"""`Dataset`, the recipe that users chain. Each method adds one stage and runs nothing."""
+"""`Dataset`, whose methods users chain. Each adds one stage to the pipeline, and runs nothing."""
 
 from __future__ import annotations
 
@@ -7,26 +7,28 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.arguments import function_argument
+from datapipe_lib._helpers.arguments import function_argument
 from datapipe_lib.dataset import (
+    batching,
     caching,
+    chaining,
+    creating,
     display,
-    function_stages,
-    group_stages,
-    joining_stages,
-    order_stages,
+    joining,
+    mapping,
+    selecting,
+    shuffling,
     skipping_errors,
-    source_stages,
+    threads,
 )
-from datapipe_lib.dataset.cardinality import INFINITE_CARDINALITY
 from datapipe_lib.dataset.run import Run
-from datapipe_lib.dataset.stage import Stage, stage_of
+from datapipe_lib.dataset.stage import INFINITE_CARDINALITY, Stage, stage_of
 from datapipe_lib.elements import Element, map_structure, to_element
 from datapipe_lib.elements.values import to_leaf
 
 
 class Dataset:
-    """A recipe for a stream of elements. Each loop over it is a new pass, made as it is read.
+    """A pipeline that gives a stream of elements. Each loop over it is a new, lazy pass.
 
     >>> numbers = Dataset.range(10).repeat(2).shuffle(4, seed=42).batch(7)
     >>> print(*numbers)
@@ -54,7 +56,7 @@ class Dataset:
         b'Ada' 36
         b'Bob' 41
         """
-        return Dataset(source_stages.slices_stage(tensors))
+        return Dataset(creating.slices_stage(tensors))
 
     @staticmethod
     def from_tensors(tensors: Any) -> Dataset:
@@ -63,7 +65,7 @@ class Dataset:
         >>> print(*Dataset.from_tensors([1, 2, 3]))
         [1 2 3]
         """
-        return Dataset(source_stages.tensors_stage(tensors))
+        return Dataset(creating.tensors_stage(tensors))
 
     @staticmethod
     def from_generator(
@@ -83,8 +85,8 @@ class Dataset:
         >>> print(*Dataset.from_generator(squares, args=[4], output_signature=spec))
         0.0 1.0 4.0 9.0
         """
-        spec = source_stages.declared_spec(output_types, output_shapes, output_signature)
-        return Dataset(source_stages.generator_stage(generator, args, spec))
+        spec = creating.declared_spec(output_types, output_shapes, output_signature)
+        return Dataset(creating.generator_stage(generator, args, spec))
 
     @staticmethod
     def range(*args: int, output_type: Any = np.int64) -> Dataset:
@@ -93,7 +95,7 @@ class Dataset:
         >>> print(*Dataset.range(2, 11, 3))
         2 5 8
         """
-        return Dataset(source_stages.range_stage(args, output_type))
+        return Dataset(creating.range_stage(args, output_type))
 
     @staticmethod
     def list_files(
@@ -106,7 +108,7 @@ class Dataset:
         >>> [path[-5:] for path in Dataset.list_files("*.csv", shuffle=False)]
         [b'a.csv', b'b.csv']
         """
-        names = Dataset(source_stages.file_names_stage(file_pattern))
+        names = Dataset(creating.file_names_stage(file_pattern))
         return names.shuffle(len(names), seed) if shuffle is None or shuffle else names
 
     # Joining datasets
@@ -121,7 +123,7 @@ class Dataset:
         """
         if datasets is None:
             datasets = args[0] if len(args) == 1 else args
-        return Dataset(joining_stages.zip_stage(datasets))
+        return Dataset(joining.zip_stage(datasets))
 
     @staticmethod
     def sample_from_datasets(
@@ -141,7 +143,7 @@ class Dataset:
         0.2
         """
         return Dataset(
-            joining_stages.sample_stage(
+            joining.sample_stage(
                 datasets, weights, seed, stop_on_empty_dataset, rerandomize_each_iteration
             )
         )
@@ -153,7 +155,7 @@ class Dataset:
         0 1 7 8
         """
         second = stage_of(dataset, "concatenate")
-        return Dataset(joining_stages.concatenate_stage(self.stage, second))
+        return Dataset(joining.concatenate_stage(self.stage, second))
 
     def enumerate(self, start: int = 0) -> Dataset:
         """Pair each element with its number.
@@ -161,7 +163,7 @@ class Dataset:
         >>> next(iter(Dataset.from_tensors("a").enumerate(start=1)))
         (np.int64(1), b'a')
         """
-        return Dataset(joining_stages.enumerate_stage(self.stage, start))
+        return Dataset(joining.enumerate_stage(self.stage, start))
 
     # Calling a function on each element
 
@@ -179,7 +181,7 @@ class Dataset:
         >>> print(*Dataset.range(4).map(lambda x: x * 10))
         0 10 20 30
         """
-        return Dataset(function_stages.map_stage(self.stage, map_func, num_parallel_calls))
+        return Dataset(mapping.map_stage(self.stage, map_func, num_parallel_calls))
 
     def filter(self, predicate: Callable[..., Any]) -> Dataset:
         """Keep the elements for which `predicate` returns `True`.
@@ -187,7 +189,7 @@ class Dataset:
         >>> print(*Dataset.range(7).filter(lambda x: x % 3 == 0))
         0 3 6
         """
-        return Dataset(function_stages.filter_stage(self.stage, predicate))
+        return Dataset(selecting.filter_stage(self.stage, predicate))
 
     def take_while(self, predicate: Callable[..., Any]) -> Dataset:
         """Stop at the first element for which `predicate` returns `False`.
@@ -195,7 +197,7 @@ class Dataset:
         >>> print(*Dataset.from_tensor_slices([1, 2, 9, 3]).take_while(lambda x: x < 5))
         1 2
         """
-        return Dataset(function_stages.take_while_stage(self.stage, predicate))
+        return Dataset(selecting.take_while_stage(self.stage, predicate))
 
     def flat_map(self, map_func: Callable[..., Dataset]) -> Dataset:
         """Turn each element into a dataset, and give those one after another.
@@ -203,7 +205,7 @@ class Dataset:
         >>> print(*Dataset.range(4).flat_map(Dataset.range))
         0 0 1 0 1 2
         """
-        return Dataset(function_stages.flat_map_stage(self.stage, map_func))
+        return Dataset(chaining.flat_map_stage(self.stage, map_func))
 
     def interleave(
         self,
@@ -222,7 +224,7 @@ class Dataset:
         10 20 11 21 30 31
         """
         return Dataset(
-            function_stages.interleave_stage(
+            chaining.interleave_stage(
                 self.stage, map_func, cycle_length, block_length, num_parallel_calls
             )
         )
@@ -240,7 +242,7 @@ class Dataset:
         0 3 4 2 1 5 8 6 7 9
         """
         return Dataset(
-            order_stages.shuffle_stage(self.stage, buffer_size, seed, reshuffle_each_iteration)
+            shuffling.shuffle_stage(self.stage, buffer_size, seed, reshuffle_each_iteration)
         )
 
     def repeat(self, count: int | None = None) -> Dataset:
@@ -249,7 +251,7 @@ class Dataset:
         >>> print(*Dataset.range(3).repeat(2))
         0 1 2 0 1 2
         """
-        return Dataset(order_stages.repeat_stage(self.stage, count))
+        return Dataset(chaining.repeat_stage(self.stage, count))
 
     def take(self, count: int) -> Dataset:
         """Give only the first `count` elements, or all for -1.
@@ -257,7 +259,7 @@ class Dataset:
         >>> print(*Dataset.range(10).take(3))
         0 1 2
         """
-        return Dataset(order_stages.take_stage(self.stage, count))
+        return Dataset(selecting.take_stage(self.stage, count))
 
     def skip(self, count: int) -> Dataset:
         """Leave out the first `count` elements, or all for -1.
@@ -265,7 +267,7 @@ class Dataset:
         >>> print(*Dataset.range(10).skip(7))
         7 8 9
         """
-        return Dataset(order_stages.skip_stage(self.stage, count))
+        return Dataset(selecting.skip_stage(self.stage, count))
 
     def shard(self, num_shards: int, index: int) -> Dataset:
         """Give every `num_shards`-th element, starting with number `index`.
@@ -273,7 +275,7 @@ class Dataset:
         >>> print(*Dataset.range(10).shard(3, 1))
         1 4 7
         """
-        return Dataset(order_stages.shard_stage(self.stage, num_shards, index))
+        return Dataset(selecting.shard_stage(self.stage, num_shards, index))
 
     # Grouping elements
 
@@ -284,14 +286,14 @@ class Dataset:
         num_parallel_calls: int | None = None,
         deterministic: bool | None = None,
     ) -> Dataset:
-        """Stack each run of `batch_size` elements. The last may be short, unless it is dropped.
+        """Stack every `batch_size` elements. The last may be short, unless it is dropped.
 
         The last two arguments are TensorFlow's, and change nothing here.
 
         >>> print(*Dataset.range(7).batch(3))
         [0 1 2] [3 4 5] [6]
         """
-        return Dataset(group_stages.batch_stage(self.stage, batch_size, bool(drop_remainder)))
+        return Dataset(batching.batch_stage(self.stage, batch_size, bool(drop_remainder)))
 
     def padded_batch(
         self,
@@ -308,7 +310,7 @@ class Dataset:
          [ 0  1  2]]
         """
         return Dataset(
-            group_stages.padded_batch_stage(
+            batching.padded_batch_stage(
                 self.stage, batch_size, padded_shapes, padding_values, bool(drop_remainder)
             )
         )
@@ -330,7 +332,7 @@ class Dataset:
         [(2, 2), (2, 9)]
         """
         return Dataset(
-            group_stages.bucket_stage(
+            batching.bucket_stage(
                 self.stage,
                 element_length_func,
                 bucket_boundaries,
@@ -347,7 +349,7 @@ class Dataset:
         >>> print(*Dataset.range(5).batch(2).unbatch())
         0 1 2 3 4
         """
-        return Dataset(group_stages.unbatch_stage(self.stage))
+        return Dataset(batching.unbatch_stage(self.stage))
 
     def window(
         self, size: int, shift: int | None = None, stride: int = 1, drop_remainder: bool = False
@@ -359,9 +361,7 @@ class Dataset:
         [0 1 2] [1 2 3] [2 3 4]
         """
         return Dataset(
-            group_stages.window_stage(
-                self.stage, size, shift, stride, bool(drop_remainder), Dataset
-            )
+            batching.window_stage(self.stage, size, shift, stride, bool(drop_remainder), Dataset)
         )
 
     # How the work gets done
@@ -383,7 +383,7 @@ class Dataset:
         >>> print(*Dataset.range(4).prefetch(dp.AUTOTUNE))
         0 1 2 3
         """
-        return Dataset(order_stages.prefetch_stage(self.stage, buffer_size))
+        return Dataset(threads.prefetch_stage(self.stage, buffer_size))
 
     def ignore_errors(self, log_warning: bool = False) -> Dataset:
         """Carry on when a stage before this one fails, and report what was skipped on stderr.
@@ -418,7 +418,7 @@ class Dataset:
         return iter(self)
 
     def reduce(self, initial_state: Any, reduce_func: Callable[[Any, Element], Any]) -> Element:
-        """Fold a whole pass into one value, with `state = reduce_func(state, element)`.
+        """Combine a whole pass into one value, with `state = reduce_func(state, element)`.
 
         >>> print(Dataset.range(5).reduce(0, lambda total, x: total + x))
         10

@@ -1,11 +1,16 @@
-"""Show a recipe: as text, and as a diagram in a notebook. No user code runs."""
+"""Show a pipeline: as text, and as a diagram in a notebook. No user code runs."""
 
 from html import escape
 from typing import Any
 
 from datapipe_lib.dataset.calling import function_name
-from datapipe_lib.dataset.cardinality import INFINITE_CARDINALITY, UNKNOWN_CARDINALITY
-from datapipe_lib.dataset.stage import AUTOTUNE, Stage, straight_line
+from datapipe_lib.dataset.stage import (
+    AUTOTUNE,
+    INFINITE_CARDINALITY,
+    UNKNOWN_CARDINALITY,
+    Stage,
+    straight_line,
+)
 from datapipe_lib.elements import describe_spec, spec_of
 
 # An argument is left out when it has its usual value: these, or else None, False or "".

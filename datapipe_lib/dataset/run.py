@@ -1,4 +1,11 @@
-"""One pass over a recipe: it opens the stages, and leaves no thread or file behind."""
+"""What happens when a loop reads a dataset.
+
+1. The loop makes a `Run` for the last stage, and starts it.
+2. The stage's `produce` function calls `run.input()`. That makes a `Run` for the stage before it,
+   and so on back to the source. The result is a chain of generators.
+3. Each `next` of the loop pulls one element through that chain.
+4. When the loop ends, fails or stops early, a `Cleanup` stops the threads and closes the files.
+"""
 
 import threading
 from collections.abc import Callable, Generator, Iterator
@@ -12,22 +19,19 @@ from datapipe_lib.elements import Element
 if TYPE_CHECKING:
     from concurrent.futures import Future, ThreadPoolExecutor
 
-    from datapipe_lib.dataset.look import Look
+    from datapipe_lib.dataset.dry_run import DryRun
 
-Submit: TypeAlias = Callable[..., "Future[Any]"]
+Submit: TypeAlias = Callable[..., "Future[Any]"]  # starts a task on another thread
 
-INNER = -1  # in a place: not an input, but a dataset that the stage made while it ran
-
-
-class Stopped(BaseException):
-    """Unwinds a thread whose elements nobody wants any more. No `except Exception` holds it up."""
+INNER = -1  # in a run's `place`: a dataset that the stage made while it ran, as `flat_map` does
 
 
 class Run:
-    """A stage's share of one pass. Opening an input gives that input a `Run` of its own.
+    """One pass over one stage.
 
-    `place` is the way from the last stage to this one: which input was taken at each step.
-    `look` is set when the pass is only being watched, and `on_error` below `ignore_errors`.
+    `parent` is the run that reads this one. `place` is the path from the last stage to this one:
+    the index of the input that was opened at each step. `dry_run` is set when a tool is only
+    watching the pipeline, and `on_error` when `ignore_errors` comes later in it.
 
     >>> [int(x) for x in Run(dp.Dataset.range(3).stage).start()]
     [0, 1, 2]
@@ -36,55 +40,46 @@ class Run:
     def __init__(
         self,
         stage: Stage,
-        look: "Look | None" = None,
+        dry_run: "DryRun | None" = None,
         parent: "Run | None" = None,
         place: tuple[int, ...] = (),
     ) -> None:
-        self.stage, self.look, self.parent, self.place = stage, look, parent, place
+        self.stage, self.dry_run, self.parent, self.place = stage, dry_run, parent, place
         self.on_error: Callable[[Exception], None] | None = parent.on_error if parent else None
-        self.memory = look.memory_of(stage) if look else stage.memory
+        self.memory = dry_run.memory_of(stage) if dry_run else stage.memory
         self.pass_number = self.memory.next_pass()
-        self._is_on_thread: bool = bool(parent and (parent._is_on_thread or parent._pools))
-        self._stopped = False
-        self._opened: WeakKeyDictionary[Generator[Element, None, None], Run] = WeakKeyDictionary()
-        self._opening = threading.RLock()
-        self._pools: list[ThreadPoolExecutor] = []
-        self._workers: set[int] = set()
+        self._has_threads: bool = bool(parent and parent._has_threads)  # its own, or a reader's
+        self._cleanup = Cleanup()
 
     def start(self) -> Iterator[Element]:
         """Give the stage's elements."""
         elements = self.stage.produce(self)
-        if self.parent is None or self._is_guarded():
-            elements = self._serve(elements)
+        if self._needs_supervision():
+            elements = self._supervised(elements)
         if not isinstance(elements, Generator):
-            return chain(elements)  # which, like a generator, lets go of its input at the end
+            return chain(elements)  # like a generator, this frees its input when it ends
         if self.parent:
-            self.parent._adopt(elements, self)
-        return self.look.observe(self, elements) if self.look else elements
+            self.parent._supervisor()._cleanup.add_input(elements, self._cleanup)
+        return self.dry_run.observe(self, elements) if self.dry_run else elements
 
     def input(self, index: int = 0) -> Iterator[Element]:
         """Begin a new pass over one of the stage's inputs."""
-        return Run(self.stage.inputs[index], self.look, self, (*self.place, index)).start()
+        return Run(self.stage.inputs[index], self.dry_run, self, (*self.place, index)).start()
 
     def inner(self, stage: Stage) -> Iterator[Element]:
         """Begin a pass over a dataset that the stage has just made, as `flat_map` does."""
-        return Run(stage, self.look, self, (*self.place, INNER)).start()
+        return Run(stage, self.dry_run, self, (*self.place, INNER)).start()
 
     def threads(self, count: int) -> Submit:
         """Give a function that runs tasks on up to `count` threads, which end with the stage.
 
         Call this before you open an input that those threads will read, or it cannot be stopped.
         """
-        from concurrent.futures import ThreadPoolExecutor  # slow to import, and often not needed
-
-        workers, look = self._workers, self.look
-        pool = ThreadPoolExecutor(
-            count, f"datapipe-{self.stage.name}", lambda: workers.add(threading.get_ident())
-        )
-        self._pools.append(pool)
-        if look is None:
+        self._has_threads = True
+        pool, dry_run = self._cleanup.new_pool(count, f"datapipe-{self.stage.name}"), self.dry_run
+        if dry_run is None:
             return pool.submit
-        return lambda task, *arguments: pool.submit(look.observer.task(self, task), *arguments)
+        return lambda task, *arguments: pool.submit(dry_run.observer.task(self, task), *arguments)
 
     def fail(self, error: Exception) -> None:
         """Raise `error`, unless `ignore_errors` comes later in the pipeline: then report it."""
@@ -92,23 +87,23 @@ class Run:
             raise error
         self.on_error(error)
 
-    def _is_guarded(self) -> bool:
-        """Say whether the elements must go through `_serve`, which costs a little for each."""
-        return bool(self._is_on_thread or self._pools or self.on_error or self.look)
+    def _needs_supervision(self) -> bool:
+        # Supervision costs time for each element, so a plain stage in the middle goes without.
+        return bool(self.parent is None or self._has_threads or self.on_error or self.dry_run)
 
-    def _adopt(self, elements: Generator[Element, None, None], run: "Run") -> None:
-        """Have the nearest stage that goes through `_serve` stop and close `elements`."""
-        if self.parent and not self._is_guarded():
-            return self.parent._adopt(elements, run)
-        with self._opening:
-            self._opened.setdefault(elements, run)
-            if self._stopped:
-                run._stop()
+    def _supervisor(self) -> "Run":
+        """Give the nearest supervised run: this one, or one that reads it."""
+        run = self
+        while run.parent and not run._needs_supervision():
+            run = run.parent
+        return run
 
-    def _serve(self, elements: Iterator[Element]) -> Generator[Element, None, None]:
+    def _supervised(self, elements: Iterator[Element]) -> Generator[Element, None, None]:
+        """Pass the elements on until told to stop, and clean up however the pass ends."""
+        cleanup = self._cleanup
         try:
             for element in elements:
-                if self._stopped:
+                if cleanup.stopped:
                     raise Stopped
                 yield element
         except Exception as error:
@@ -116,30 +111,62 @@ class Run:
                 raise
             self.on_error(error)
         finally:
-            self._close(elements)
+            cleanup.close(elements)
 
-    def _stop(self) -> None:
-        """Tell everything upstream to give up, on whichever thread it runs."""
-        with self._opening:
-            if not self._stopped:
-                self._stopped = True
-                for run in list(self._opened.values()):
-                    run._stop()
 
-    def _close(self, elements: Iterator[Element]) -> None:
-        self._stop()
-        # The garbage collector may close us on one of our threads, which cannot wait for itself.
-        can_wait = not self._is_working_here()
+class Stopped(BaseException):
+    """Ends a thread whose elements are no longer needed. `except Exception` does not catch it."""
+
+
+class Cleanup:
+    """The threads that one run started and the generators that it opened, to end them later."""
+
+    def __init__(self) -> None:
+        self.stopped = False
+        self._inputs: WeakKeyDictionary[Generator[Element, None, None], Cleanup]
+        self._inputs = WeakKeyDictionary()  # weak, so that a finished input is forgotten
+        self._lock = threading.RLock()
+        self._pools: list[ThreadPoolExecutor] = []
+        self._thread_ids: set[int] = set()
+
+    def new_pool(self, count: int, name: str) -> "ThreadPoolExecutor":
+        """Make a pool of `count` threads."""
+        from concurrent.futures import ThreadPoolExecutor  # slow to import, and often not needed
+
+        ids = self._thread_ids
+        self._pools.append(ThreadPoolExecutor(count, name, lambda: ids.add(threading.get_ident())))
+        return self._pools[-1]
+
+    def add_input(self, elements: Generator[Element, None, None], cleanup: "Cleanup") -> None:
+        """Remember an open input, and the `Cleanup` of the run that produces it."""
+        with self._lock:
+            self._inputs.setdefault(elements, cleanup)
+            if self.stopped:
+                cleanup.stop()
+
+    def stop(self) -> None:
+        """Tell this run and all runs before it to stop at their next element."""
+        with self._lock:
+            if not self.stopped:
+                self.stopped = True
+                for cleanup in list(self._inputs.values()):
+                    cleanup.stop()
+
+    def close(self, elements: Iterator[Element]) -> None:
+        """Stop, wait for the threads, and close the generators, which closes their files."""
+        self.stop()
+        # The garbage collector may call this on one of our threads, which cannot wait for itself.
+        can_wait = not self._owns_current_thread()
         for pool in self._pools:
             pool.shutdown(wait=can_wait, cancel_futures=True)
         if can_wait:
-            for each in [elements, *self._opened]:
+            for each in [elements, *self._inputs]:
                 if isinstance(each, Generator):
                     each.close()
 
-    def _is_working_here(self) -> bool:
-        with self._opening:
-            upstream = list(self._opened.values())
-        return threading.get_ident() in self._workers or any(
-            run._is_working_here() for run in upstream
+    def _owns_current_thread(self) -> bool:
+        with self._lock:
+            before = list(self._inputs.values())
+        return threading.get_ident() in self._thread_ids or any(
+            cleanup._owns_current_thread() for cleanup in before
         )

@@ -1,13 +1,14 @@
-"""`Dataset.ignore_errors`: carry on after an error, and say what was lost."""
+"""`Dataset.ignore_errors`: continue after an error, and report what was skipped."""
 
 import sys
 from collections.abc import Callable, Iterator
 from itertools import count
 
+from datapipe_lib._helpers.wording import explained
+from datapipe_lib.dataset import effects
 from datapipe_lib.dataset.run import Run
 from datapipe_lib.dataset.stage import Stage
 from datapipe_lib.elements import Element
-from datapipe_lib.wording import explained
 
 _MOST_REPORTED = 3
 
@@ -19,7 +20,7 @@ def ignore_errors_stage(source: Stage, log_warning: bool) -> Stage:
         errors = count(1)
 
         def say(text: str) -> None:
-            if run.look is None:
+            if run.dry_run is None:
                 print(f"ignore_errors: {text}", file=sys.stderr)
 
         def report(error: Exception) -> None:
@@ -36,13 +37,13 @@ def ignore_errors_stage(source: Stage, log_warning: bool) -> Stage:
         run.on_error = report  # every stage opened from here on inherits it
         return with_total(run.input())
 
-    return Stage("ignore_errors", {"log_warning": log_warning}, produce, (source,), source.spec)
+    return source.then("ignore_errors", {"log_warning": log_warning}, produce, effects.Filter())
 
 
 def restarting(run: Run, algorithm: Callable[[], Iterator[Element]]) -> Iterator[Element]:
     """Run an algorithm that holds nothing between outputs, and start it again after an error.
 
-    A generator that has raised is dead, so this is how one carries on under `ignore_errors`.
+    A generator cannot continue after it has raised an error, but `ignore_errors` needs it to.
     """
 
     def attempts() -> Iterator[Element]:

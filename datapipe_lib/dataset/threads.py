@@ -1,4 +1,4 @@
-"""The stages that work ahead on other threads. All keep the order, of errors too."""
+"""`prefetch` and the other ways to work ahead on threads. Elements and errors keep their order."""
 
 import os
 from collections import deque
@@ -8,13 +8,16 @@ from queue import SimpleQueue
 from time import perf_counter
 from typing import Any, NamedTuple, TypeVar
 
-from datapipe_lib.dataset.run import Submit
+from datapipe_lib._helpers.arguments import integer
+from datapipe_lib.dataset import effects
+from datapipe_lib.dataset.run import Run, Submit
+from datapipe_lib.dataset.stage import AUTOTUNE, Stage
 from datapipe_lib.elements import Element
 
 AUTOTUNE_THREADS = min(max(os.cpu_count() or 1, 4), 16)
 AUTOTUNE_DEPTH = 2
 _SLOW_SECONDS = 0.0005  # a quicker call costs less than handing it to a thread
-_SLOW_CALLS = 3  # in a row, since any one call can be held up by chance
+_SLOW_CALLS = 3  # in a row, since any one call can be slow by chance
 _PARALLEL_CALLS = 1000  # then one is timed again, in case the machine was only busy
 
 Item = TypeVar("Item")
@@ -41,6 +44,21 @@ def prefetch(elements: Iterator[Element], depth: int, on_thread: Submit) -> Iter
         yield element
     if element.error:
         raise element.error
+
+
+def prefetch_stage(source: Stage, buffer_size: Any) -> Stage:
+    """Build `Dataset.prefetch`."""
+    size = integer("prefetch", "buffer_size", buffer_size, minimum=AUTOTUNE)
+    depth = AUTOTUNE_DEPTH if size == AUTOTUNE else size
+
+    def produce(run: Run) -> Iterator[Element]:
+        if depth == 0:
+            return run.input()
+        on_thread = run.threads(1)
+        return prefetch(run.input(), depth, on_thread)
+
+    effect, length = effects.Prefetch(depth=depth), source.cardinality
+    return source.then("prefetch", {"buffer_size": size}, produce, effect, cardinality=length)
 
 
 def _fetch(elements: Iterator[Element], count: int, deliver: Callable[[Any], None]) -> None:
@@ -82,8 +100,8 @@ def tuned_map(
         slow_calls = slow_calls + 1 if perf_counter() - started > _SLOW_SECONDS else 0
         yield result
         if slow_calls >= _SLOW_CALLS:
-            stretch = islice(items, _PARALLEL_CALLS)
-            yield from parallel_map(function, stretch, AUTOTUNE_THREADS, on_thread)
+            next_items = islice(items, _PARALLEL_CALLS)
+            yield from parallel_map(function, next_items, AUTOTUNE_THREADS, on_thread)
 
 
 def look_ahead(items: Iterable[Item], count: int) -> Iterator[Item]:
@@ -129,3 +147,15 @@ def read_ahead(elements: Iterator[Element], count: int, on_thread: Submit) -> It
             raise end.error
 
     return blocks(on_thread(read_block))
+
+
+def tunable(where: str, name: str, value: Any) -> int | None:
+    """Check an argument that is a positive number, `AUTOTUNE`, or `None` for its default.
+
+    >>> tunable("map", "num_parallel_calls", dp.AUTOTUNE)
+    -1
+    """
+    if value is None:
+        return None
+    number = integer(where, name, value)
+    return number if number == AUTOTUNE else integer(where, name, number, minimum=1)

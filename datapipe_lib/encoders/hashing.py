@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.arguments import whole_number
+from datapipe_lib._helpers.arguments import integer
+from datapipe_lib._helpers.values import category_array, on_values, shaped_like
 from datapipe_lib.elements import STRING
 from datapipe_lib.encoders.farmhash import fingerprint64, join_fingerprints
-from datapipe_lib.encoders.values import category_array, on_values, shaped_like
 
 _CROSS_START = 0xDECAFCAFFE
 _remembered = lru_cache(maxsize=2**14)(fingerprint64)  # the same categories come again and again
@@ -30,7 +30,7 @@ def hash_bucket(values: Any, num_buckets: int) -> Any:
     >>> dp.encoders.hash_bucket(["Paris", "Tokyo", "Montreal"], 10)
     array([0, 1, 1])
     """
-    num_buckets = whole_number("hash_bucket", "num_buckets", num_buckets, minimum=1)
+    num_buckets = integer("hash_bucket", "num_buckets", num_buckets, minimum=1)
 
     def buckets(values: Any) -> np.ndarray:
         array = category_array(values, "hash_bucket")
@@ -46,7 +46,7 @@ def hash_cross(features: Any, num_buckets: int) -> Any:
     >>> dp.encoders.hash_cross([["A", "B", "A"], [1, 1, 1]], 100)
     array([15, 70, 15])
     """
-    num_buckets = whole_number("hash_cross", "num_buckets", num_buckets, minimum=1)
+    num_buckets = integer("hash_cross", "num_buckets", num_buckets, minimum=1)
     arrays = [category_array(feature, "hash_cross") for feature in features]
     if len(shapes := [array.shape for array in arrays]) < 2 or len(set(shapes)) > 1:
         raise ValueError(
@@ -60,7 +60,7 @@ def hash_cross(features: Any, num_buckets: int) -> Any:
 
 
 def _words(array: np.ndarray) -> np.ndarray:
-    """Text is hashed first. Whole numbers are used as they are."""
+    """Text is hashed first. Integers are used as they are."""
     if array.dtype == STRING:
         return np.fromiter(map(fingerprint_of, array.ravel().tolist()), np.uint64, array.size)
     return array.ravel().astype(np.uint64)

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from datapipe_lib._helpers.optional import optional_module
 from datapipe_lib.errors import DataLossError, NotFoundError
 from datapipe_lib.formats.files import local_path, read_file
-from datapipe_lib.optional import optional_module
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 _WEIGHTS, _TOKENS = "model.safetensors", "vocab.txt"

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.arguments import whole_number
-from datapipe_lib.encoders.values import readable
+from datapipe_lib._helpers.arguments import integer
+from datapipe_lib._helpers.values import readable
 from datapipe_lib.errors import InvalidArgumentError
 
 
@@ -88,7 +88,7 @@ def _checked(table: Any, vocabulary: Any) -> np.ndarray:
 def _closest(
     table: np.ndarray, vector: Any, k: int, vocabulary: Any, left_out: list[int]
 ) -> list[tuple[Any, float]]:
-    k = whole_number("nearest_neighbours", "k", k, minimum=1)
+    k = integer("nearest_neighbours", "k", k, minimum=1)
     if np.shape(vector) != table.shape[1:]:
         raise ValueError(f"The query needs the shape {table.shape[1:]}, not {np.shape(vector)}.")
     scores = cosine_similarity(table, vector)

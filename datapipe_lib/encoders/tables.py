@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.arguments import whole_number
+from datapipe_lib._helpers.arguments import integer
+from datapipe_lib._helpers.values import category_array, on_values, readable, shaped_like
 from datapipe_lib.elements import STRING, dtype_name, to_array, to_value
 from datapipe_lib.encoders.hashing import fingerprint_of
-from datapipe_lib.encoders.values import category_array, on_values, readable, shaped_like
 from datapipe_lib.errors import FailedPreconditionError, InvalidArgumentError
 
 
 class KeyValueTensorInitializer:
-    """The contents of a table: keys, which are text or whole numbers, and a value for each.
+    """The contents of a table: keys, which are text or integers, and a value for each.
 
     >>> dp.encoders.KeyValueTensorInitializer(["cat", "dog"], [0, 1]).entries
     {b'cat': 0, b'dog': 1}
@@ -106,7 +106,7 @@ class StaticVocabularyTable(_Table):
     def __init__(self, initializer: KeyValueTensorInitializer, num_oov_buckets: int) -> None:
         super().__init__(initializer)
         where = "StaticVocabularyTable"
-        self.num_oov_buckets = whole_number(where, "num_oov_buckets", num_oov_buckets, minimum=1)
+        self.num_oov_buckets = integer(where, "num_oov_buckets", num_oov_buckets, minimum=1)
         if self._entries and self.value_dtype.kind not in "iu":
             raise TypeError(
                 f"{where}: the values must be indices, but they are "

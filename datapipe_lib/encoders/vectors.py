@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.arguments import whole_number
+from datapipe_lib._helpers.arguments import integer
+from datapipe_lib._helpers.values import id_array, on_values, warn
 from datapipe_lib.elements import RaggedTensor, SparseTensor, as_dtype, to_array
-from datapipe_lib.encoders.values import id_array, on_values, warn
 from datapipe_lib.errors import InvalidArgumentError
 
 _SHIFTED = (
@@ -34,13 +34,13 @@ def one_hot(
            [0., 0., 1.],
            [0., 0., 0.]], dtype=float32)
     """
-    depth = whole_number("one_hot", "depth", depth, minimum=0)
+    depth = integer("one_hot", "depth", depth, minimum=0)
     if dtype is None:
         given = [value for value in (on_value, off_value) if value is not None]
         dtype = to_array(given).dtype if given else np.float32
     on = to_array(1 if on_value is None else on_value, dtype)
     off = to_array(0 if off_value is None else off_value, dtype)
-    axis = -1 if axis is None else whole_number("one_hot", "axis", axis, minimum=-1)
+    axis = -1 if axis is None else integer("one_hot", "axis", axis, minimum=-1)
     if isinstance(indices, RaggedTensor) and axis != -1:
         if axis != len(indices.shape):
             raise ValueError("one_hot: for ragged indices the new axis must be the last one.")
@@ -99,7 +99,7 @@ def embedding_lookup(params: Any, ids: Any) -> Any:
 
 
 def _tally(indices: Any, depth: int, weights: Any, dtype: Any, where: str) -> np.ndarray:
-    depth = whole_number(where, "depth", depth, minimum=0)
+    depth = integer(where, "depth", depth, minimum=0)
     ids, rows, shape = _with_rows(indices, where)
     _warn_if_too_large(ids, depth, where)
     amounts = np.ones(len(ids), np.int8) if weights is None else to_array(weights).ravel()

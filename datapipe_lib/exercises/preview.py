@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from datapipe_lib._helpers.wording import counted
 from datapipe_lib.widgets.pictures import is_image, thumbnail
-from datapipe_lib.wording import counted
 
 MOST_ITEMS = 12
 MOST_ROWS = 8

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.arguments import one_of
+from datapipe_lib._helpers.arguments import one_of
 from datapipe_lib.elements import as_dtype, to_array, to_bytes
 from datapipe_lib.errors import InvalidArgumentError
 

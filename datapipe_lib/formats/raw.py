@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.arguments import whole_number
+from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.elements import STRING, as_dtype, to_array
 from datapipe_lib.errors import DataLossError, InvalidArgumentError
 from datapipe_lib.formats.compression import open_decompressed
@@ -39,7 +39,7 @@ def decode_raw(
     if fixed_length is None:
         size = _common_length(strings)
     else:
-        size = whole_number("decode_raw", "fixed_length", fixed_length, minimum=1)
+        size = integer("decode_raw", "fixed_length", fixed_length, minimum=1)
         strings = [string[:size].ljust(size, b"\0") for string in strings]
     if size % dtype.itemsize:
         raise InvalidArgumentError(

@@ -5,7 +5,7 @@ import zlib
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
-from datapipe_lib.arguments import one_of
+from datapipe_lib._helpers.arguments import one_of
 from datapipe_lib.elements import to_bytes
 from datapipe_lib.errors import FailedPreconditionError, InvalidArgumentError
 from datapipe_lib.formats.compression import WINDOW_BITS, compression_name

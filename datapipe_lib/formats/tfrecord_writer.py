@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from itertools import cycle
 from typing import Any, Self
 
-from datapipe_lib.arguments import whole_number
+from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.formats.compression import compression_name
 from datapipe_lib.formats.files import local_path, open_file, replacing
 from datapipe_lib.formats.record_stream import RecordStream, TFRecordOptions
@@ -68,7 +68,7 @@ def write_shards(
     where = "write_shards"
     if isinstance(records, str | bytes):
         raise TypeError(f"{where}: records must be a list or a dataset, but it is {records!r:.60}.")
-    total = whole_number(where, "num_shards", num_shards, minimum=1)
+    total = integer(where, "num_shards", num_shards, minimum=1)
     options = _checked_options(options, where)
     prefix = local_path(prefix, where)
     suffix = _SUFFIXES[compression_name(options.compression_type, where)]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.arguments import whole_number
+from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.elements import to_array
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.image.checking import as_images
@@ -60,7 +60,7 @@ def random_crop(value: Any, size: Sequence[int], seed: int | None = None) -> np.
     (24, 24, 1)
     """
     array = to_array(value)
-    lengths = [whole_number("random_crop", "each size", each, minimum=0) for each in size]
+    lengths = [integer("random_crop", "each size", each, minimum=0) for each in size]
     if len(lengths) != array.ndim or np.greater(lengths, array.shape).any():
         raise InvalidArgumentError(
             f"random_crop: cannot cut the size {lengths} from the shape {array.shape}. "

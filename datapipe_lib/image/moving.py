@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.arguments import whole_number
+from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.image.checking import as_images
 
@@ -43,7 +43,7 @@ def rot90(image: Any, k: int = 1) -> np.ndarray:
     [[2, 4], [1, 3]]
     """
     image = as_images(image, "rot90")
-    turns = k if type(k) is int else whole_number("rot90", "k", k)
+    turns = k if type(k) is int else integer("rot90", "k", k)
     for _ in range(turns % 4):
         image = image[..., ::-1, :].swapaxes(-3, -2)
     return image
@@ -113,13 +113,13 @@ def checked_size(where: str, height: Any, width: Any) -> tuple[int, int]:
     (2, 3)
     """
     return (
-        whole_number(where, "the height", height, minimum=1),
-        whole_number(where, "the width", width, minimum=1),
+        integer(where, "the height", height, minimum=1),
+        integer(where, "the width", width, minimum=1),
     )
 
 
 def _box(where: str, corner: tuple[int, int], size: Any, room: Any) -> tuple[Any, ...]:
-    top, left = (whole_number(where, "each offset", offset, minimum=0) for offset in corner)
+    top, left = (integer(where, "each offset", offset, minimum=0) for offset in corner)
     if top + size[0] > room[0] or left + size[1] > room[1]:
         raise InvalidArgumentError(
             f"{where}: {size[0]}×{size[1]} pixels at row {top}, column {left} do not fit "

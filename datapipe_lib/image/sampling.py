@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.arguments import one_of
+from datapipe_lib._helpers.arguments import one_of
 from datapipe_lib.image.checking import as_images
 from datapipe_lib.image.moving import checked_size, pad_to_bounding_box
 

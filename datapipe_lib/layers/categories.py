@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.arguments import whole_number
+from datapipe_lib._helpers.arguments import integer
+from datapipe_lib._helpers.values import category_array, id_array, on_values
 from datapipe_lib.elements import to_array, to_value
 from datapipe_lib.encoders import count, hash_bucket, hash_cross
-from datapipe_lib.encoders.values import category_array, id_array, on_values
 from datapipe_lib.layers.inputs import exact, several, whole
 from datapipe_lib.layers.layer import Layer
 from datapipe_lib.layers.outputs import MODES, checked_mode, encoded
@@ -28,7 +28,7 @@ class CategoryEncoding(Layer):
         name: str | None = None,
     ) -> None:
         super().__init__(name)
-        self.num_tokens = whole_number("CategoryEncoding", "num_tokens", num_tokens, minimum=1)
+        self.num_tokens = integer("CategoryEncoding", "num_tokens", num_tokens, minimum=1)
         self.output_mode = checked_mode("CategoryEncoding", output_mode, MODES[1:])
         self.sparse = sparse
 
@@ -62,7 +62,7 @@ class Hashing(Layer):
         name: str | None = None,
     ) -> None:
         super().__init__(name)
-        self.num_bins = whole_number("Hashing", "num_bins", num_bins, minimum=1)
+        self.num_bins = integer("Hashing", "num_bins", num_bins, minimum=1)
         self.mask_value = None if mask_value is None else to_value(mask_value)
         self.output_mode, self.sparse = checked_mode("Hashing", output_mode, sparse=sparse), sparse
 
@@ -85,7 +85,7 @@ class Hashing(Layer):
 class HashedCrossing(Layer):
     """Give a bin to each combination of features, so that a linear model can weigh combinations.
 
-    It takes a tuple, list or dict of features, which are text or whole numbers of one shape.
+    It takes a tuple, list or dict of features, which are text or integers of one shape.
 
     >>> dp.layers.HashedCrossing(num_bins=100)((["A", "B", "A"], [1, 1, 1])).tolist()
     [15, 70, 15]
@@ -95,7 +95,7 @@ class HashedCrossing(Layer):
         self, num_bins: int, output_mode: str = "int", sparse: bool = False, name: str | None = None
     ) -> None:
         super().__init__(name)
-        self.num_bins = whole_number("HashedCrossing", "num_bins", num_bins, minimum=1)
+        self.num_bins = integer("HashedCrossing", "num_bins", num_bins, minimum=1)
         self.output_mode = checked_mode("HashedCrossing", output_mode, MODES[:2], sparse)
         self.sparse = sparse
 

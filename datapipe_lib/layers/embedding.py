@@ -5,11 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from datapipe_lib.arguments import one_of, whole_number
+from datapipe_lib._helpers.arguments import integer, one_of
+from datapipe_lib._helpers.values import on_values
 from datapipe_lib.encoders import analogy, embedding_lookup, load_word_table, nearest_neighbours
 from datapipe_lib.encoders.pretrained import DEFAULT_MODEL
 from datapipe_lib.encoders.similarity import row_of
-from datapipe_lib.encoders.values import on_values
 from datapipe_lib.layers.inputs import whole
 from datapipe_lib.layers.layer import Layer
 from datapipe_lib.random import generator
@@ -43,8 +43,8 @@ class Embedding(Layer):
         name: str | None = None,
     ) -> None:
         super().__init__(name)
-        self.input_dim = whole_number("Embedding", "input_dim", input_dim, minimum=1)
-        self.output_dim = whole_number("Embedding", "output_dim", output_dim, minimum=1)
+        self.input_dim = integer("Embedding", "input_dim", input_dim, minimum=1)
+        self.output_dim = integer("Embedding", "output_dim", output_dim, minimum=1)
         self.mask_zero, self.trainable = mask_zero, trainable
         self.vocabulary = None if vocabulary is None else list(vocabulary)
         if self.vocabulary is not None and len(self.vocabulary) != input_dim:

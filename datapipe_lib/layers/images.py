@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib import image
-from datapipe_lib.arguments import one_of, whole_number
+from datapipe_lib._helpers.arguments import integer, one_of
 from datapipe_lib.image.checking import as_images
 from datapipe_lib.layers.inputs import converted, numbers, single
 from datapipe_lib.layers.layer import Layer
@@ -39,8 +39,8 @@ class Resizing(_ImageLayer):
         name: str | None = None,
     ) -> None:
         super().__init__(name)
-        self.height = whole_number("Resizing", "height", height, minimum=1)
-        self.width = whole_number("Resizing", "width", width, minimum=1)
+        self.height = integer("Resizing", "height", height, minimum=1)
+        self.width = integer("Resizing", "width", width, minimum=1)
         methods = ["bilinear", "nearest"]
         self.interpolation = one_of("Resizing", "interpolation", interpolation, methods)
         self.crop_to_aspect_ratio = crop_to_aspect_ratio
@@ -64,8 +64,8 @@ class CenterCrop(_ImageLayer):
 
     def __init__(self, height: int, width: int, name: str | None = None) -> None:
         super().__init__(name)
-        self.height = whole_number("CenterCrop", "height", height, minimum=1)
-        self.width = whole_number("CenterCrop", "width", width, minimum=1)
+        self.height = integer("CenterCrop", "height", height, minimum=1)
+        self.width = integer("CenterCrop", "width", width, minimum=1)
 
     def call(self, inputs: np.ndarray) -> np.ndarray:
         size = [self.height, self.width]

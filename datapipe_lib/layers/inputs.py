@@ -6,14 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.arguments import whole_number
+from datapipe_lib._helpers.arguments import integer
+from datapipe_lib._helpers.values import readable
 from datapipe_lib.dataset import Dataset, Stage, stage_of
-from datapipe_lib.dataset.endless import is_endless
-from datapipe_lib.dataset.stage import BATCHING
 from datapipe_lib.elements import STRING, Element, flatten, map_structure, stack, to_array
 from datapipe_lib.elements.nest import outline
 from datapipe_lib.elements.values import to_leaf
-from datapipe_lib.encoders.values import readable
 
 _ROWS_AT_ONCE = 1024
 
@@ -76,7 +74,7 @@ def exact(inputs: Any, where: str) -> Any:
 
 
 def whole(inputs: Any, where: str) -> Any:
-    """Like `exact`, but floats that are all whole numbers become int64: they are codes.
+    """Like `exact`, but floats that are all integers become int64: they are codes.
 
     >>> whole([2.0, 7.0], "Embedding"), whole([2.5], "Embedding")
     (array([2, 7]), array([2.5], dtype=float32))
@@ -142,15 +140,15 @@ def batches(data: Any, steps: int | None, where: str) -> Iterator[Any]:
     [[1, 2], [3]]
     """
     if steps is not None:
-        steps = whole_number(where, "steps", steps, minimum=1)
+        steps = integer(where, "steps", steps, minimum=1)
     if isinstance(getattr(data, "stage", None), Stage):
         dataset = Dataset(stage_of(data, where))
-        if steps is None and is_endless(dataset.stage):
+        if steps is None and dataset.stage.is_endless:
             raise ValueError(
                 f"{where}: this dataset never ends. Adapt before repeat(), or pass steps=."
             )
         elements = map(_features, islice(dataset, steps))
-        return _rows_batched(elements, vectors_are_rows=not _is_batched(dataset.stage))
+        return _rows_batched(elements, vectors_are_rows=not dataset.stage.batch_axes)
     if isinstance(data, Iterator):
         return _rows_batched(map(_features, islice(data, steps)), vectors_are_rows=False)
     return iter([list(data) if isinstance(data, set) else data])
@@ -158,12 +156,6 @@ def batches(data: Any, steps: int | None, where: str) -> Iterator[Any]:
 
 def _features(element: Element) -> Element:
     return element[0] if isinstance(element, tuple) else element
-
-
-def _is_batched(stage: Stage) -> bool:
-    if stage.name in BATCHING:
-        return True
-    return stage.name != "unbatch" and any(map(_is_batched, stage.inputs))
 
 
 def _rows_batched(elements: Iterator[Element], vectors_are_rows: bool) -> Iterator[Element]:

@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.arguments import whole_number
-from datapipe_lib.elements import STRING
-from datapipe_lib.encoders.hashing import fingerprint_of
-from datapipe_lib.encoders.values import (
+from datapipe_lib._helpers.arguments import integer
+from datapipe_lib._helpers.values import (
     category_array,
     flat_values,
     id_array,
     on_values,
     readable,
 )
+from datapipe_lib.elements import STRING
+from datapipe_lib.encoders.hashing import fingerprint_of
 from datapipe_lib.errors import FailedPreconditionError, InvalidArgumentError
 from datapipe_lib.formats.files import read_file
 from datapipe_lib.layers.inputs import single, whole
@@ -55,12 +55,12 @@ class Lookup(Layer):
         super().__init__(name)
         where = self._where
         self.output_mode = checked_mode(where, output_mode, (*MODES, "tf_idf"), sparse)
-        self.num_oov_indices = whole_number(where, "num_oov_indices", num_oov_indices, minimum=0)
+        self.num_oov_indices = integer(where, "num_oov_indices", num_oov_indices, minimum=0)
         self.mask_token = None if mask_token is None else self._typed(mask_token).item()
         self.oov_token = self._typed(oov_token).item()
         if max_tokens is not None:
             smallest = max(2, len(self._special))
-            max_tokens = whole_number(where, "max_tokens", max_tokens, minimum=smallest)
+            max_tokens = integer(where, "max_tokens", max_tokens, minimum=smallest)
         if pad_to_max_tokens and max_tokens is None:
             raise ValueError(f"{where}: pad_to_max_tokens=True needs max_tokens.")
         if invert and self.output_mode != "int":

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.arguments import whole_number
-from datapipe_lib.encoders.values import warn
+from datapipe_lib._helpers.arguments import integer
+from datapipe_lib._helpers.values import warn
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.layers.inputs import numbers
 from datapipe_lib.layers.layer import Layer
@@ -37,7 +37,7 @@ class Normalization(Layer):
     ) -> None:
         super().__init__(name)
         axes = [] if axis is None else np.ravel(axis).tolist()
-        self.axis = tuple(whole_number("Normalization", "axis", each) for each in axes)
+        self.axis = tuple(integer("Normalization", "axis", each) for each in axes)
         self.invert, self.given = invert, mean is not None
         if (mean is None) != (variance is None) or np.shape(mean) != np.shape(variance):
             raise ValueError("Normalization: give mean and variance in one shape, or give neither.")

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.arguments import one_of
+from datapipe_lib._helpers.arguments import one_of
+from datapipe_lib._helpers.values import on_values
 from datapipe_lib.elements import RaggedTensor, SparseTensor
 from datapipe_lib.encoders import count, multi_hot, one_hot
-from datapipe_lib.encoders.values import on_values
 
 MODES = ("int", "one_hot", "multi_hot", "count")
 _OLD_NAMES = {"binary": "multi_hot", "tf-idf": "tf_idf"}

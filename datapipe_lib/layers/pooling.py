@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.arguments import one_of
+from datapipe_lib._helpers.arguments import one_of
 from datapipe_lib.elements import RaggedTensor, describe_spec, spec_of
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.layers.embedding import Embedding

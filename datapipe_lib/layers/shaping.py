@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.arguments import function_argument, whole_number
+from datapipe_lib._helpers.arguments import function_argument, integer
 from datapipe_lib.elements import SparseTensor, describe_spec, spec_of, to_array
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.layers.inputs import converted, is_table, several, single
@@ -36,7 +36,7 @@ class Concatenate(Layer):
 
     def __init__(self, axis: int = -1, name: str | None = None) -> None:
         super().__init__(name)
-        self.axis = whole_number("Concatenate", "axis", axis)
+        self.axis = integer("Concatenate", "axis", axis)
 
     def convert(self, inputs: Any) -> tuple[np.ndarray, ...]:
         where = "Concatenate"

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from datapipe_lib._helpers.values import current_column
 from datapipe_lib.elements import RaggedTensor, SparseTensor, map_structure, stack, to_array
 from datapipe_lib.elements.values import to_leaf
-from datapipe_lib.encoders.values import current_column
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.layers.inputs import batches, is_row, is_table
 from datapipe_lib.layers.layer import Layer

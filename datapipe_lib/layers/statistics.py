@@ -12,8 +12,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from datapipe_lib._helpers.values import category_array, flat_values
 from datapipe_lib.elements import RaggedTensor, SparseTensor, to_array
-from datapipe_lib.encoders.values import category_array, flat_values
 
 
 class Moments:
@@ -97,7 +97,7 @@ def _listed(tokens: Any) -> list[Any]:
 
 
 class Counts:
-    """How often each token occurs. Tokens are text or whole numbers; each distinct one is kept.
+    """How often each token occurs. Tokens are text or integers; each distinct one is kept.
 
     >>> Counts().update(["a", "b", "c"]).merge(Counts().update(["a"])).most_common()
     [b'a', b'c', b'b']

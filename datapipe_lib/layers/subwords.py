@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.arguments import whole_number
+from datapipe_lib._helpers.arguments import integer
+from datapipe_lib._helpers.values import id_array, on_values, readable, shaped_like, text_array
 from datapipe_lib.elements import STRING, RaggedTensor
-from datapipe_lib.encoders.values import id_array, on_values, readable, shaped_like, text_array
 from datapipe_lib.errors import FailedPreconditionError, InvalidArgumentError
 from datapipe_lib.layers.byte_pairs import BYTES, Pair, glue, merges_of
 from datapipe_lib.layers.inputs import exact
@@ -47,7 +47,7 @@ class BytePairTokenizer(Layer):
         name: str | None = None,
     ) -> None:
         super().__init__(name)
-        self.max_tokens = whole_number(self._where, "max_tokens", max_tokens, minimum=257)
+        self.max_tokens = integer(self._where, "max_tokens", max_tokens, minimum=257)
         self.output_sequence_length = checked_length(self._where, output_sequence_length)
         self.ragged = ragged
         self.merges: list[Pair] | None = None

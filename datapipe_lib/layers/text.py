@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib import strings
-from datapipe_lib.arguments import one_of, whole_number
+from datapipe_lib._helpers.arguments import integer, one_of
+from datapipe_lib._helpers.values import on_values, shaped_like, text_array
 from datapipe_lib.elements import STRING, RaggedTensor
-from datapipe_lib.encoders.values import on_values, shaped_like, text_array
 from datapipe_lib.errors import FailedPreconditionError
 from datapipe_lib.layers.inputs import exact
 from datapipe_lib.layers.layer import Layer
@@ -196,7 +196,7 @@ def checked_length(where: str, length: int | None) -> int | None:
     """
     if length is None:
         return None
-    return whole_number(where, "output_sequence_length", length, minimum=1)
+    return integer(where, "output_sequence_length", length, minimum=1)
 
 
 def one_text_a_row(texts: Any, where: str) -> Any:
@@ -239,8 +239,8 @@ def _widths(ngrams: Any) -> tuple[int, ...] | None:
     if ngrams is None:
         return None
     if isinstance(ngrams, tuple | list):
-        return tuple(whole_number("TextVectorization", "ngrams", n, minimum=1) for n in ngrams)
-    return tuple(range(1, 1 + whole_number("TextVectorization", "ngrams", ngrams, minimum=1)))
+        return tuple(integer("TextVectorization", "ngrams", n, minimum=1) for n in ngrams)
+    return tuple(range(1, 1 + integer("TextVectorization", "ngrams", ngrams, minimum=1)))
 
 
 def _ngrams(tokens: Any, widths: tuple[int, ...]) -> Any:

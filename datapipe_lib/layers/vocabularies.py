@@ -1,4 +1,4 @@
-"""The two kinds of lookup layer: for text, and for whole numbers that are really names."""
+"""The two kinds of lookup layer: for text, and for integers that are really names."""
 
 from typing import Any
 
@@ -24,7 +24,7 @@ class StringLookup(Lookup):
     """
 
     _dtype = STRING
-    _other_kind = "It takes text. For whole numbers use IntegerLookup."
+    _other_kind = "It takes text. For integers use IntegerLookup."
 
     def __init__(
         self,
@@ -46,14 +46,14 @@ class StringLookup(Lookup):
 
 
 class IntegerLookup(Lookup):
-    """Like `StringLookup`, for whole numbers such as postcodes or product ids.
+    """Like `StringLookup`, for integers such as postcodes or product ids.
 
     >>> dp.layers.IntegerLookup(vocabulary=[75001, 10115])([10115, 99999]).tolist()
     [2, 0]
     """
 
     _dtype = np.dtype(np.int64)
-    _other_kind = "It takes whole numbers. For text use StringLookup."
+    _other_kind = "It takes integers. For text use StringLookup."
 
     def __init__(
         self,

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from datapipe_lib.arguments import function_argument, whole_number
+from datapipe_lib._helpers.arguments import function_argument, integer
 from datapipe_lib.elements import Element, to_element
 from datapipe_lib.queues.queue import FIFOQueue, RandomShuffleQueue, until_the_end
 from datapipe_lib.queues.runners import QueueRunner
@@ -53,7 +53,7 @@ def batch(
     ...     print(*batches)
     [b'a' b'b'] [b'c' b'd']
     """
-    batch_size = whole_number("batch", "batch_size", batch_size, minimum=1)
+    batch_size = integer("batch", "batch_size", batch_size, minimum=1)
     queue = FIFOQueue(capacity, "examples")
     _fill("batch", queue, read_example, num_threads, enqueue_many)
     return Batches(queue, batch_size, allow_smaller_final_batch)
@@ -78,7 +78,7 @@ def shuffle_batch(
     ...     sorted(batches.dequeue())
     [b'a', b'b', b'c', b'd']
     """
-    batch_size = whole_number("shuffle_batch", "batch_size", batch_size, minimum=1)
+    batch_size = integer("shuffle_batch", "batch_size", batch_size, minimum=1)
     queue = RandomShuffleQueue(capacity, min_after_dequeue, seed, "examples")
     _fill("shuffle_batch", queue, read_example, num_threads, enqueue_many)
     return Batches(queue, batch_size, allow_smaller_final_batch)
@@ -88,6 +88,6 @@ def _fill(
     where: str, queue: FIFOQueue, read: Callable[[], Element], num_threads: int, many: bool
 ) -> None:
     function_argument(where, "read_example", read)
-    num_threads = whole_number(where, "num_threads", num_threads, minimum=1)
+    num_threads = integer(where, "num_threads", num_threads, minimum=1)
     put = queue.enqueue_many if many else queue.enqueue
     QueueRunner(queue, [lambda: put(to_element(read()))] * num_threads)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.arguments import whole_number
+from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.elements import STRING, Element, flatten, map_structure, to_array
 from datapipe_lib.errors import OutOfRangeError
 from datapipe_lib.queues.queue import FIFOQueue, seeded_words
@@ -63,7 +63,7 @@ def input_producer(
             f"shapes are {[array.shape for array in flatten(arrays)]}."
         )
     if num_epochs is not None:
-        num_epochs = whole_number(where, "num_epochs", num_epochs, minimum=1)
+        num_epochs = integer(where, "num_epochs", num_epochs, minimum=1)
     (count,), words, epochs = lengths, seeded_words(where, seed), itertools.count()
     queue = FIFOQueue(capacity, "inputs")
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from datapipe_lib.arguments import whole_number
+from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.elements import Element, frozen, map_structure, stack, unstack
 from datapipe_lib.elements.values import to_leaf
 from datapipe_lib.errors import (
@@ -40,7 +40,7 @@ class FIFOQueue:
     min_after_dequeue = 0
 
     def __init__(self, capacity: int, name: str = "queue", timeout: float | None = TIMEOUT) -> None:
-        self.capacity = whole_number(type(self).__name__, "capacity", capacity, minimum=1)
+        self.capacity = integer(type(self).__name__, "capacity", capacity, minimum=1)
         self.name, self.timeout = name, timeout
         self.runners: list[QueueRunner] = []
         self.error: BaseException | None = None  # what ended the input, if not its real end
@@ -66,12 +66,12 @@ class FIFOQueue:
 
     def dequeue_many(self, n: int) -> Element:
         """Take `n` elements and stack them. If a closed queue has fewer, they stay in it."""
-        n = whole_number("dequeue_many", "n", n, minimum=1)
+        n = integer("dequeue_many", "n", n, minimum=1)
         return stack(self._take(n, at_least=n))
 
     def dequeue_up_to(self, n: int) -> Element:
         """Like `dequeue_many`, but a closed queue gives what it has left."""
-        return stack(self._take(whole_number("dequeue_up_to", "n", n, minimum=1), at_least=1))
+        return stack(self._take(integer("dequeue_up_to", "n", n, minimum=1), at_least=1))
 
     def close(
         self, cancel_pending_enqueues: bool = False, error: BaseException | None = None
@@ -184,9 +184,7 @@ class RandomShuffleQueue(FIFOQueue):
     ) -> None:
         super().__init__(capacity, name, timeout)
         where = type(self).__name__
-        self.min_after_dequeue = whole_number(
-            where, "min_after_dequeue", min_after_dequeue, minimum=0
-        )
+        self.min_after_dequeue = integer(where, "min_after_dequeue", min_after_dequeue, minimum=0)
         if self.min_after_dequeue >= self.capacity:
             raise InvalidArgumentError(
                 f"{where}: min_after_dequeue ({min_after_dequeue}) must be less than capacity "
@@ -221,7 +219,7 @@ def seeded_words(where: str, seed: int | None) -> Iterator[int]:
     >>> next(seeded_words("shuffle", 1)) == next(seeded_words("shuffle", 1))
     True
     """
-    return random_words(*shuffle_seeds(None if seed is None else whole_number(where, "seed", seed)))
+    return random_words(*shuffle_seeds(None if seed is None else integer(where, "seed", seed)))
 
 
 def _stored(element: Any) -> Element:

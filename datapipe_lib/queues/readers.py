@@ -6,7 +6,7 @@ from collections.abc import Generator
 from itertools import islice
 from typing import Any, NamedTuple, TypeAlias
 
-from datapipe_lib.arguments import whole_number
+from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.elements import stack
 from datapipe_lib.formats.compression import compression_name
 from datapipe_lib.formats.files import local_path, read_file
@@ -57,7 +57,7 @@ class ReaderBase:
 
     def read_up_to(self, queue: Any, num_records: int) -> Record:
         """Give arrays of up to `num_records` keys and values, all from one file."""
-        count = whole_number("read_up_to", "num_records", num_records, minimum=1)
+        count = integer("read_up_to", "num_records", num_records, minimum=1)
         return stack(self._take(queue, count))
 
     def close(self) -> None:
@@ -132,7 +132,7 @@ class FixedLengthRecordReader(ReaderBase):
     ) -> None:
         super().__init__()
         where = "FixedLengthRecordReader"
-        self.record_bytes = whole_number(where, "record_bytes", record_bytes, minimum=1)
+        self.record_bytes = integer(where, "record_bytes", record_bytes, minimum=1)
         self.header, self.footer, self.hop = _sizes(
             where, header_bytes=header_bytes, footer_bytes=footer_bytes, hop_bytes=hop_bytes
         )
@@ -159,4 +159,4 @@ class WholeFileReader(ReaderBase):
 
 
 def _sizes(where: str, **sizes: int | None) -> list[int]:
-    return [whole_number(where, name, size or 0, minimum=0) for name, size in sizes.items()]
+    return [integer(where, name, size or 0, minimum=0) for name, size in sizes.items()]

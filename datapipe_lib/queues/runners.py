@@ -7,7 +7,7 @@ from functools import partial
 from time import monotonic
 from typing import Any, Self
 
-from datapipe_lib.arguments import function_argument
+from datapipe_lib._helpers.arguments import function_argument
 from datapipe_lib.errors import CancelledError, OutOfRangeError
 from datapipe_lib.queues.queue import FIFOQueue
 from datapipe_lib.queues.waiting import Worker, wait

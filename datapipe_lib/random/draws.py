@@ -25,7 +25,7 @@ def uniform(
     dtype = as_dtype(dtype)
     if dtype.kind in "iu":
         if maxval is None:
-            raise ValueError(f"uniform: whole numbers ({dtype}) need a maxval. Pass one.")
+            raise ValueError(f"uniform: integers ({dtype}) need a maxval. Pass one.")
         return to_value(generator(seed).integers(minval, maxval, shape), dtype)
     low, high = to_array(minval, dtype), to_array(1 if maxval is None else maxval, dtype)
     values = to_array(low + (high - low) * generator(seed).random(shape), dtype)

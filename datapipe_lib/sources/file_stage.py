@@ -1,11 +1,13 @@
 """What all file readers share: one file or many, one after another or interleaved."""
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from itertools import chain
 from typing import Any
 
-from datapipe_lib.dataset import AUTOTUNE, Run, Stage, stage_of
-from datapipe_lib.dataset.function_stages import DEFAULT_CYCLE_LENGTH, interleaved, tunable
+from datapipe_lib.dataset import AUTOTUNE, Run, Stage, effects, stage_of
+from datapipe_lib.dataset.chaining import DEFAULT_CYCLE_LENGTH, interleaved
+from datapipe_lib.dataset.threads import tunable
 from datapipe_lib.elements import Element
 from datapipe_lib.formats.files import local_path, path_list
 
@@ -32,7 +34,8 @@ def file_stage(
     paths = None if is_dataset else path_list(filenames, name)
 
     def one_file(path: str) -> Stage:
-        return Stage("file", {"filename": path}, lambda run: read(path, run), spec=spec)
+        effect = effects.ReadFiles(paths=[path])
+        return Stage("file", {"filename": path}, partial(read, path), spec=spec, effect=effect)
 
     def produce(run: Run) -> Iterator[Element]:
         if paths is not None and len(paths) == 1:
@@ -46,4 +49,5 @@ def file_stage(
 
     inputs = (stage_of(filenames, name),) if is_dataset else ()
     arguments = {"filenames": paths, **arguments, "num_parallel_reads": workers}
-    return Stage(name, arguments, produce, inputs, spec)
+    effect = effects.ReadFiles(paths=paths, can_use_threads=True, keeps_order=workers is None)
+    return Stage(name, arguments, produce, inputs, spec, effect=effect)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from datapipe_lib.arguments import whole_number
+from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.dataset import Dataset, Run
 from datapipe_lib.elements import TensorSpec
 from datapipe_lib.formats.compression import compression_name
@@ -31,9 +31,9 @@ class FixedLengthRecordDataset(Dataset):
         num_parallel_reads: int | None = None,
     ) -> None:
         name = "FixedLengthRecordDataset"
-        size = whole_number(name, "record_bytes", record_bytes, minimum=1)
-        header = whole_number(name, "header_bytes", header_bytes or 0, minimum=0)
-        footer = whole_number(name, "footer_bytes", footer_bytes or 0, minimum=0)
+        size = integer(name, "record_bytes", record_bytes, minimum=1)
+        header = integer(name, "header_bytes", header_bytes or 0, minimum=0)
+        footer = integer(name, "footer_bytes", footer_bytes or 0, minimum=0)
         compression = compression_name(compression_type, name)
 
         def read(path: str, run: Run) -> Iterator[bytes]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from datapipe_lib.arguments import whole_number
+from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.dataset import AUTOTUNE, Dataset, Run
 from datapipe_lib.elements import TensorSpec, to_bytes
 from datapipe_lib.errors import InvalidArgumentError
@@ -70,7 +70,7 @@ def make_csv_dataset(
         _place_of(label_name, names, "label_name")
     if is_inferred := column_defaults is None:
         if num_rows_for_inference is not None:
-            whole_number(_WHERE, "num_rows_for_inference", num_rows_for_inference, minimum=0)
+            integer(_WHERE, "num_rows_for_inference", num_rows_for_inference, minimum=0)
         gap = to_bytes(na_value)
         column_defaults = files.columns(len(all_names), places, gap, num_rows_for_inference)
     layout = layout_for(_WHERE, column_defaults, field_delim, use_quote_delim, na_value, selected)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.arguments import one_of, whole_number
+from datapipe_lib._helpers.arguments import integer, one_of
 from datapipe_lib.dataset import Dataset, Run
 from datapipe_lib.elements import STRING, TensorSpec, as_dtype
 from datapipe_lib.errors import NotFoundError
@@ -79,7 +79,7 @@ def read_csv(
 
 def _tables(paths: Any, sep: str | None, encoding: str, skiprows: Any, names: Any) -> list[Table]:
     codecs.lookup(encoding)
-    skip = whole_number(_WHERE, "skiprows", skiprows or 0, minimum=0)
+    skip = integer(_WHERE, "skiprows", skiprows or 0, minimum=0)
     if sep is not None and (not isinstance(sep, str) or len(sep) != 1 or sep in '"\r\n'):
         raise ValueError(f"{_WHERE}: sep must be one character, but it is {sep!r:.60}.")
     given = None if names is None else _texts("names", names)

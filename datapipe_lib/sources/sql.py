@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.arguments import one_of
+from datapipe_lib._helpers.arguments import one_of
 from datapipe_lib.dataset import Dataset, Run, Stage
 from datapipe_lib.elements import STRING, TensorSpec, as_dtype, dtype_name, to_bytes
 from datapipe_lib.elements.dtypes import filler_for

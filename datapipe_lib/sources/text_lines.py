@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from datapipe_lib.arguments import whole_number
+from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.dataset import Dataset, Run
 from datapipe_lib.elements import TensorSpec
 from datapipe_lib.formats.compression import compression_name
@@ -32,7 +32,7 @@ class TextLineDataset(Dataset):
         name = "TextLineDataset"
         compression = compression_name(compression_type, name)
         if buffer_size is not None:
-            whole_number(name, "buffer_size", buffer_size, minimum=-1)
+            integer(name, "buffer_size", buffer_size, minimum=-1)
 
         def read(path: str, run: Run) -> Iterator[bytes]:
             return read_lines(path, compression)

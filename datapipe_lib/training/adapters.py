@@ -10,7 +10,8 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from datapipe_lib.dataset import Dataset, Look, stage_of
+from datapipe_lib._helpers.optional import optional_module
+from datapipe_lib.dataset import Dataset, DryRun, stage_of
 from datapipe_lib.dataset.threads import look_ahead
 from datapipe_lib.elements import (
     Element,
@@ -22,7 +23,6 @@ from datapipe_lib.elements import (
     spec_of,
 )
 from datapipe_lib.errors import InvalidArgumentError
-from datapipe_lib.optional import optional_module
 from datapipe_lib.training.sharing import share_of
 
 
@@ -46,7 +46,9 @@ def for_keras(dataset: Any) -> Any:
 
     class KerasBatches(GeneratorDataAdapter):
         def __init__(self) -> None:
-            super().__init__(_keras_batch(each) for each in Look().at(stage))  # it peeks at shapes
+            super().__init__(
+                _keras_batch(each) for each in DryRun().at(stage)
+            )  # it peeks at shapes
             self.generator = one_pass  # called whenever Keras starts over
 
         @property

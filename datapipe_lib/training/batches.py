@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.arguments import whole_number
+from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.dataset import Dataset, stage_of
-from datapipe_lib.dataset.endless import is_endless
 from datapipe_lib.elements import Element, describe_spec, spec_of, to_array
 from datapipe_lib.errors import InvalidArgumentError
 
@@ -22,8 +21,8 @@ def limited(dataset: Any, steps: int | None, where: str, name: str) -> Dataset:
     """
     stage = stage_of(dataset, where)
     if steps is not None:
-        return Dataset(stage).take(whole_number(where, name, steps, minimum=1))
-    if is_endless(stage):
+        return Dataset(stage).take(integer(where, name, steps, minimum=1))
+    if stage.is_endless:
         raise InvalidArgumentError(
             f"{where}: the dataset repeats for ever, so one pass over it would never end. "
             f"Pass {name}=, or leave out repeat()."

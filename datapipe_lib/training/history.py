@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from datapipe_lib._helpers.wording import counted
 from datapipe_lib.training.losses import Scores
-from datapipe_lib.wording import counted
 
 
 @dataclass(repr=False)

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.arguments import function_argument, one_of, whole_number
+from datapipe_lib._helpers.arguments import function_argument, integer, one_of
+from datapipe_lib._helpers.progress import progress
 from datapipe_lib.dataset import Dataset, stage_of
 from datapipe_lib.elements import Element, to_array, to_element
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.layers.layer import Layer
-from datapipe_lib.progress import progress
 from datapipe_lib.random import generator
 from datapipe_lib.training import losses
 from datapipe_lib.training.batches import each_epoch, limited, split
@@ -115,7 +115,7 @@ class Model:
         Epoch 2/2: loss 0.644, accuracy 100.0%
         """
         length = limited(dataset, steps_per_epoch, "fit", "steps_per_epoch").stage.cardinality
-        epochs = whole_number("fit", "epochs", epochs, minimum=1)
+        epochs = integer("fit", "epochs", epochs, minimum=1)
         one_of("fit", "verbose", verbose, [0, 1, 2])
         if validation_data is not None:
             validation_data = limited(
@@ -211,7 +211,7 @@ class SoftmaxRegression(Model):
     """
 
     def __init__(self, num_classes: int, learning_rate: float = 0.1, *, front: Any = None) -> None:
-        classes = whole_number("SoftmaxRegression", "num_classes", num_classes, minimum=2)
+        classes = integer("SoftmaxRegression", "num_classes", num_classes, minimum=2)
         super().__init__([Dense(classes)], classes, learning_rate, front)
 
 
@@ -234,10 +234,10 @@ class NeuralNetwork(Model):
         seed: int | None = None,
     ) -> None:
         if num_classes is not None:
-            num_classes = whole_number("NeuralNetwork", "num_classes", num_classes, minimum=2)
+            num_classes = integer("NeuralNetwork", "num_classes", num_classes, minimum=2)
         if learning_rate is None:
             learning_rate = 0.01 if num_classes is None else 0.1
-        units = whole_number("NeuralNetwork", "hidden_units", hidden_units, minimum=1)
+        units = integer("NeuralNetwork", "hidden_units", hidden_units, minimum=1)
         random = np.random.default_rng(generator().integers(2**63) if seed is None else seed)
         parts = [Dense(units, random), ReLU(), Dense(num_classes or 1)]
         super().__init__(parts, num_classes, learning_rate, front)

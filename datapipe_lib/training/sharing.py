@@ -8,7 +8,7 @@ from itertools import chain, islice
 
 import numpy as np
 
-from datapipe_lib.dataset import Run, Stage
+from datapipe_lib.dataset import Run, Stage, effects
 from datapipe_lib.dataset.stage import Memory
 from datapipe_lib.elements import Element
 
@@ -26,9 +26,9 @@ def share_of(stage: Stage, worker: int, workers: int, epoch: int) -> Stage:
     common, *own = np.random.default_rng(epoch).integers(2**48, size=1 + workers).tolist()
 
     def share(stage: Stage, block: int) -> Stage:
-        if stage.name in ("batch", "padded_batch"):
-            block *= stage.arguments["batch_size"]
-        elif stage.name not in ("map", "prefetch"):
+        if isinstance(stage.effect, effects.Batch) and stage.effect.size:
+            block *= stage.effect.size
+        elif not isinstance(stage.effect, effects.Map | effects.Prefetch):
             _set_passes(stage, common)
             return Stage("share", {}, lambda run: _deal(run, block, worker, workers), (stage,))
         # Each worker numbers its elements from 0, so it needs random numbers of its own.
@@ -41,7 +41,7 @@ def _set_passes(stage: Stage, passes: int) -> None:
     stage.memory.passes = passes
     for each in stage.inputs:
         # One worker's cache may be full while another's is not, and both must give the same.
-        _set_passes(each, 0 if stage.name == "cache" else passes)
+        _set_passes(each, 0 if isinstance(stage.effect, effects.Cache) else passes)
 
 
 def _deal(run: Run, block: int, worker: int, workers: int) -> Iterator[Element]:

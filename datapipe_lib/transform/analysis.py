@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.arguments import function_argument
+from datapipe_lib._helpers.arguments import function_argument
 from datapipe_lib.dataset import Dataset
 from datapipe_lib.elements import unstack
 from datapipe_lib.errors import InvalidArgumentError

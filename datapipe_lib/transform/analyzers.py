@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.arguments import whole_number
+from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.elements import as_dtype
 from datapipe_lib.transform import summaries
 from datapipe_lib.transform.calls import ask
@@ -67,6 +67,6 @@ def quantiles(x: Any, num_buckets: int, epsilon: float = 0.001) -> Any:
     >>> dp.transform.analyze(median, [{"x": [1.0, 2.0, 90.0]}])({"x": 0.0})
     {'median': np.float32(2.0)}
     """
-    count = whole_number("quantiles", "num_buckets", num_buckets, minimum=1)
+    count = integer("quantiles", "num_buckets", num_buckets, minimum=1)
     analyzer = summaries.boundaries("quantiles", count, epsilon)
     return ask(analyzer, x, lambda _, boundaries: np.array([boundaries], np.float32))

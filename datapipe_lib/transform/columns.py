@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from datapipe_lib.dataset import Dataset, stage_of
-from datapipe_lib.dataset.endless import is_endless
 from datapipe_lib.elements import STRING, RaggedTensor, SparseTensor, dtype_name, frozen, to_array
 from datapipe_lib.elements.stacking import leading_size
 from datapipe_lib.errors import InvalidArgumentError
@@ -40,7 +39,7 @@ def shard_list(shards: Any, where: str) -> list[Dataset]:
         Dataset.from_tensors(as_columns(each)) if is_table(each) else Dataset(stage_of(each, where))
         for each in shards
     ]
-    if any(is_endless(each.stage) for each in datasets):
+    if any(each.stage.is_endless for each in datasets):
         raise ValueError(f"{where}: a shard repeats for ever. Leave out repeat().")
     return datasets
 
@@ -115,7 +114,7 @@ def _converted(name: str, values: Any, dtype: str | None = None) -> Any:
 
 
 def _cast(values: Any, dtype: str) -> np.ndarray:
-    """Give the dtype of training, unless that is a whole number's and would change a value."""
+    """Give the dtype of training, unless that is an integer's and would change a value."""
     if dtype == dtype_name(STRING) or np.dtype(dtype).kind == "f":
         return to_array(values, dtype)
     if isinstance(values, np.ndarray) and values.dtype == dtype:

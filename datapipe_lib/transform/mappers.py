@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.arguments import whole_number
+from datapipe_lib._helpers.arguments import integer
+from datapipe_lib._helpers.values import category_array, id_array, on_values, shaped_like
 from datapipe_lib.elements import RaggedTensor, SparseTensor, as_dtype
 from datapipe_lib.encoders.hashing import fingerprint_of
-from datapipe_lib.encoders.values import category_array, id_array, on_values, shaped_like
 from datapipe_lib.transform import summaries
 from datapipe_lib.transform.calls import Analyzer, ask
 
@@ -75,7 +75,7 @@ def bucketize(x: Any, num_buckets: int, epsilon: float | None = None) -> Any:
     >>> dp.transform.analyze(cut, [{"x": np.arange(1, 101)}])({"x": [1, 25, 60, 999]})
     {'x': array([0, 1, 2, 3])}
     """
-    count = whole_number("bucketize", "num_buckets", num_buckets, minimum=1)
+    count = integer("bucketize", "num_buckets", num_buckets, minimum=1)
     epsilon = min(1 / count, 0.01) if epsilon is None else epsilon
 
     def use(x: Any, boundaries: np.ndarray) -> Any:
@@ -92,7 +92,7 @@ def compute_and_apply_vocabulary(
     frequency_threshold: int | None = None,
     num_oov_buckets: int = 0,
 ) -> Any:
-    """Replace text or whole numbers by their index in a vocabulary, the most frequent first.
+    """Replace text or integers by their index in a vocabulary, the most frequent first.
 
     An unknown token gets `default_value`, or is hashed into one of the buckets after the last.
 
@@ -101,10 +101,10 @@ def compute_and_apply_vocabulary(
     {'pet': array([ 1, -1])}
     """
     where = "compute_and_apply_vocabulary"
-    default = whole_number(where, "default_value", default_value)
-    buckets = whole_number(where, "num_oov_buckets", num_oov_buckets, minimum=0)
+    default = integer(where, "default_value", default_value)
+    buckets = integer(where, "num_oov_buckets", num_oov_buckets, minimum=0)
     for name, limit in {"top_k": top_k, "frequency_threshold": frequency_threshold}.items():
-        whole_number(where, name, 0 if limit is None else limit, minimum=0)
+        integer(where, name, 0 if limit is None else limit, minimum=0)
 
     def use(x: Any, indices: dict[Any, int]) -> Any:
         def index_of(token: Any) -> int:
@@ -135,7 +135,7 @@ def tfidf(x: Any, vocab_size: int, smooth: bool = True) -> tuple[SparseTensor, S
     >>> layer({"text": "the cat"})["weights"].values.round(2)
     array([0.5, 0.7], dtype=float32)
     """
-    size = whole_number("tfidf", "vocab_size", vocab_size, minimum=1)
+    size = integer("tfidf", "vocab_size", vocab_size, minimum=1)
 
     def summarize(x: Any) -> summaries.DocumentCounts:
         _, words, _ = _word_counts(x, size)

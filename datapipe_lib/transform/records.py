@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from datapipe_lib._helpers.values import flat_values
 from datapipe_lib.dataset import Dataset
 from datapipe_lib.elements import TensorSpec, unstack
-from datapipe_lib.encoders.values import flat_values
 from datapipe_lib.errors import (
     DataLossError,
     FailedPreconditionError,

@@ -4,8 +4,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from datapipe_lib._helpers.values import flat_values, readable
 from datapipe_lib.elements import STRING
-from datapipe_lib.encoders.values import flat_values, readable
 from datapipe_lib.layers.statistics import Counts, Extremes, Moments, Quantiles
 from datapipe_lib.transform.calls import Analyzer
 

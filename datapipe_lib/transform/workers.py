@@ -10,7 +10,7 @@ from typing import Any
 
 import cloudpickle
 
-from datapipe_lib.progress import progress
+from datapipe_lib._helpers.progress import progress
 
 Task = Callable[[], Any]
 

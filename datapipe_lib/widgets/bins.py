@@ -6,9 +6,9 @@ import ipywidgets
 import numpy as np
 from matplotlib.figure import Figure
 
+from datapipe_lib._helpers.course_files import data_path
 from datapipe_lib.layers import Discretization
 from datapipe_lib.layers.inputs import is_table
-from datapipe_lib.shipped import data_path
 from datapipe_lib.widgets.controls import slider
 from datapipe_lib.widgets.explorer import Code, Explorer, Part
 from datapipe_lib.widgets.pictures import COLORS, new_figure

@@ -4,7 +4,7 @@ from typing import Any
 
 import ipywidgets
 
-from datapipe_lib.arguments import whole_number
+from datapipe_lib._helpers.arguments import integer
 
 
 def slider(
@@ -16,7 +16,7 @@ def slider(
     Traceback (most recent call last):
     ValueError: explorer: size must be from 1 to 24, but it is 99.
     """
-    number = whole_number(where, name, value)
+    number = integer(where, name, value)
     if not low <= number <= high:
         raise ValueError(f"{where}: {name} must be from {low} to {high}, but it is {number}.")
     return ipywidgets.IntSlider(number, min=low, max=high, description=label)
@@ -28,5 +28,5 @@ def seed_slider(where: str, seed: Any) -> ipywidgets.IntSlider:
     >>> seed_slider("explorer", 42).max, seed_slider("explorer", 2024).max
     (99, 2024)
     """
-    seed = whole_number(where, "seed", seed)
+    seed = integer(where, "seed", seed)
     return slider(where, "seed", seed, min(seed, 0), max(seed, 99), "Seed")

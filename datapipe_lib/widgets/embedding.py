@@ -12,9 +12,9 @@ from matplotlib.axes import Axes
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
-from datapipe_lib.arguments import whole_number
+from datapipe_lib._helpers.arguments import integer
+from datapipe_lib._helpers.values import readable
 from datapipe_lib.encoders.similarity import row_of
-from datapipe_lib.encoders.values import readable
 from datapipe_lib.layers import Embedding
 from datapipe_lib.layers.stage import members
 from datapipe_lib.training import Model
@@ -52,7 +52,7 @@ def embedding_map(
     )
     if embedding is None:
         raise ValueError(f"{_WHERE}: the model needs a trainable Embedding in its front=.")
-    epochs = whole_number(_WHERE, "epochs", epochs, minimum=1)
+    epochs = integer(_WHERE, "epochs", epochs, minimum=1)
     batches = limited(dataset, None, _WHERE, "a dataset cut short with take(n) as dataset")
     names = embedding.vocabulary or range(embedding.input_dim)
     if tokens is None:

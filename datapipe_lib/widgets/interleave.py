@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import ipywidgets
 
-from datapipe_lib.arguments import whole_number
+from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.dataset import Dataset
 from datapipe_lib.insight.tracing.recorder import record
 from datapipe_lib.widgets.explorer import Code, Explorer, Part
@@ -23,10 +23,10 @@ def interleave_explorer(
     Interleave explorer: a1 b1 a2 a3 c1 c2
     """
     where = "interleave_explorer"
-    listed = ", ".join(str(whole_number(where, "each length", each)) for each in lengths)
+    listed = ", ".join(str(integer(where, "each length", each)) for each in lengths)
 
     def slider(name: str, value: int, most: int) -> ipywidgets.IntSlider:
-        value = whole_number(where, name, value, minimum=1)
+        value = integer(where, name, value, minimum=1)
         return ipywidgets.IntSlider(value, min=1, max=max(most, value), description=name)
 
     return InterleaveExplorer(

@@ -5,7 +5,7 @@ from typing import Any
 import traitlets
 from matplotlib.figure import Figure
 
-from datapipe_lib.arguments import whole_number
+from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.dataset import stage_of
 from datapipe_lib.insight.tracing.recorder import record
 from datapipe_lib.insight.tracing.trace import Trace
@@ -27,13 +27,13 @@ def watch(dataset: Any, steps: int = 300, epochs: int = 1) -> "Player":
     >>> player.save("shuffle.html")
     """
     stage = stage_of(dataset, "watch")
-    steps = whole_number("watch", "steps", steps, minimum=1)
+    steps = integer("watch", "steps", steps, minimum=1)
     if steps > MOST_STEPS:
         raise ValueError(
             f"watch: steps can be at most {MOST_STEPS:,}, but it is {steps:,}. "
             "To see a later part, watch dataset.skip(n)."
         )
-    return Player(record(stage, steps, whole_number("watch", "epochs", epochs, minimum=1)))
+    return Player(record(stage, steps, integer("watch", "epochs", epochs, minimum=1)))
 
 
 class Player(Drawing):

@@ -5,7 +5,7 @@ from itertools import pairwise
 import ipywidgets
 from matplotlib.figure import Figure
 
-from datapipe_lib.arguments import whole_number
+from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.insight.timing.simulation import Job, simulate
 from datapipe_lib.widgets.explorer import Code, Explorer, Html, Part
 from datapipe_lib.widgets.pictures import COLORS, new_figure
@@ -35,7 +35,7 @@ def prefetch_timeline(
 
 
 def _slider(title: str, name: str, value: int, least: int, most: int) -> ipywidgets.IntSlider:
-    value = whole_number("prefetch_timeline", name, value, minimum=least)
+    value = integer("prefetch_timeline", name, value, minimum=least)
     return ipywidgets.IntSlider(value, min=least, max=max(most, value), description=title)
 
 

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from html import escape
 from typing import Any
 
+from datapipe_lib._helpers.wording import counted
 from datapipe_lib.dataset.run import INNER
 from datapipe_lib.insight.timing import advice as profile_advice
 from datapipe_lib.insight.timing.profile import Profile, measure
 from datapipe_lib.widgets.pictures import COLORS
 from datapipe_lib.widgets.timeline import WAITING, Block, lanes_html, swatch, tint
-from datapipe_lib.wording import counted
 
 _HEADINGS = ("stage", "elements", "own time", "waiting", "share of delay")
 _STEP_COLOR = COLORS[2]

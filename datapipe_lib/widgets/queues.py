@@ -7,7 +7,7 @@ from typing import Any
 import ipywidgets
 
 from datapipe_lib import queues
-from datapipe_lib.arguments import whole_number
+from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.formats.files import write_file
 from datapipe_lib.insight.tracing.queues import record_queues
 from datapipe_lib.widgets.explorer import Code, Explorer
@@ -30,7 +30,7 @@ def watch_queues(
     """
     if not pipeline:
         raise TypeError("watch_queues: name the queues, as in watch_queues(filenames, batches).")
-    steps = min(whole_number("watch_queues", "steps", steps, minimum=1), MOST_STEPS)
+    steps = min(integer("watch_queues", "steps", steps, minimum=1), MOST_STEPS)
     return Player(record_queues(pipeline, steps, read_seconds, step_seconds))
 
 

@@ -9,7 +9,7 @@ import ipywidgets
 import numpy as np
 from matplotlib.figure import Figure
 
-from datapipe_lib.arguments import one_of
+from datapipe_lib._helpers.arguments import one_of
 from datapipe_lib.insight.tracing.shuffle import CloseUp, Recipe
 from datapipe_lib.widgets.controls import seed_slider, slider
 from datapipe_lib.widgets.drawing import script, styles

@@ -6,7 +6,7 @@ import ipywidgets
 import numpy as np
 
 from datapipe_lib import catalog, transform
-from datapipe_lib.arguments import one_of
+from datapipe_lib._helpers.arguments import one_of
 from datapipe_lib.widgets.explorer import Explorer
 from datapipe_lib.widgets.pictures import new_figure
 

@@ -5,10 +5,10 @@ from typing import Any
 import ipywidgets
 import numpy as np
 
-from datapipe_lib.arguments import one_of, whole_number
-from datapipe_lib.encoders.values import readable, text_array
+from datapipe_lib._helpers.arguments import integer, one_of
+from datapipe_lib._helpers.course_files import data_path
+from datapipe_lib._helpers.values import readable, text_array
 from datapipe_lib.layers import BytePairTokenizer, TextVectorization
-from datapipe_lib.shipped import data_path
 from datapipe_lib.widgets.cards import Card, Chip, laid_out, still
 from datapipe_lib.widgets.explorer import Code, Explorer, Part
 
@@ -46,7 +46,7 @@ def text_explorer(
     where = "text_explorer"
     one_of(where, "tokens", tokens, list(_TOKENS))
     one_of(where, "output_mode", output_mode, list(_OUTPUTS))
-    size = whole_number(where, "max_tokens", max_tokens, minimum=257)
+    size = integer(where, "max_tokens", max_tokens, minimum=257)
     if corpus is None:
         import pandas as pd
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import datapipe_lib as dp
-from datapipe_lib.dataset import Look
+from datapipe_lib.dataset import DryRun
 
 Point = namedtuple("Point", ["x", "y"])
 STORED = Path(__file__).with_name("version_1.dpcache")
@@ -40,7 +40,7 @@ def test_a_file_of_the_first_format_still_opens():
 def test_an_unfinished_pass_or_a_look_leaves_no_file():
     cached = dp.Dataset.range(5).cache("numbers")
     assert list(cached.take(2)) == [0, 1]
-    assert list(Look().at(cached.stage)) == [0, 1, 2, 3, 4]
+    assert list(DryRun().at(cached.stage)) == [0, 1, 2, 3, 4]
     assert list(Path().iterdir()) == []
 
 

@@ -3,7 +3,6 @@ from itertools import islice, product
 import pytest
 
 import datapipe_lib as dp
-from datapipe_lib.dataset.endless import is_endless
 
 THREE = dp.Dataset.range(3)
 INPUTS = {
@@ -31,7 +30,7 @@ BUILDS = {
 def test_the_recipe_tells_what_running_shows(build):
     for names in product(INPUTS, repeat=2):
         dataset = build(*map(INPUTS.get, names))
-        assert is_endless(dataset.stage) == (len(list(islice(dataset, 200))) == 200), names
+        assert dataset.stage.is_endless == (len(list(islice(dataset, 200))) == 200), names
 
 
 def test_an_endless_side_of_a_concatenate_is_refused_or_reported():

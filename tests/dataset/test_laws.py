@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import datapipe_lib as dp
-from datapipe_lib.dataset import Look
+from datapipe_lib.dataset import DryRun
 
 lengths, sizes, seeds = st.integers(0, 60), st.integers(1, 20), st.integers(-(2**40), 2**40)
 reorderings = st.lists(
@@ -85,7 +85,7 @@ def test_threads_keep_the_order(counts, cycle, block):
 @given(lengths, reorderings)
 def test_a_look_shows_the_next_passes_and_changes_nothing(length, steps):
     noisy = dp.Dataset.range(length).map(lambda x: x + dp.random.uniform()).cache()
-    dataset, look = chained(noisy, steps), Look()
+    dataset, look = chained(noisy, steps), DryRun()
     seen = [values(look.at(dataset.stage)) for _ in range(2)]
     assert all(s.memory.passes == 0 and s.memory.cached is None for s in dataset.stage.walk())
     assert seen == [values(dataset), values(dataset)]
@@ -93,7 +93,7 @@ def test_a_look_shows_the_next_passes_and_changes_nothing(length, steps):
 
 def test_a_budget_ends_a_look_at_a_pipeline_that_never_gives():
     never = dp.Dataset.range(3).repeat().filter(lambda x: x > 5).ignore_errors().prefetch(1)
-    look = Look(budget=100)
+    look = DryRun(budget=100)
     assert list(look.at(never.stage)) == []
     assert look.cut_short
 

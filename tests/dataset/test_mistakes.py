@@ -32,7 +32,7 @@ TOWNS = pd.DataFrame({"size": [1.5, 2.5], "town": ["Oslo", None]})
         (lambda: Dataset.list_files("nothing/*.csv"), r"no file matches 'nothing/\*.csv'"),
         (lambda: Dataset.sample_from_datasets([NUMBERS], [1, 2]), "needs 1 weights"),
         (lambda: NUMBERS.batch(dp.AUTOTUNE), "batch_size must be at least 1"),
-        (lambda: NUMBERS.take(0.8 * 6), r"whole number.*//"),
+        (lambda: NUMBERS.take(0.8 * 6), r"integer.*//"),
         (lambda: NUMBERS.shuffle(0), "buffer_size must be at least 1"),
         (lambda: NUMBERS.map(abs, num_parallel_calls=0), "num_parallel_calls"),
         (lambda: NUMBERS.concatenate(PAIRS), r"int64 and another \(int32, int32\)"),

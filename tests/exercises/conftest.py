@@ -1,7 +1,7 @@
 import pytest
 
+from datapipe_lib._helpers.course_files import course_notebooks, missing_modules
 from datapipe_lib.exercises.notebooks import exercises_by_lesson
-from datapipe_lib.shipped import course_notebooks, missing_modules
 
 # The modules that an exercise's lesson needs and cannot find.
 LACKING = {

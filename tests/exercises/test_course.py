@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 
 import datapipe_lib as dp
+from datapipe_lib._helpers.course_files import course_notebooks
 from datapipe_lib.elements import flatten
 from datapipe_lib.exercises.course import definitions_in, lesson_modules
 from datapipe_lib.exercises.kinds import Task
 from datapipe_lib.exercises.notebooks import exercise_tags
-from datapipe_lib.shipped import course_notebooks
 
 DEFINED = [(module, name) for module in lesson_modules() for name in definitions_in(module)]
 TAGGED = defaultdict(list)

@@ -45,7 +45,7 @@ def test_columns_have_the_shape_of_the_lines(shape):
         ("\ufeff1,2", [0, 0], r'"\\ufeff1".*byte-order mark'),
         ('1,"two', [0, ""], "spans lines.*CsvDataset"),
         ("1,", [0, np.float32], "column 2: the field is empty.*bare dtype.*required"),
-        ("1.0", [0], "whole number.*0.0"),
+        ("1.0", [0], "integer.*0.0"),
         ("2147483648", [0], "does not fit in int32.*np.int64"),
         ("1_000", [0], "thousands"),
         ("1;2", [0, 0], 'field_delim=";"'),

@@ -15,7 +15,7 @@ PAIRS = slices((X, Y))
 
 
 class Table:
-    """A trainable front: one row of weights for each whole number."""
+    """A trainable front: one row of weights for each integer."""
 
     def __init__(self):
         self.weights = np.random.default_rng(1).normal(size=(5, 2))

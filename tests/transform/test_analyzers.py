@@ -102,7 +102,7 @@ def test_quantiles_stay_within_epsilon(shards, order):
     ("step", "data", "message"),
     [
         (t.scale_to_z_score, ["a"], "expected numbers, but got text such as 'a'"),
-        (t.compute_and_apply_vocabulary, [0.5], "text or whole numbers"),
+        (t.compute_and_apply_vocabulary, [0.5], "text or integers"),
         (lambda x: t.bucketize(x, 0), [1], "num_buckets must be at least 1"),
         (lambda x: t.tfidf(x, 5), [1], "ragged or sparse"),
         (lambda x: t.scale_by_min_max(x, 1, 1), [1], "must be below"),

@@ -64,5 +64,5 @@ def whole_numbers(value: Any) -> Any:
         return None
     numbers = np.ravel(unwrap(value))
     if numbers.size and numbers.dtype.kind not in "iu":
-        raise ValueError(f"sizes and axes are whole numbers, but these are {numbers.tolist()}.")
+        raise ValueError(f"sizes and axes are integers, but these are {numbers.tolist()}.")
     return tuple(numbers.tolist())

@@ -207,7 +207,7 @@ def cumsum(x: Any, axis: int = 0, exclusive: bool = False, reverse: bool = False
 
 @op
 def bincount(arr: Any, *, minlength: Any = None, dtype: Any = np.int32) -> Any:
-    """Count how often each whole number occurs.
+    """Count how often each integer occurs.
 
     >>> bincount([0, 2, 2]).numpy().tolist()
     [1, 0, 2]

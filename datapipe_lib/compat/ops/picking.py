@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from datapipe_lib.arguments import one_of
+from datapipe_lib._helpers.arguments import one_of
 from datapipe_lib.compat.ops.making import array, op, whole_numbers
 from datapipe_lib.compat.tensor import alike
 from datapipe_lib.elements import as_dtype
@@ -54,7 +54,7 @@ def strided_slice(input: Any, begin: Any, end: Any, strides: Any = None) -> Any:
 def _places(indices: Any) -> np.ndarray:
     places = array(indices)
     if places.size and (places.dtype.kind not in "iu" or places.min() < 0):
-        raise ValueError(f"indices are whole numbers from 0 up, but one is {places.min()}.")
+        raise ValueError(f"indices are integers from 0 up, but one is {places.min()}.")
     return places.astype(np.intp)
 
 

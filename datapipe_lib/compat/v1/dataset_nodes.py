@@ -10,7 +10,7 @@ from datapipe_lib.compat.lifting import holds_lazy
 from datapipe_lib.compat.v1.graph import Node, Step
 from datapipe_lib.compat.v1.models import declared, reshaped
 from datapipe_lib.compat.v1.tensors import parts, placeholder
-from datapipe_lib.dataset.look import Look
+from datapipe_lib.dataset.dry_run import DryRun
 from datapipe_lib.elements import UNKNOWN, TensorSpec, flatten, map_structure, spec_of, to_array
 
 
@@ -50,7 +50,7 @@ def element_model(dataset: Any) -> Any:
     stage = dataset.stage
     if all(leaf is not UNKNOWN for leaf in flatten(stage.spec)):
         return stage.spec
-    with closing(Look().at(stage)) as elements:
+    with closing(DryRun().at(stage)) as elements:
         for first in elements:
             return reshaped(spec_of(first), lambda sizes: [None] * len(sizes))
     return None

@@ -16,6 +16,7 @@ from datapipe_lib.compat.v1.defaults import executing_eagerly
 from datapipe_lib.compat.v1.graph import STEP, Node, Resource, Step
 from datapipe_lib.compat.v1.models import agree, declared, dtypes_of, shapes_of
 from datapipe_lib.compat.v1.tensors import TensorNode, needs_feeding, parts
+from datapipe_lib.dataset import effects
 from datapipe_lib.dataset.stage import Memory, Stage, stage_of
 from datapipe_lib.elements import to_bytes
 from datapipe_lib.errors import FailedPreconditionError, NotFoundError
@@ -56,7 +57,7 @@ class _Position:
 
 def _rewound(stage: Stage) -> Stage:
     """In a graph, a shuffle with a seed begins from that seed at every initialisation."""
-    is_seeded = stage.name in ("shuffle", "list_files") and stage.arguments.get("seed") is not None
+    is_seeded = isinstance(stage.effect, effects.Shuffle) and stage.effect.seed is not None
     inputs = tuple(map(_rewound, stage.inputs))
     return dataclasses.replace(stage, inputs=inputs, memory=Memory() if is_seeded else stage.memory)
 

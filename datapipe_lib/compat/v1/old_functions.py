@@ -44,7 +44,7 @@ def config(**settings: Any) -> SimpleNamespace:
 
 
 def div(x: Any, y: Any, name: str | None = None) -> Any:
-    """Divide as Python 2 did: whole numbers give whole numbers."""
+    """Divide as Python 2 did: integers give integers."""
     if holds_lazy((x, y)):
         return tensors.TensorNode("div", div, x, y)
     return (tf.math.floordiv if tf.add(x, y).dtype.is_integer else tf.divide)(x, y)

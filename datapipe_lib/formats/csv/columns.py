@@ -123,7 +123,7 @@ def _not_a_number(text: bytes, dtype: np.dtype) -> FieldError:
         )
     if Column(FLOAT64).accepts(text):
         return FieldError(
-            f"{shown(text)} is not written as a whole number.",
+            f"{shown(text)} is not written as an integer.",
             advice=f"A default such as 0 makes the column {dtype}: write 0.0 for decimals.",
         )
     if re.fullmatch(rb"\s*[+-]?\d+([,.' _]\d+)+\s*", text):

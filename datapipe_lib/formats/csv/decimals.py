@@ -10,7 +10,7 @@ _POWERS_OF_TEN = np.array([10**n for n in range(_MOST_DIGITS + 1)], np.float64)
 def read_decimals(lines: list[bytes], delimiter: bytes) -> np.ndarray | None:
     """Give a table of float64, with NaN in the gaps, or `None` if the lines hold anything else.
 
-    -12.5 is read as the whole number 125 and divided by 10. With up to 15 digits both are exact in
+    -12.5 is read as the integer 125 and divided by 10. With up to 15 digits both are exact in
     a float64, so the one division rounds correctly.
 
     >>> read_decimals([b"-12.5,", b"3,.25"], b",").tolist(), read_decimals([b"1e3"], b",")

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
-from datapipe_lib.arguments import whole_number
+from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.elements import STRING, to_bytes
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.formats.csv.columns import FLOAT32, Column, column_for
@@ -152,7 +152,7 @@ def column_places(where: str, name: str, numbers: Any) -> tuple[int, ...]:
     >>> column_places("CsvDataset", "select_cols", [0, 2])
     (0, 2)
     """
-    places = tuple(whole_number(where, f"each of {name}", each, minimum=0) for each in numbers)
+    places = tuple(integer(where, f"each of {name}", each, minimum=0) for each in numbers)
     if any(first >= second for first, second in pairwise(places)):
         raise InvalidArgumentError(f"{where}: {name} must rise, but it is {list(places)}.")
     return places

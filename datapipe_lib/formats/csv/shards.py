@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.arguments import whole_number
+from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.formats.files import local_path, replacing
 
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")  # some spreadsheets trim spaces first
@@ -31,7 +31,7 @@ def write_csv_shards(
     takes off again. The strict readers don't: for them, pass `guard_formulas=False`.
     """
     where = "write_csv_shards"
-    count = whole_number(where, "num_shards", num_shards, minimum=1)
+    count = integer(where, "num_shards", num_shards, minimum=1)
     stem, frame = local_path(prefix, where), _as_frame(table)
     digits = max(2, len(str(count - 1)))
     paths = [f"{stem}_{number:0{digits}}.csv" for number in range(count)]

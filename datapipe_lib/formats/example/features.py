@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from datapipe_lib.arguments import whole_number
+from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.elements import as_dtype, dtype_name, to_array
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.formats.example.messages import KINDS
@@ -150,7 +150,7 @@ class RaggedFeature(_Description):
         super().__post_init__()
         for each in self.partitions:
             if isinstance(each, self.UniformRowLength):
-                whole_number("UniformRowLength", "length", each.length, minimum=1)
+                integer("UniformRowLength", "length", each.length, minimum=1)
             elif not isinstance(getattr(each, "key", None), str):
                 raise TypeError(
                     "RaggedFeature: a partition looks like RaggedFeature.RowLengths(key), "
@@ -168,4 +168,4 @@ def _dimensions(shape: Any, where: str) -> tuple[int, ...]:
             f"{where}: every size in shape must be known, but it is {shape}. For a length that "
             "varies, use VarLenFeature, RaggedFeature or FixedLenSequenceFeature."
         )
-    return tuple(whole_number(where, "each size in shape", size, minimum=1) for size in sizes)
+    return tuple(integer(where, "each size in shape", size, minimum=1) for size in sizes)

@@ -54,7 +54,7 @@ BytesList = _adopt("BytesList", "A list of bytes.", "BytesList(value=[b'a']).val
 FloatList = _adopt(
     "FloatList", "A list of 32-bit floats.", "FloatList(value=[0.1]).value", "[0.10000000149...]"
 )
-Int64List = _adopt("Int64List", "A list of whole numbers.", "Int64List(value=[7]).value", "[7]")
+Int64List = _adopt("Int64List", "A list of integers.", "Int64List(value=[7]).value", "[7]")
 Feature = _adopt(
     "Feature",
     "One `bytes_list`, `float_list` or `int64_list`.",

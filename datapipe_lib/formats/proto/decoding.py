@@ -9,7 +9,7 @@ import numpy as np
 from google.protobuf import descriptor_pb2, descriptor_pool
 from google.protobuf.message import DecodeError
 
-from datapipe_lib.arguments import one_of
+from datapipe_lib._helpers.arguments import one_of
 from datapipe_lib.elements import STRING, as_dtype, dtype_name, to_array, to_bytes
 from datapipe_lib.errors import DataLossError, InvalidArgumentError
 from datapipe_lib.formats.example.messages import Example

@@ -34,7 +34,7 @@ class Notation:
 
     @cached_property
     def whole(self) -> re.Pattern[str]:
-        """The pattern of a whole number."""
+        """The pattern of an integer."""
         return re.compile(rf"[+\-−]?{self._digits}")
 
     @cached_property

@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 
 from datapipe_lib.dataset import Stage
-from datapipe_lib.dataset.stage import BATCHING
 from datapipe_lib.insight.doctor.clumping import describe_clumps, single_values
 from datapipe_lib.insight.doctor.copies import one_epoch, rebuilt, unbatched
 from datapipe_lib.insight.doctor.findings import Finding
 from datapipe_lib.insight.doctor.miniature import miniature
 from datapipe_lib.insight.doctor.patient import MOST_ELEMENTS, Patient
 from datapipe_lib.insight.doctor.spots import Spot
-from datapipe_lib.insight.doctor.stages import EXPANDING, mixes, named, until
+from datapipe_lib.insight.doctor.stages import BATCHING, EXPANDING, mixes, named, until
 
 _MINIATURE_LENGTH = 4_000
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from datapipe_lib.dataset import Stage
 from datapipe_lib.dataset.caching import SUFFIX
 from datapipe_lib.dataset.display import label
-from datapipe_lib.dataset.endless import is_endless
 from datapipe_lib.insight.doctor.findings import Finding
 from datapipe_lib.insight.doctor.keeping import forget
 from datapipe_lib.insight.doctor.patient import Patient
@@ -23,7 +22,7 @@ def cache_after_repeat(patient: Patient) -> Iterator[Finding]:
     for spot in patient.spots("cache"):
         way = until(spot.before[::-1], _STOPPING)
         found = list(filter(repeats, way))
-        if is_endless(spot.before[-1]) or any(map(patient.makes_endless, way)):
+        if spot.before[-1].is_endless or any(map(patient.makes_endless, way)):
             code = "endless-cache"
             harm = "Its input never ends, so it grows until the memory is full, and is never used"
         elif found and not any(map(patient.is_random, until(spot.before[::-1], {"repeat"}))):
@@ -44,7 +43,7 @@ def cache_never_fills(patient: Patient) -> Iterator[Finding]:
         readers.setdefault(spot.stage, []).append(spot)
     for cache, uses in readers.items():
         name = cache.arguments["filename"]
-        if is_endless(cache) or (name and os.path.exists(name + SUFFIX)):
+        if cache.is_endless or (name and os.path.exists(name + SUFFIX)):
             continue
         stoppers = [_early_stop(patient, spot) for spot in uses]
         if all(stoppers) and (stopper := stoppers[0]):
@@ -65,7 +64,7 @@ def _early_stop(patient: Patient, spot: Spot) -> Stage | None:
             return None  # a later cache serves, or the stopper only counts steps
         probe = Probe()
         (sample,) = patient.sample(stopper, keep=forget, probe=probe)
-        if probe.look.memory_of(spot.stage).cached is not None:
+        if probe.dry_run.memory_of(spot.stage).cached is not None:
             return None
         if sample.whole or 0 <= stopper.cardinality < stopper.inputs[0].cardinality:
             return stopper

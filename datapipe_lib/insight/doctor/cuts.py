@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 from datapipe_lib.dataset import Stage
 from datapipe_lib.dataset.display import label
-from datapipe_lib.dataset.stage import BATCHING
 from datapipe_lib.insight.doctor.patient import Patient
 from datapipe_lib.insight.doctor.spots import Spot
-from datapipe_lib.insight.doctor.stages import EXPANDING, SELECTING, named, repeats, until
+from datapipe_lib.insight.doctor.stages import BATCHING, EXPANDING, SELECTING, named, repeats, until
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from datapipe_lib.dataset import Stage
-from datapipe_lib.dataset.endless import is_endless
 from datapipe_lib.insight.doctor.copies import one_epoch
 from datapipe_lib.insight.doctor.findings import Finding
 from datapipe_lib.insight.doctor.keeping import forget
@@ -16,7 +15,7 @@ from datapipe_lib.insight.doctor.writing import written
 def never_reached(patient: Patient) -> Iterator[Finding]:
     """Something waits for its turn behind a dataset that never ends."""
     for spot in patient.spots("concatenate"):
-        if is_endless(spot.stage.inputs[0]):
+        if spot.stage.inputs[0].is_endless:
             yield Finding.at(
                 spot.stage,
                 "never-reached",
@@ -61,7 +60,7 @@ def _is_empty(patient: Patient, stage: Stage) -> bool:
 
 
 def _searches_for_ever(patient: Patient, stage: Stage) -> bool:
-    if not is_endless(stage) or any(map(patient.is_random, stage.walk())):
+    if not stage.is_endless or any(map(patient.is_random, stage.walk())):
         return False
     (sample,) = patient.sample(one_epoch(stage), limit=1, keep=forget)
     return sample.whole or sample.out_of_pulls

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from datapipe_lib.dataset import Stage
-from datapipe_lib.dataset.stage import BATCHING
 from datapipe_lib.insight.doctor.findings import Finding
 from datapipe_lib.insight.doctor.patient import Patient
 from datapipe_lib.insight.doctor.spots import Spot
 from datapipe_lib.insight.doctor.stages import (
+    BATCHING,
     EXPANDING,
     SELECTING,
     mixes,

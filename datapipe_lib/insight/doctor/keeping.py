@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.dataset import Look
+from datapipe_lib.dataset import DryRun
 from datapipe_lib.elements import Element, RaggedTensor, SparseTensor, flatten
 
 _FEW = 64  # elements of a nested dataset
@@ -25,7 +25,7 @@ def fingerprint(element: Element) -> bytes:
         elif isinstance(leaf, RaggedTensor):
             digest.update(fingerprint((leaf.row_splits, leaf.values)))
         elif hasattr(leaf, "stage"):
-            digest.update(fingerprint(tuple(islice(Look().at(leaf.stage), _FEW))))
+            digest.update(fingerprint(tuple(islice(DryRun().at(leaf.stage), _FEW))))
         elif isinstance(leaf, np.ndarray) and leaf.dtype != object:
             digest.update(leaf.tobytes())
         else:

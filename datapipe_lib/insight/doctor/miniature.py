@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from datapipe_lib.dataset import UNKNOWN_CARDINALITY, Stage
-from datapipe_lib.dataset.order_stages import shuffle_stage
+from datapipe_lib.dataset.shuffling import shuffle_stage
 from datapipe_lib.elements import Element, map_structure
 
 _KEEPING_ORDER = ("map", "filter", "zip", "concatenate")

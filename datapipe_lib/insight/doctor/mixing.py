@@ -3,13 +3,21 @@
 from collections.abc import Iterator
 
 from datapipe_lib.dataset import Stage
-from datapipe_lib.dataset.stage import BATCHING, straight_line
+from datapipe_lib.dataset.stage import straight_line
 from datapipe_lib.elements import flatten
 from datapipe_lib.insight.doctor.copies import one_epoch
 from datapipe_lib.insight.doctor.findings import Finding
 from datapipe_lib.insight.doctor.patient import Patient
 from datapipe_lib.insight.doctor.spots import Spot
-from datapipe_lib.insight.doctor.stages import EXPANDING, SELECTING, mixes, named, repeats, until
+from datapipe_lib.insight.doctor.stages import (
+    BATCHING,
+    EXPANDING,
+    SELECTING,
+    mixes,
+    named,
+    repeats,
+    until,
+)
 from datapipe_lib.insight.doctor.writing import call, with_arguments, written
 
 

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 from datapipe_lib.dataset import Stage
-from datapipe_lib.dataset.endless import is_endless
 from datapipe_lib.dataset.stage import straight_line
 from datapipe_lib.elements import Element, frozen
 from datapipe_lib.insight.doctor.copies import rebuilt
@@ -23,7 +22,7 @@ _CALLING = {"map", "filter", "flat_map", "interleave", "from_generator"}  # each
 
 
 class Patient:
-    """The last stages of the datasets. Every sample is a `Look`, so nothing changes.
+    """The last stages of the datasets. Every sample is a `DryRun`, so nothing changes.
 
     >>> patient = Patient([dp.Dataset.range(3).repeat().stage])
     >>> sample, = patient.sample(patient.roots[0], limit=4, keep=int)
@@ -64,7 +63,7 @@ class Patient:
         """Say whether a dataset that `maker` made is endless as a whole, not only in a part."""
         made = self.made_by(maker)
         parts = {part for stage in made for part in stage.inputs}
-        return any(is_endless(stage) for stage in made if stage not in parts)
+        return any(stage.is_endless for stage in made if stage not in parts)
 
     def made_by(self, maker: Stage) -> list[Stage]:
         """Give the stages of the datasets that a stage's function returned, last stages first."""
@@ -109,7 +108,7 @@ class Patient:
         """Count a stage's elements, if it tells or a sample reaches the end."""
         if stage.cardinality >= 0:
             return stage.cardinality
-        if stage not in self._lengths and not is_endless(stage):
+        if stage not in self._lengths and not stage.is_endless:
             (sample,) = self.sample(stage, keep=forget)
             self._lengths[stage] = len(sample.items) if sample.whole else None
         return self._lengths.get(stage)

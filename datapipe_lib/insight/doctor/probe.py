@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-from datapipe_lib.dataset import Look, Observer, Run, Stage
+from datapipe_lib.dataset import DryRun, Observer, Run, Stage
 from datapipe_lib.dataset.run import INNER
 from datapipe_lib.elements import Element
 
@@ -36,14 +36,14 @@ class Probe(Observer):
     """
 
     def __init__(self) -> None:
-        self.look = Look(self)
+        self.dry_run = DryRun(self)
         self.inner: dict[Stage, Stage] = {}  # each with the outer stage that made it
 
     def read(
         self, stage: Stage, limit: int, keep: Callable[[Element], Any], seconds: float
     ) -> Sample:
         """Read up to `limit` elements of the next pass, and hold on to only `keep(element)`."""
-        sample, look = Sample(), self.look
+        sample, look = Sample(), self.dry_run
         self._sample, self._deadline = sample, time.monotonic() + seconds
         look.allow(_MOST_PULLS)
         with (
@@ -69,7 +69,7 @@ class Probe(Observer):
                 if self._caught:  # the first stage to give something after a warning caused it
                     self._blame(outer.stage)
                 if time.monotonic() > self._deadline:
-                    self.look.budget = 0
+                    self.dry_run.budget = 0
                 yield element
         except Exception:
             self._sample.failed = self._sample.failed or outer.stage

@@ -7,7 +7,6 @@ import numpy as np
 
 from datapipe_lib.dataset import Stage
 from datapipe_lib.dataset.display import label
-from datapipe_lib.dataset.stage import BATCHING
 from datapipe_lib.insight.doctor.copies import unbatched
 from datapipe_lib.insight.doctor.cuts import (
     Cut,
@@ -18,7 +17,7 @@ from datapipe_lib.insight.doctor.cuts import (
 from datapipe_lib.insight.doctor.findings import Finding
 from datapipe_lib.insight.doctor.patient import Patient
 from datapipe_lib.insight.doctor.probe import Probe
-from datapipe_lib.insight.doctor.stages import EXPANDING, SELECTING, named, until
+from datapipe_lib.insight.doctor.stages import BATCHING, EXPANDING, SELECTING, named, until
 from datapipe_lib.insight.doctor.writing import steadied, written
 
 _EPOCHS = 3

@@ -4,6 +4,7 @@ from collections.abc import Container, Iterable
 
 from datapipe_lib.dataset import Stage
 
+BATCHING = {"batch", "padded_batch", "bucket_by_sequence_length"}
 EXPANDING = {"unbatch", "flat_map", "interleave"}  # each turns one element into several
 SELECTING = {"take", "skip", "shard"}  # each chooses elements by their position
 

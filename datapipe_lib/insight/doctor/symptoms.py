@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from datapipe_lib._helpers.wording import explained
 from datapipe_lib.insight.doctor.findings import Finding
 from datapipe_lib.insight.doctor.patient import Patient
-from datapipe_lib.wording import explained
 
 
 def fails(patient: Patient) -> Iterator[Finding]:

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from google.protobuf import descriptor_pb2
 
+from datapipe_lib._helpers.wording import counted
 from datapipe_lib.formats.proto import wire
 from datapipe_lib.formats.tfrecord import HEADER_BYTES
 from datapipe_lib.insight.records.previews import is_text, preview
-from datapipe_lib.wording import counted
 
 MAX_DEPTH = 20
 MOST_ROWS = 200

@@ -2,10 +2,10 @@
 
 import os
 
+from datapipe_lib._helpers.wording import counted
 from datapipe_lib.insight.records.parsing_code import code
 from datapipe_lib.insight.records.previews import preview
 from datapipe_lib.insight.records.survey import MOST_NAMES, Survey, Tally
-from datapipe_lib.wording import counted
 
 HEADINGS = ("feature", "type", "values", "in records", "first values")
 

@@ -1,13 +1,16 @@
 """Say in words what a profile shows, and what to try next."""
 
+from types import UnionType
+
+from datapipe_lib.dataset import effects
 from datapipe_lib.dataset.run import INNER
 from datapipe_lib.insight.timing.profile import STARVED, Profile, StageTime
 
 QUICK_CALL = 0.0005  # seconds; a quicker call gains nothing from a thread
 _ONLY_PASS_ON = {
-    "prefetch": "No stage is slow: handing an element from thread to thread takes longer than "
+    effects.Prefetch: "No stage is slow: passing an element between threads takes longer than "
     "making it, or the computer is busy. Use larger batches, or leave prefetch out.",
-    "cache": "No stage is slow: cache only stores and replays elements. If it is in a file, "
+    effects.Cache: "No stage is slow: cache only stores and replays elements. If it is in a file, "
     "keep it in memory or on a quicker disk. Otherwise little is left to gain.",
 }
 
@@ -22,11 +25,11 @@ def verdict(profile: Profile) -> str:
         return "The dataset gave no element."
     if profile.bottleneck is None:
         return "The training step is well fed: it is the bottleneck, not the pipeline."
-    culprit = f"The bottleneck is {profile.bottleneck.label}."
+    cause = f"The bottleneck is {profile.bottleneck.label}."
     if not profile.starved:
-        return culprit
+        return cause
     share = f"≈{profile.waiting_share:.0%}"
-    return f"The training step is starved: it waits for data {share} of the time. {culprit}"
+    return f"The training step is starved: it waits for data {share} of the time. {cause}"
 
 
 def advice(profile: Profile) -> list[str]:
@@ -41,35 +44,43 @@ def advice(profile: Profile) -> list[str]:
     slow, tips = profile.bottleneck, []
     if slow:
         later = _readers_of(slow, profile)
-        if slow.name in _ONLY_PASS_ON:
-            tips.append(_ONLY_PASS_ON[slow.name])
-        elif slow.threads and slow.delay > 2 * slow.own and slow.name != "map":
+        if tip := _ONLY_PASS_ON.get(type(slow.stage.effect)):
+            tips.append(tip)
+        elif slow.threads and slow.delay > 2 * slow.own and not _has([slow], effects.Map):
             tips.append(
                 f"{slow.name} mostly hands elements from thread to thread. Use it without "
                 "threads, or on larger elements, such as batches."
             )
         else:
             tips += _for_reading(slow, later) + _for_computing(slow, later)
-        working = [each.name for each in profile.stages if each.name not in ("repeat", "take")]
-        if profile.starved and working[-1] != "prefetch":
+        working = [e for e in profile.stages if not _has([e], effects.Repeat | effects.Slice)]
+        if profile.starved and not _has(working[-1:], effects.Prefetch):
             step_share = 1 - profile.waiting_share
             place = 0 if step_share > 0.5 else len(tips)
             if step_share > STARVED:
                 tips.insert(place, "End with .prefetch(1), to prepare data while the step runs.")
-        if any(each.name == "cache" for each in later):
+        if _has(later, effects.Cache):
             tips.append("A cache follows the slow stage. Profile .repeat(2) to see a later epoch.")
-        elif "cache" not in working and slow.name != "prefetch":
+        elif not _has(working, effects.Cache) and not _has([slow], effects.Prefetch):
             tips.append(
                 "If the data fits in memory, put .cache() after the slow stage and before any "
-                "shuffle or random change: only the first epoch then pays for it."
+                "shuffle or random change: the slow stage then runs only in the first epoch."
             )
-    filling = any(each.name == "shuffle" for each in profile.stages)
+    filling = _has(profile.stages, effects.Shuffle)
     if filling and profile.elements > 1 and profile.first_element_seconds > profile.seconds / 2:
         tips.append(
             "Most of the time passed before the first element, as a shuffle buffer must fill "
-            "first. A smaller buffer starts sooner; more steps show the lasting pace."
+            "first. A smaller buffer starts sooner; more steps show the usual speed."
         )
     return tips
+
+
+def _has(stages: list[StageTime], effect: type | UnionType) -> bool:
+    return any(isinstance(each.stage.effect, effect) for each in stages)
+
+
+def _can_use_threads(stage: StageTime, kind: type[effects.ReadFiles | effects.Expand]) -> bool:
+    return isinstance(stage.stage.effect, kind) and stage.stage.effect.can_use_threads
 
 
 def _readers_of(stage: StageTime, profile: Profile) -> list[StageTime]:
@@ -82,28 +93,29 @@ def _readers_of(stage: StageTime, profile: Profile) -> list[StageTime]:
 
 
 def _for_reading(slow: StageTime, later: list[StageTime]) -> list[str]:
-    if "num_parallel_reads" in slow.stage.arguments and INNER not in slow.place:
+    if _can_use_threads(slow, effects.ReadFiles) and INNER not in slow.place:
         return ["Split the data into several files, and read them with num_parallel_reads=4."]
     opener = next((each for each in later if slow.place[len(each.place)] == INNER), None)
     if opener is None:
         return []
-    if opener.name == "flat_map":
+    calls_function = _has([opener], effects.Expand)
+    if calls_function and not _can_use_threads(opener, effects.Expand):
         return ["Use interleave(..., num_parallel_calls=4) for flat_map, if the order may change."]
-    option = "num_parallel_calls" if opener.name == "interleave" else "num_parallel_reads"
+    option = "num_parallel_calls" if calls_function else "num_parallel_reads"
     if opener.threads:
         return [f"Read more at once: raise {opener.name}'s {option}, and any cycle_length."]
     return [f"Give {opener.name} {option}=4, so that it waits for several files at once."]
 
 
 def _for_computing(slow: StageTime, later: list[StageTime]) -> list[str]:
-    if slow.name == "interleave":
+    if _can_use_threads(slow, effects.Expand):
         return [
             "Threads do not run interleave's function. Do the slow part in the dataset it returns."
         ]
-    if slow.name != "map":
+    if not _has([slow], effects.Map):
         return []
     if slow.own < QUICK_CALL * slow.elements:
-        unbatched = any(each.name in ("batch", "padded_batch") for each in later)
+        unbatched = _has(later, effects.Batch)
         change = "Batch first, and map whole batches" if unbatched else "Give it larger batches"
         threads = " Leave out num_parallel_calls: a thread costs more than such a call."
         return [

@@ -5,13 +5,16 @@ A thread is always inside one innermost stage, and its time is booked to that st
 
 import threading
 from array import array
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
+from math import ceil
 from typing import Any
 from weakref import WeakSet
 
-from datapipe_lib.dataset import Look, Observer, Run, Stage
+from datapipe_lib.dataset import DryRun, Observer, Run, Stage
 from datapipe_lib.dataset.run import INNER
 from datapipe_lib.elements import Element
 
@@ -60,13 +63,13 @@ class Recorder(Observer):
     """Keeps a `ThreadLog` for each thread, and ends its `look` once `seconds` have passed.
 
     >>> recorder = Recorder(clock=lambda: 0.0, seconds=1)
-    >>> _ = list(recorder.look.at(dp.Dataset.range(4).batch(2).stage))
+    >>> _ = list(recorder.dry_run.at(dp.Dataset.range(4).batch(2).stage))
     >>> [recorder.logs[0].given[account.number] for account in recorder.accounts.values()]
     [4, 2]
     """
 
     def __init__(self, clock: Callable[[], float], seconds: float) -> None:
-        self.clock, self.deadline, self.look = clock, clock() + seconds, Look(self)
+        self.clock, self.deadline, self.dry_run = clock, clock() + seconds, DryRun(self)
         self.accounts: dict[tuple[tuple[int, ...], str], Account] = {}
         self.logs: list[ThreadLog] = []
         self._delegating: WeakSet[Run] = WeakSet()  # have handed work to threads
@@ -120,7 +123,7 @@ class Recorder(Observer):
             log = self.log()
             asked = log.book(log.inside[-1])
             if asked > self.deadline:
-                self.look.budget = 0
+                self.dry_run.budget = 0
             log.inside.append(-number if run in self._delegating else number)
             try:
                 element = next(elements)
@@ -141,3 +144,77 @@ class Recorder(Observer):
             account = self.accounts.setdefault((run.place, run.stage.name), fresh)
         account.last = run.stage
         return account.number
+
+
+_DRAWN_MOMENTS = 300
+_BLAMED_MOMENTS = 3000
+
+
+def _samples(log: ThreadLog, began: float, ended: float, count: int) -> Iterator[tuple[int, int]]:
+    """Of `count` even moments, number those in the thread's life, each with the slice it is in."""
+    tick = (ended - began) / count
+    if tick > 0 and log.ends:
+        first, last = (ceil((log.ends[end] - began) / tick - 0.5) for end in (0, -1))
+        for moment in range(max(first, 0), min(last, count)):
+            index = bisect_left(log.ends, began + (moment + 0.5) * tick)
+            yield moment, min(index, len(log.ends) - 1)
+
+
+def stretches(log: ThreadLog, began: float, ended: float) -> Iterator[tuple[float, float, int]]:
+    """Give a start, an end and an activity for each stretch that is long enough to draw.
+
+    >>> log = ThreadLog(IDLE, clock=iter([0, 100, 200]).__next__)
+    >>> _ = log.book(IDLE), log.book(STEP), log.book(STEP)
+    >>> list(stretches(log, began=0, ended=300))
+    [(0.0, 100.0, 1), (100.0, 200.0, 1)]
+    """
+    tick = (ended - began) / _DRAWN_MOMENTS
+
+    def block(sample: tuple[int, int]) -> tuple[int, int | None]:
+        index = sample[1]
+        stands_alone = log.ends[index] - log.ends[index - 1] > 2 * tick
+        return log.doing[index], index if stands_alone else None
+
+    for (activity, _), samples in groupby(_samples(log, began, ended, _DRAWN_MOMENTS), block):
+        moments = [moment for moment, _ in samples]
+        if activity != IDLE:
+            yield moments[0] * tick, (moments[-1] + 1) * tick, activity
+
+
+def delays(logs: list[ThreadLog], began: float, ended: float) -> dict[int, float]:
+    """Share the time that the first thread spent in the pipeline among the stages.
+
+    A wait for a stage's threads goes to whatever those threads were doing meanwhile.
+
+    >>> loop = ThreadLog(IDLE, clock=iter([0, 5]).__next__)
+    >>> worker = ThreadLog(owner=3, clock=iter([0, 5]).__next__)
+    >>> _ = loop.book(IDLE), loop.book(-3), worker.book(IDLE), worker.book(2)
+    >>> dict(delays([loop, worker], began=0, ended=5))
+    {2: 5.0}
+    """
+    busy: dict[tuple[int, int], list[int]] = defaultdict(list)  # by moment, and threads' owner
+    for log in logs:
+        for moment, index in _samples(log, began, ended, _BLAMED_MOMENTS):
+            if log.doing[index] != IDLE:
+                busy[moment, log.owner].append(log.doing[index])
+
+    def causes(activity: int, moment: int, share: float) -> Iterator[tuple[int, float]]:
+        behind = busy[moment, -activity] if activity < 0 else []
+        if not behind:  # its own work, or the time that it takes to wake a thread
+            yield abs(activity), share
+        for each in behind:
+            yield from causes(each, moment, share / len(behind))
+
+    blamed: dict[int, float] = defaultdict(float)
+    for activity, seconds in logs[0].totals.items():
+        if activity > STEP:
+            blamed[activity] += seconds
+        elif activity < 0:
+            moments = [n for n in range(_BLAMED_MOMENTS) if busy[n, IDLE] == [activity]]
+            shares: dict[int, float] = defaultdict(float)
+            for moment in moments:
+                for cause, share in causes(activity, moment, 1):
+                    shares[cause] += share
+            for cause, share in shares.items():
+                blamed[cause] += seconds * share / len(moments)
+    return blamed

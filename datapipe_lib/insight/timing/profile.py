@@ -8,13 +8,20 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
 
-from datapipe_lib.arguments import function_argument, whole_number
+from datapipe_lib._helpers.arguments import function_argument, integer
 from datapipe_lib.dataset import Stage, stage_of
 from datapipe_lib.dataset.display import label
 from datapipe_lib.dataset.run import INNER
 from datapipe_lib.elements import Element
-from datapipe_lib.insight.timing.log import IDLE, STEP, Account, Recorder, ThreadLog
-from datapipe_lib.insight.timing.samples import delays, stretches
+from datapipe_lib.insight.timing.log import (
+    IDLE,
+    STEP,
+    Account,
+    Recorder,
+    ThreadLog,
+    delays,
+    stretches,
+)
 
 STARVED = 0.1  # a training step that waits for more of its time than this is starved
 
@@ -92,14 +99,14 @@ def measure(
     7
     """
     stage = stage_of(dataset, "profile")
-    steps = None if steps is None else whole_number("profile", "steps", steps, minimum=1)
+    steps = None if steps is None else integer("profile", "steps", steps, minimum=1)
     if not isinstance(seconds, int | float) or not seconds > 0:
         raise ValueError(f"profile: seconds must be a positive number, but it is {seconds!r:.60}.")
     train = None if step is None else _training_step(step)
     recorder = Recorder(clock, seconds)
     log, count, first = recorder.log(), 0, None
     began = log.book(IDLE)
-    with closing(recorder.look.at(stage)) as elements:
+    with closing(recorder.dry_run.at(stage)) as elements:
         for element in islice(elements, steps):
             arrived, count = log.book(IDLE), count + 1
             first = arrived if first is None else first
@@ -107,7 +114,7 @@ def measure(
                 train(element)
             done = log.book(STEP if train else IDLE)
         # The wait for threads to stop, after the last step, is no wait for data.
-        ended = done if count and (count == steps or recorder.look.cut_short) else log.book(IDLE)
+        ended = done if count and (count == steps or recorder.dry_run.cut_short) else log.book(IDLE)
     accounts = sorted(recorder.accounts.values(), key=_reading_order)
     return Profile(
         _stage_times(accounts, recorder.logs, delays(recorder.logs, began, ended)),
@@ -116,7 +123,7 @@ def measure(
         seconds=ended - began,
         first_element_seconds=(ended if first is None else first) - began,
         step_seconds=log.totals[STEP] if train else None,
-        cut_short=recorder.look.cut_short,
+        cut_short=recorder.dry_run.cut_short,
     )
 
 

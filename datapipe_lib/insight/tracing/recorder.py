@@ -1,22 +1,21 @@
 """Record a real pass of any pipeline, from between its stages, and put it into words."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
+from datapipe_lib._helpers.wording import counted, explained
 from datapipe_lib.dataset.display import label
-from datapipe_lib.dataset.look import Look, Observer
+from datapipe_lib.dataset.dry_run import DryRun, Observer
 from datapipe_lib.dataset.run import INNER, Run
 from datapipe_lib.dataset.stage import Stage
 from datapipe_lib.elements import Element
 from datapipe_lib.insight.restoring import global_generators_restored
-from datapipe_lib.insight.tracing.buffers import Prefetch, Shuffle
-from datapipe_lib.insight.tracing.roles import SHOWN, Role, Unbatch
+from datapipe_lib.insight.tracing.roles import SHOWN, Prefetch, Role, Shuffle, Unbatch
 from datapipe_lib.insight.tracing.scene import Scene
 from datapipe_lib.insight.tracing.trace import Kind, Station, Token, Trace, brief
-from datapipe_lib.insight.tracing.turns import Turns
-from datapipe_lib.wording import counted, explained
 
 BUDGET = 250_000  # elements that all stages together may give
 SECONDS = 10
@@ -41,7 +40,7 @@ def record(stage: Stage, steps: int = 300, epochs: int = 1) -> Trace:
             for epoch in range(epochs):
                 if epoch:
                     recorder.say(f"Your loop starts again, for epoch {epoch + 1}.")
-                for _ in recorder.look.at(stage):
+                for _ in recorder.dry_run.at(stage):
                     pass
                 if recorder.is_cut_short:
                     break
@@ -56,7 +55,7 @@ class Recorder(Observer):
     """Adds a step to `trace` for each thing that a stage does."""
 
     def __init__(self, stage: Stage, steps: int) -> None:
-        self.scene, self.turns, self.look = Scene(stage), Turns(), Look(self, BUDGET)
+        self.scene, self.turns, self.dry_run = Scene(stage), Turns(), DryRun(self, BUDGET)
         self.trace = Trace(_title(stage), self.scene.loop.station)
         self.most_steps, self.deadline = steps, time.monotonic() + SECONDS
         self.stalled: Role | None = None  # takes in so much that its steps are skipped
@@ -69,7 +68,7 @@ class Recorder(Observer):
 
     @property
     def is_cut_short(self) -> bool:
-        return self.look.cut_short or self.look.budget == 0
+        return self.dry_run.cut_short or self.dry_run.budget == 0
 
     def elements(self, run: Run, elements: Iterator[Element]) -> Iterator[Element]:
         self.turns.wait()
@@ -109,7 +108,7 @@ class Recorder(Observer):
         marked: Sequence[Token] = (),
         kind: Kind = "move",
     ) -> None:
-        if self.stalled or self.look.budget == 0:
+        if self.stalled or self.dry_run.budget == 0:
             return
         if len(self.trace.steps) > self.most_steps:
             self._stop(f"These were the first {self.most_steps:,} steps. Raise steps= to see more.")
@@ -134,12 +133,12 @@ class Recorder(Observer):
             self.trace.add(self._ending(), self.scene.trays(), kind="end")
 
     def _stop(self, last_words: str) -> None:
-        self.last_words, self.look.budget = last_words, 0
+        self.last_words, self.dry_run.budget = last_words, 0
 
     def _ending(self) -> str:
         if not self.is_cut_short:
             return f"The end: your loop received {counted(self.scene.loop.taken)}."
-        limit = f"{SECONDS} seconds" if self.look.budget == 0 else f"{BUDGET:,} moves"
+        limit = f"{SECONDS} seconds" if self.dry_run.budget == 0 else f"{BUDGET:,} moves"
         if role := self.stalled:
             busy = f"{role.name} has taken in {counted(role.streak)} in a row and given none"
             return f"Watching stops after {limit}: {busy}."
@@ -184,7 +183,7 @@ class Recorder(Observer):
         if reader.streak > patience and reader is not self.scene.loop and not self.stalled:
             self.stalled, self.stalled_at = reader, reader.taken
         if time.monotonic() > self.deadline:
-            self.look.budget = 0
+            self.dry_run.budget = 0
 
     def _catch_up(self, role: Role) -> None:
         if role is self.stalled:
@@ -226,3 +225,42 @@ def _title(stage: Stage) -> str:
     if len(stage.inputs) == 1:
         return f"{_title(stage.inputs[0])}.{label(stage)}"
     return f"{stage.name}({', '.join(map(_title, stage.inputs))})" if stage.inputs else label(stage)
+
+
+class Turns(threading.local):
+    """A thread that hands out a task waits for it, before it next does anything that is recorded.
+
+    This is how the threads would run anyway if the loop that reads the pipeline were slow.
+
+    >>> turns, order = Turns(), []
+    >>> threading.Thread(target=turns.task(None, lambda: order.append("task"))).start()
+    >>> turns.wait()
+    >>> order
+    ['task']
+    """
+
+    working_for: Run | None = None  # the stage that this thread belongs to
+    _handed_out: tuple[Run, threading.Event] | None = None
+
+    def task(self, run: Run, task: Callable[..., Any]) -> Callable[..., Any]:
+        """Wrap a task that `run` is about to give to one of its threads."""
+        self.wait()
+        done = threading.Event()
+        self._handed_out = (run, done)
+
+        def in_turn(*arguments: Any) -> Any:
+            self.working_for = run
+            try:
+                return task(*arguments)
+            finally:
+                self.wait()
+                done.set()
+
+        return in_turn
+
+    def wait(self, ended: Run | None = None) -> None:
+        """Let this thread's last task finish. That of a stage which has `ended` may never start."""
+        if self._handed_out:
+            (run, done), self._handed_out = self._handed_out, None
+            if run is not ended:
+                done.wait()

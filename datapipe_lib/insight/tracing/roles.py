@@ -1,26 +1,30 @@
-"""What each kind of stage holds, worked out from what is seen to enter and leave it."""
+"""How the player shows each kind of stage, from the elements that enter and leave it."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
+from datapipe_lib._helpers.wording import counted
+from datapipe_lib.dataset import effects
 from datapipe_lib.dataset.display import label
-from datapipe_lib.dataset.look import Look
+from datapipe_lib.dataset.dry_run import DryRun
 from datapipe_lib.dataset.stage import Stage
 from datapipe_lib.elements import Element, flatten, unstack
-from datapipe_lib.insight.tracing.trace import Station, Token, Tray, brief
-from datapipe_lib.wording import counted
+from datapipe_lib.insight.tracing.trace import Station, Token, Tray, brief, is_window
 
 SHOWN = 16  # tokens in a tray; the rest are only counted
 
 
 class Role:
-    """One pass of a stage. Unless a subclass knows better, what leaves is made of all it holds."""
+    """How the player shows one pass of a stage. By default, an output is made of all it holds."""
 
     def __init__(self, stage: Stage, station: Station, tint: Callable[[int], float]) -> None:
         self.stage, self.name, self.station, self.tint = stage, stage.name, station, tint
+        self.effect: Any = stage.effect
         self.held: list[Token] = []
         self.taken = self.given = 0
         self.streak = 0  # taken since it last gave
@@ -94,9 +98,9 @@ class Source(Role):
 
     def __init__(self, stage: Stage, station: Station, tint: Callable[[int], float]) -> None:
         super().__init__(stage, station, tint)
-        if stage.name == "in_window":
+        if is_window(stage):
             self.name = "The window"
-        coming = enumerate(Look().at(stage))
+        coming = enumerate(DryRun().at(stage))
         self.coming: Iterator[Token] = (Token(each, tint(number)) for number, each in coming)
         self.held = list(islice(self.coming, SHOWN))
 
@@ -121,17 +125,20 @@ class Gate(Role):
         return self.held
 
     def gave(self, token: Token) -> str:
-        verb = "keeps" if self.name == "filter" else "passes on"
+        verb = "keeps" if self._has_predicate() else "passes on"
         return f"{self.name} {verb} {brief(token.element)}."
 
     def dropped(self, what: str) -> str:
-        if self.name in ("filter", "take_while"):
+        if self._has_predicate():
             return f"{self.name} drops {what}: its function said False."
         return super().dropped(what)
 
     def status(self) -> str:
         dropped = self.taken - self.given - len(self.held)
         return f"{self.given:,} out, {dropped:,} dropped" if dropped else super().status()
+
+    def _has_predicate(self) -> bool:
+        return isinstance(self.effect, effects.Filter) and self.effect.predicate is not None
 
 
 class Map(Role):
@@ -148,11 +155,13 @@ class Map(Role):
         return f"map turns {before} into {brief(token.element)}."
 
     def took(self, token: Token) -> str:
-        parallel = (self.stage.arguments.get("num_parallel_calls") or 0) > 0 or self.threaded
+        parallel = (self.effect.threads or 0) > 0 or self.threaded
         return "It is queued for map's threads." if parallel else "It goes to map."
 
 
 class Batch(Role):
+    """Collects elements until it has enough for a batch."""
+
     def made(self, element: Element, parts: list[Token]) -> Token:
         rows = tuple(part.tint for part in parts)
         return Token(element, parts[0].tint, tuple(parts[:SHOWN]), rows)
@@ -163,7 +172,7 @@ class Batch(Role):
 
     @property
     def size(self) -> int:
-        return int(self.stage.arguments["batch_size"])
+        return self.effect.size
 
     def status(self) -> str:
         return f"{len(self.held):,} of {self.size:,}"
@@ -181,6 +190,8 @@ class Batch(Role):
 
 
 class Buckets(Role):
+    """Makes each batch from some of the elements that it holds, found by their values."""
+
     def give(self, element: Element) -> Token:
         parts = []
         for row in unstack(element):
@@ -191,12 +202,14 @@ class Buckets(Role):
 
 
 class Unbatch(Role):
+    """Holds one batch, and gives its rows."""
+
     row = 0
 
     def give(self, element: Element) -> Token:
-        whole, row = self.held[0], self.row
+        batch, row = self.held[0], self.row
         self.row += 1
-        return Token(element, whole.rows[row] if whole.rows else whole.tint, (whole,))
+        return Token(element, batch.rows[row] if batch.rows else batch.tint, (batch,))
 
     def take(self, token: Token) -> None:
         self.held, self.row = [token], 0
@@ -206,11 +219,12 @@ class Unbatch(Role):
 
 
 class Window(Role):
+    """Holds the elements that the next windows need."""
+
     gap = 0  # elements that lie between the last window and the next
 
     def give(self, element: Element) -> Token:
-        arguments = self.stage.arguments
-        shift, parts = arguments["shift"] or arguments["size"], self.held[:: arguments["stride"]]
+        shift, parts = self.effect.shift, self.held[:: self.effect.stride]
         self.gap, self.held = max(shift - len(self.held), 0), self.held[shift:]
         return Token(element, parts[0].tint, tuple(parts), tuple(part.tint for part in parts))
 
@@ -223,7 +237,148 @@ class Window(Role):
         return f"window gives {brief(token.element)}, a small dataset of its own."
 
     def dropped(self, what: str) -> str:
-        return f"window lets go of {what}: no later window needs that."
+        return f"window drops {what}: no later window needs that."
+
+
+class Shuffle(Role):
+    """Each element stays in its slot, and a new one gets the slot that was last emptied."""
+
+    def __init__(self, stage: Stage, station: Station, tint: Callable[[int], float]) -> None:
+        super().__init__(stage, station, tint)
+        self.size: int | None = self.effect.buffer_size
+        self.slots: list[Token | None] = []
+        self.emptied: list[int] = []
+        self.slots_of: dict[int, deque[int]] = defaultdict(deque)  # by the element's identity
+
+    @property
+    def filled(self) -> int:
+        return len(self.slots) - len(self.emptied)
+
+    def take(self, token: Token) -> None:
+        if not self.emptied:
+            self.emptied.append(len(self.slots))
+            self.slots.append(None)
+        slot = self.emptied.pop()
+        self.slots[slot] = token
+        self.slots_of[id(token.element)].append(slot)
+
+    def find(self, element: Element) -> Token:
+        token = self.slots[self.slots_of[id(element)][0]]
+        assert token is not None
+        return token
+
+    def give(self, element: Element) -> Token:
+        token, slots = self.find(element), self.slots_of[id(element)]
+        self.emptied.append(slots.popleft())
+        self.slots[self.emptied[-1]] = None
+        if not slots:
+            del self.slots_of[id(element)]
+        return token
+
+    def shown(self) -> tuple[list[Token | None], int]:
+        tokens = self.slots[:SHOWN]
+        more = self.filled - sum(token is not None for token in tokens)
+        return tokens + [None] * (min(self.size or 0, SHOWN) - len(tokens)), more
+
+    def status(self) -> str:
+        return f"{self.filled:,} of {self.size:,}" if self.size else f"holds {self.filled:,}"
+
+    def picks(self, token: Token) -> str:
+        if self.filled == 1:
+            return f"shuffle holds only {brief(token.element)}, so it has no choice."
+        return f"shuffle picks one of its {self.filled:,} at random: {brief(token.element)}."
+
+    def gave(self, token: Token) -> str:
+        return f"{brief(token.element)} leaves the buffer."
+
+    def took(self, token: Token) -> str:
+        if self.given:
+            return "It refills the free slot in shuffle's buffer."
+        return f"It waits in shuffle's buffer ({self.status()})."
+
+
+class Prefetch(Role):
+    """A queue, which another thread keeps full."""
+
+    handed_over = False  # the element that it is about to give has been shown leaving
+
+    def shown(self) -> tuple[list[Token | None], int]:
+        tokens, more = super().shown()
+        return tokens + [None] * (min(self.effect.depth, SHOWN) - len(tokens)), more
+
+    def status(self) -> str:
+        return f"{len(self.held):,} ready"
+
+    def gave(self, token: Token) -> str:
+        return f"prefetch has {brief(token.element)} ready."
+
+    def took(self, token: Token) -> str:
+        return "It waits in prefetch until it is asked for."
+
+
+class Cache(Role):
+    """Keeps a copy of all that passes. Once full, it gives copies of those and takes nothing."""
+
+    def __init__(self, stage: Stage, station: Station, tint: Callable[[int], float]) -> None:
+        super().__init__(stage, station, tint)
+        self.kept: list[Token] = []
+
+    def follow(self, earlier: Role) -> None:
+        super().follow(earlier)
+        if isinstance(earlier, Cache):
+            self.kept = earlier.kept
+
+    def take(self, token: Token) -> None:
+        if not self.given:  # an unfinished pass has left nothing behind
+            self.kept = []
+        super().take(token)
+
+    def give(self, element: Element) -> Token:
+        if self.given == len(self.kept):
+            self.kept.append(self.held[0] if self.held else Token(element, self.tint(self.given)))
+        self.held = []
+        kept = self.kept[self.given]
+        return replace(kept, element=element, origins=(kept,))
+
+    def shown(self) -> tuple[list[Token | None], int]:
+        tokens = self.kept[: SHOWN - len(self.held)] + self.held
+        return list(tokens), len(self.kept) + len(self.held) - len(tokens)
+
+    def status(self) -> str:
+        is_full = self.given and not self.taken
+        return "full: reads no input" if is_full else f"{len(self.kept):,} kept"
+
+    def gave(self, token: Token) -> str:
+        if self.taken:
+            return f"cache keeps {brief(token.element)} and passes on a copy."
+        return f"cache gives {brief(token.element)} from its store: no stage above it runs."
+
+
+_ROLES: dict[type[effects.Effect], type[Role]] = {
+    effects.Cache: Cache,
+    effects.InMemory: Source,
+    effects.Map: Map,
+    effects.Prefetch: Prefetch,
+    effects.Shuffle: Shuffle,
+    effects.Window: Window,
+}
+
+
+def role_for(effect: effects.Effect) -> type[Role]:
+    """Choose how to show a stage, from what it declares.
+
+    >>> role_for(dp.Dataset.range(9).padded_batch(2).stage.effect).__name__
+    'Batch'
+    """
+    if isinstance(effect, effects.Batch):
+        return Batch if effect.size else Buckets
+    for kind, role in _ROLES.items():
+        if isinstance(effect, kind):
+            return role
+    if effect.added_axes < 0:
+        return Unbatch
+    is_gate = effect.keeps_values and (effect.keeps_order or isinstance(effect, effects.Merge))
+    return Gate if is_gate else Role
 
 
 def _has_rows(element: Element, count: int) -> bool:

@@ -1,34 +1,18 @@
-"""The stations of a pipeline, and the pass that each one is showing now."""
+"""The layout of a pipeline's stations, and which pass each station shows now."""
 
 from collections.abc import Callable
 from itertools import count
 from weakref import WeakKeyDictionary
 
+from datapipe_lib.dataset import effects
 from datapipe_lib.dataset.display import label
 from datapipe_lib.dataset.run import INNER, Run
 from datapipe_lib.dataset.stage import Stage
-from datapipe_lib.insight.tracing import buffers, roles
-from datapipe_lib.insight.tracing.roles import Role
-from datapipe_lib.insight.tracing.trace import Station, Token, Tray
+from datapipe_lib.insight.tracing.roles import SHOWN, Role, role_for
+from datapipe_lib.insight.tracing.trace import Station, Token, Tray, is_window
 
 MOST_LANES = 8  # inner datasets drawn side by side; more are only counted
 MOST_RECEIVED = 40  # the latest elements of the output that stay on show
-
-_IN_MEMORY = ("range", "from_tensor_slices", "from_tensors", "list_files", "in_window")
-_MERGING = ("concatenate", "sample_from_datasets")
-_GATES = ("filter", "take", "take_while", "skip", "shard", "repeat", "ignore_errors", *_MERGING)
-_ROLES: dict[str, type[Role]] = {
-    **dict.fromkeys(_IN_MEMORY, roles.Source),
-    **dict.fromkeys(_GATES, roles.Gate),
-    **dict.fromkeys(("batch", "padded_batch"), roles.Batch),
-    "bucket_by_sequence_length": roles.Buckets,
-    "cache": buffers.Cache,
-    "map": roles.Map,
-    "prefetch": buffers.Prefetch,
-    "shuffle": buffers.Shuffle,
-    "unbatch": roles.Unbatch,
-    "window": roles.Window,
-}
 
 
 class Loop(Role):
@@ -53,7 +37,7 @@ class Scene:
         self.showing: dict[Station, Role] = {}
         self._playing: WeakKeyDictionary[Run, Role] = WeakKeyDictionary()
         self._tints = (number * 0.382 % 1 for number in count())  # neighbours stay far apart
-        self._merges = any(each.name in _MERGING for each in stage.walk())
+        self._merges = any(isinstance(each.effect, effects.Merge) for each in stage.walk())
         last = Station(label(stage))
         self._lay_out(stage, last, None)
         self.loop = Loop(stage, Station("your loop", [last]), float)
@@ -103,8 +87,7 @@ class Scene:
         host.lanes.append(lane)
         opener = host.held.pop() if host.just_fed and host.held else Token(None, next(self._tints))
         host.just_fed = False
-        is_window = any(each.name == "in_window" for each in run.stage.walk())
-        tints = (opener.rows if is_window else ()) or (opener.tint,)
+        tints = (opener.rows if any(map(is_window, run.stage.walk())) else ()) or (opener.tint,)
         self._lay_out(run.stage, lane, lambda number: tints[number % len(tints)] or 0)
         return lane
 
@@ -113,14 +96,12 @@ class Scene:
             if index == len(station.inputs):
                 station.inputs.append(Station("" if tint else label(source)))
             self._lay_out(source, station.inputs[index], tint)
-        self.showing[station] = _ROLES.get(stage.name, Role)(
-            stage, station, tint or self._tint(stage)
-        )
+        self.showing[station] = role_for(stage.effect)(stage, station, tint or self._tint(stage))
 
     def _tint(self, stage: Stage) -> Callable[[int], float]:
         """Colour by position, or by source if several flow into one stream."""
         if not self._merges or stage.inputs:
-            period = stage.cardinality if 2 <= stage.cardinality <= 100 else roles.SHOWN
+            period = stage.cardinality if 2 <= stage.cardinality <= 100 else SHOWN
             return lambda number: number % period / (period - 1)
         tint = next(self._tints)
         return lambda number: tint

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from datapipe_lib.dataset import Dataset, Run
-from datapipe_lib.dataset.look import Look, Observer
+from datapipe_lib._helpers.wording import counted
+from datapipe_lib.dataset import Dataset, Run, effects
+from datapipe_lib.dataset.dry_run import DryRun, Observer
 from datapipe_lib.elements import Element
 from datapipe_lib.insight.tracing.trace import Kind, Station, Token, Trace, Tray, brief
-from datapipe_lib.wording import counted
 
 
 @dataclass(frozen=True)
@@ -63,20 +63,20 @@ class Recipe:
         return name in names[: names.index("shuffle")]
 
 
-class _Doorkeeper(Observer):
+class _BufferObserver(Observer):
     """Notes what enters the shuffle, what leaves it, and when it starts a pass."""
 
     def __init__(self) -> None:
         self.events: list[tuple[str, Element]] = []
 
     def elements(self, run: Run, elements: Iterator[Element]) -> Iterator[Element]:
-        is_shuffle = run.stage.name == "shuffle"
+        is_shuffle = isinstance(run.stage.effect, effects.Shuffle)
         if is_shuffle:
             self.events.append(("start", None))
         for element in elements:
             if is_shuffle:
                 self.events.append(("leave", element))
-            elif run.parent and run.parent.stage.name == "shuffle":
+            elif run.parent and isinstance(run.parent.stage.effect, effects.Shuffle):
                 self.events.append(("enter", element))
             yield element
 
@@ -92,18 +92,18 @@ class CloseUp:
     """
 
     def __init__(self, recipe: Recipe) -> None:
-        doorkeeper = _Doorkeeper()
-        self.results = list(Look(doorkeeper).at(recipe.dataset().stage))
+        observer = _BufferObserver()
+        self.results = list(DryRun(observer).at(recipe.dataset().stage))
         is_batched_later = recipe.batch_size > 1 and not recipe.comes_first("batch")
         self.batches = [len(batch) for batch in self.results] if is_batched_later else []
-        entering = [element for event, element in doorkeeper.events if event == "enter"]
+        entering = [element for event, element in observer.events if event == "enter"]
         self.tokens = [_token(element, recipe.size) for element in entering]
         self._entered, self._first = 0, 0  # `_first` entered first in this pass
         self._slots: list[Token | None] = [None] * recipe.buffer_size
         self._output: list[Token] = []
         waiting = Station("Waiting")
         self.trace = Trace(recipe.code(), Station("Output", [Station("Buffer", [waiting])]))
-        for event, element in doorkeeper.events:
+        for event, element in observer.events:
             {"start": self._start, "enter": self._enter, "leave": self._leave}[event](element)
         outputs = " ".join(brief(each, 200) for each in self.results)
         self._say(f"Your loop receives {outputs}", kind="end")

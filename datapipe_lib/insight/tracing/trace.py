@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
+from datapipe_lib.dataset import Stage, effects
 from datapipe_lib.elements import Element, RaggedTensor, describe_spec, flatten, frozen, spec_of
 
 Kind: TypeAlias = Literal["move", "pick", "drop", "wait", "skip", "error", "end"]
@@ -149,7 +150,12 @@ def window_contents(element: Element) -> list[Element] | None:
     [np.int64(0), np.int64(1)]
     """
     stage = getattr(element, "stage", None)
-    return list(stage.produce(None)) if stage and stage.name == "in_window" else None
+    return list(stage.produce(None)) if stage and is_window(stage) else None
+
+
+def is_window(stage: Stage) -> bool:
+    """Say whether a stage gives the elements of one window."""
+    return isinstance(stage.effect, effects.InMemory) and stage.effect.is_window
 
 
 def _written(value: Element, width: int) -> str:

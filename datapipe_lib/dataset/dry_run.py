@@ -1,4 +1,4 @@
-"""A pass that changes nothing, for tools that watch, time or examine a pipeline."""
+"""A dry run: a pass that leaves the dataset as it was, for tools that watch, time or examine it."""
 
 from collections.abc import Callable, Generator, Iterator
 from copy import copy
@@ -12,40 +12,40 @@ from datapipe_lib.elements import Element
 
 
 class Observer:
-    """Sits between the stages of a `Look`. Subclasses override what they want to see.
+    """Sees the elements between the stages of a `DryRun`. A subclass overrides what it needs.
 
     >>> class Printer(Observer):
     ...     def elements(self, run, elements):
     ...         for element in elements:
     ...             print(run.stage.name, "gives", element)
     ...             yield element
-    >>> _ = list(Look(Printer()).at(dp.Dataset.range(2).batch(2).stage))
+    >>> _ = list(DryRun(Printer()).at(dp.Dataset.range(2).batch(2).stage))
     range gives 0
     range gives 1
     batch gives [0 1]
     """
 
     def elements(self, run: Run, elements: Iterator[Element]) -> Iterator[Element]:
-        """Wrap what one opened stage gives. It is read on the thread that asks for it."""
+        """Wrap the elements of one run. They are read on the thread that asks for them."""
         return elements
 
     def task(self, run: Run, task: Callable[..., Any]) -> Callable[..., Any]:
-        """Wrap a piece of work that a stage hands to one of its threads."""
+        """Wrap a task that a stage gives to one of its threads."""
         return task
 
 
 class _BudgetSpent(BaseException):
-    """Unwinds the whole pipeline. Not even `ignore_errors` holds it up."""
+    """Ends the whole pipeline. `ignore_errors` does not catch it."""
 
 
-class Look:
-    """Runs pipelines on copies of their pass counts and caches, so the real ones stay as they are.
+class DryRun:
+    """Runs pipelines on copies of their pass counts and caches, so the real ones do not change.
 
-    The first pass of a look gives what the next real pass will, and the second the one after.
-    `budget` is how many elements all stages together may give before `cut_short` ends the look.
+    Its first pass gives what the next real pass will give, its second pass the one after that.
+    All stages together may give `budget` elements. Then the pass ends, and `cut_short` is set.
 
-    >>> look = Look(budget=10)
-    >>> len(list(look.at(dp.Dataset.range(3).repeat().stage))), look.cut_short
+    >>> dry_run = DryRun(budget=10)
+    >>> len(list(dry_run.at(dp.Dataset.range(3).repeat().stage))), dry_run.cut_short
     (5, True)
     """
 
@@ -56,7 +56,7 @@ class Look:
 
     def allow(self, budget: int | None) -> None:
         """Start again with a full budget. The copied pass counts and caches stay."""
-        self.budget, self.cut_short, self._pulls = budget, False, count(1)
+        self.budget, self.cut_short, self._spent = budget, False, count(1)
 
     def at(self, stage: Stage) -> Generator[Element, None, None]:
         """Yield one pass of `stage`, or as much as the budget allows."""
@@ -66,7 +66,7 @@ class Look:
             self.cut_short = True
 
     def memory_of(self, stage: Stage) -> Memory:
-        """Give this look's own copy of what the stage remembers."""
+        """Give this dry run's own copy of what the stage remembers."""
         return self._copies.setdefault(stage.memory, copy(stage.memory))
 
     def observe(self, run: Run, elements: Iterator[Element]) -> Iterator[Element]:
@@ -76,7 +76,7 @@ class Look:
     def _counted(self, elements: Iterator[Element]) -> Iterator[Element]:
         try:
             for element in elements:
-                if self.budget is not None and next(self._pulls) > self.budget:
+                if self.budget is not None and next(self._spent) > self.budget:
                     raise _BudgetSpent
                 yield element
         finally:

@@ -63,7 +63,7 @@ def text_array(values: Any, where: str) -> np.ndarray:
 
 
 def category_array(values: Any, where: str) -> np.ndarray:
-    """Read categories, which are text or whole numbers, as `bytes` or int64.
+    """Read categories, which are text or integers, as `bytes` or int64.
 
     >>> category_array([1, 2], "Hashing").dtype, category_array(["a"], "Hashing").dtype
     (dtype('int64'), dtype('O'))
@@ -77,7 +77,7 @@ def category_array(values: Any, where: str) -> np.ndarray:
     if array.dtype.kind not in "biu" and array.size:
         gaps = "It has missing values (NaN): fill them in. " if np.isnan(array).any() else ""
         raise InvalidArgumentError(
-            f"{where}: expected text or whole numbers, but got {array.dtype}. {gaps}"
+            f"{where}: expected text or integers, but got {array.dtype}. {gaps}"
             'Convert codes with .astype("int64"); cut measurements into bins with Discretization.'
         )
     return array.astype(np.int64, copy=False)
@@ -88,7 +88,7 @@ def id_array(values: Any, where: str) -> np.ndarray:
 
     >>> id_array(["cat"], "one_hot")
     Traceback (most recent call last):
-    TypeError: one_hot: expected whole numbers, but got string. Look the text up in a ...
+    TypeError: one_hot: expected integers, but got string. Look the text up in a ...
     """
     array = to_array(values)
     if array.dtype.kind not in "biu" and array.size:
@@ -98,7 +98,7 @@ def id_array(values: Any, where: str) -> np.ndarray:
             else 'Convert them with .astype("int64").'
         )
         kind = dtype_name(array.dtype)
-        raise TypeError(f"{where}: expected whole numbers, but got {kind}. {advice}")
+        raise TypeError(f"{where}: expected integers, but got {kind}. {advice}")
     return array.astype(np.int64, copy=False)
 
 

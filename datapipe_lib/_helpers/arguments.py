@@ -7,10 +7,10 @@ from typing import Any
 from datapipe_lib.errors import InvalidArgumentError
 
 
-def whole_number(where: str, name: str, value: Any, *, minimum: int | None = None) -> int:
+def integer(where: str, name: str, value: Any, *, minimum: int | None = None) -> int:
     """Return `value` as an `int`, or say which argument of which call is wrong.
 
-    >>> whole_number("batch", "batch_size", 0, minimum=1)
+    >>> integer("batch", "batch_size", 0, minimum=1)
     Traceback (most recent call last):
     datapipe_lib.errors.InvalidArgumentError: batch: batch_size must be at least 1, but it is 0.
     """
@@ -19,7 +19,7 @@ def whole_number(where: str, name: str, value: Any, *, minimum: int | None = Non
     except TypeError:
         advice = " Divide with //, or round with int()." if isinstance(value, float) else ""
         raise TypeError(
-            f"{where}: {name} must be a whole number, but it is {value!r:.60}.{advice}"
+            f"{where}: {name} must be an integer, but it is {value!r:.60}.{advice}"
         ) from None
     if minimum is not None and number < minimum:
         raise InvalidArgumentError(

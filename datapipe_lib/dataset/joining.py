@@ -1,4 +1,4 @@
-"""Build the stages that join several datasets, and `enumerate`, which joins one with a count."""
+"""The stages that join several datasets, and `enumerate`, which joins one with a counter."""
 
 from collections.abc import Iterator, Sequence
 from itertools import count
@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.arguments import whole_number
-from datapipe_lib.dataset import cardinality, shuffling
+from datapipe_lib._helpers.arguments import integer
+from datapipe_lib.dataset import effects
 from datapipe_lib.dataset.run import Run
-from datapipe_lib.dataset.stage import Stage, stage_of
+from datapipe_lib.dataset.stage import INFINITE_CARDINALITY, UNKNOWN_CARDINALITY, Stage, stage_of
 from datapipe_lib.elements import (
     UNKNOWN,
     Element,
@@ -22,6 +22,8 @@ from datapipe_lib.elements import (
 from datapipe_lib.elements.nest import check_same_parts, tuple_like, unflatten
 from datapipe_lib.elements.specs import DatasetSpec
 from datapipe_lib.random.seeds import ElementStream, new_origin
+
+_END = object()
 
 
 def zip_stage(datasets: Element) -> Stage:
@@ -38,18 +40,20 @@ def zip_stage(datasets: Element) -> Stage:
         return (unflatten(stages, row) for row in rows)
 
     spec = map_structure(lambda stage: stage.spec, stages)
-    length = cardinality.of_zip([stage.cardinality for stage in inputs])
-    return Stage("zip", {}, produce, inputs, spec, length)
+    lengths = [stage.cardinality for stage in inputs]
+    shortest = min((length for length in lengths if length >= 0), default=INFINITE_CARDINALITY)
+    length = UNKNOWN_CARDINALITY if UNKNOWN_CARDINALITY in lengths else shortest
+    return Stage("zip", {}, produce, inputs, spec, length, effect=effects.Zip())
 
 
 def enumerate_stage(source: Stage, start: Any) -> Stage:
     """Build `Dataset.enumerate`."""
-    start = whole_number("enumerate", "start", start)
-    return Stage(
+    start = integer("enumerate", "start", start)
+    return source.then(
         "enumerate",
         {"start": start},
         lambda run: zip(map(np.int64, count(start)), run.input(), strict=False),
-        (source,),
+        effects.Orderly(),
         (TensorSpec((), np.int64), source.spec),
         source.cardinality,
     )
@@ -69,10 +73,44 @@ def concatenate_stage(first: Stage, second: Stage) -> Stage:
                 _common_spec("concatenate", [spec_of(seen.pop()), spec_of(element)])
             yield element
 
-    length = cardinality.of_concatenate([first.cardinality, second.cardinality])
+    lengths = first.cardinality, second.cardinality
+    if INFINITE_CARDINALITY in lengths:
+        length = INFINITE_CARDINALITY
+    else:
+        length = UNKNOWN_CARDINALITY if UNKNOWN_CARDINALITY in lengths else sum(lengths)
     return Stage(
-        "concatenate", {}, lambda run: concatenate(run, run.input(0)), (first, second), spec, length
+        "concatenate",
+        {},
+        lambda run: concatenate(run, run.input(0)),
+        (first, second),
+        spec,
+        length,
+        effect=effects.Merge(),
     )
+
+
+def sample(
+    inputs: Sequence[Iterator[Element]],
+    weights: Sequence[float],
+    random: "np.random.Generator",
+    stop_on_empty: bool,
+) -> Iterator[Element]:
+    """Take each element from a random input, with chances in proportion to `weights`.
+
+    >>> "".join(sample([iter("aaa"), iter("b")], [1, 0], np.random.default_rng(0), False))
+    'aaa'
+    """
+    chances = np.array(weights, float)
+    while chances.any():
+        totals = chances.cumsum()
+        chosen = int(totals.searchsorted(random.random() * totals[-1], side="right"))
+        element = next(inputs[chosen], _END)
+        if element is not _END:
+            yield element
+        elif stop_on_empty:
+            return
+        else:
+            chances[chosen] = 0
 
 
 def sample_stage(
@@ -88,20 +126,22 @@ def sample_stage(
         raise ValueError(
             f"{name}: needs {len(inputs)} weights, none negative and not all 0, but got {weights}."
         )
-    seed = None if seed is None else whole_number(name, "seed", seed)
+    seed = None if seed is None else integer(name, "seed", seed)
     origin, varies = new_origin(), seed is None if rerandomize is None else rerandomize
 
     def produce(run: Run) -> Iterator[Element]:
         random = ElementStream(origin, run.pass_number if varies else 0, 0).generator(seed)
         opened = [run.input(index) for index in range(len(inputs))]
-        return shuffling.sample(opened, chances.tolist(), random, stop_on_empty)
+        return sample(opened, chances.tolist(), random, stop_on_empty)
 
-    endless = [
-        stage.cardinality == cardinality.INFINITE_CARDINALITY
-        for stage, chance in zip(inputs, chances, strict=True)
-        if chance
-    ]
-    never_ends = all(endless) if stop_on_empty else any(endless)
+    effect = effects.Merge(
+        weights=chances.tolist(),
+        reshuffles=varies,
+        ends_with_first=stop_on_empty,
+        keeps_order=False,
+        drops_elements=stop_on_empty,
+    )
+    never_ends = effect.is_endless([each.cardinality == INFINITE_CARDINALITY for each in inputs])
     return Stage(
         name,
         {
@@ -113,7 +153,8 @@ def sample_stage(
         produce,
         inputs,
         _common_spec(name, [stage.spec for stage in inputs]),
-        cardinality.INFINITE_CARDINALITY if never_ends else cardinality.UNKNOWN_CARDINALITY,
+        INFINITE_CARDINALITY if never_ends else UNKNOWN_CARDINALITY,
+        effect=effect,
     )
 
 

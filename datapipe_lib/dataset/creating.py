@@ -1,4 +1,4 @@
-"""Build the stages that start a pipeline from values in memory, a generator or file names."""
+"""The stages that start a pipeline from values in memory, a generator or file names."""
 
 import inspect
 import os
@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.arguments import whole_number
+from datapipe_lib._helpers.arguments import integer
+from datapipe_lib.dataset import effects
 from datapipe_lib.dataset.calling import function_name
 from datapipe_lib.dataset.run import Run
 from datapipe_lib.dataset.stage import Stage
@@ -39,31 +40,33 @@ from datapipe_lib.random.seeds import current_element, new_origin
 
 def slices_stage(tensors: Any) -> Stage:
     """Build `Dataset.from_tensor_slices`."""
-    whole = _stored(tensors, "from_tensor_slices", "tensors")
-    length = leading_size(whole, "tensors")
+    stored = _stored(tensors, "from_tensor_slices", "tensors")
+    length = leading_size(stored, "tensors")
     return Stage(
         "from_tensor_slices",
-        {"tensors": whole},
-        lambda run: unstack(whole),
-        spec=map_structure(methodcaller("unbatched"), spec_of(whole)),
+        {"tensors": stored},
+        lambda run: unstack(stored),
+        spec=map_structure(methodcaller("unbatched"), spec_of(stored)),
         cardinality=length,
+        effect=effects.InMemory(arrays=stored),
     )
 
 
 def tensors_stage(tensors: Any) -> Stage:
     """Build `Dataset.from_tensors`."""
-    whole = _stored(tensors, "from_tensors", "tensors")
+    stored = _stored(tensors, "from_tensors", "tensors")
     return Stage(
         "from_tensors",
-        {"tensors": whole},
-        lambda run: iter([frozen(whole)]),
-        spec=spec_of(whole),
+        {"tensors": stored},
+        lambda run: iter([frozen(stored)]),
+        spec=spec_of(stored),
         cardinality=1,
+        effect=effects.InMemory(),
     )
 
 
 def _stored(value: Any, where: str, name: str) -> Element:
-    """Convert a user's nest to read-only arrays, which later changes to it cannot reach."""
+    """Copy a user's values into read-only arrays, so that later changes do not affect them."""
     if isinstance(value, Mapping):
         return {key: _stored(part, where, f"{name}[{key!r}]") for key, part in value.items()}
     if isinstance(value, tuple):
@@ -90,16 +93,17 @@ def range_stage(bounds: tuple[Any, ...], output_type: Any) -> Stage:
     """Build `Dataset.range`."""
     if not 1 <= len(bounds) <= 3:
         raise ValueError(f"range: give a stop, or start, stop and step, but not {bounds}.")
-    whole = [whole_number("range", "each argument", bound) for bound in bounds]
-    if whole[2:] == [0]:
+    integers = [integer("range", "each argument", bound) for bound in bounds]
+    if integers[2:] == [0]:
         raise InvalidArgumentError("range: a step of 0 would never reach the stop.")
-    numbers, dtype = range(*whole), as_dtype(output_type)
+    numbers, dtype = range(*integers), as_dtype(output_type)
     return Stage(
         "range",
         {"numbers": numbers},
         lambda run: _counting(numbers, dtype),
         spec=TensorSpec((), dtype),
         cardinality=len(numbers),
+        effect=effects.InMemory(),
     )
 
 
@@ -127,6 +131,7 @@ def file_names_stage(file_pattern: Any) -> Stage:
         lambda run: iter(names),
         spec=TensorSpec((), bytes),
         cardinality=len(names),
+        effect=effects.InMemory(),
     )
 
 
@@ -161,7 +166,8 @@ def generator_stage(generator: Callable[..., Iterable[Any]], args: Any, spec: El
             yield element
 
     shown = {"generator": generator, "args": tuple(arguments) or None}
-    return Stage("from_generator", shown, produce, spec=spec)
+    effect = effects.Generate(function=generator, arguments=tuple(arguments))
+    return Stage("from_generator", shown, produce, spec=spec, effect=effect)
 
 
 def _next_value(values: Iterator[Any], place: list[Any]) -> Any:
@@ -213,7 +219,7 @@ def _conformed(value: Any, spec: Element) -> Element:
 
 def _conformed_leaf(spec: TensorSpec, value: Any) -> Any:
     if value is None:  # NumPy would make it NaN
-        raise TypeError("None is not a value. Fill the gap in the generator.")
+        raise TypeError("None is not a value. Replace the missing value in the generator.")
     value = getattr(value, "unwrapped", value)  # a generator may yield TensorFlow's spelling
     is_composite = isinstance(value, SparseTensor | RaggedTensor)
     leaf = value if is_composite else to_value(value, spec.dtype)
