@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import datapipe_lib as dp
+from datapipe_lib._helpers.course_files import is_hidden
 from datapipe_lib.exercises import notebooks as course
 from datapipe_lib.formats.files import replacing
 
@@ -81,7 +82,7 @@ def _notebooks_at(path: Path) -> list[Path]:
         raise FileNotFoundError(f"there is no notebook or folder called {path}.")
     if not path.is_dir():
         return [path]
-    found = [p for p in sorted(path.rglob("*.ipynb")) if not course.is_hidden(p.relative_to(path))]
+    found = [p for p in sorted(path.rglob("*.ipynb")) if not is_hidden(p.relative_to(path))]
     if not found:
         raise FileNotFoundError(f"there are no notebooks in {path}.")
     return found

@@ -52,7 +52,7 @@ def test_lab_leaves_no_half_copied_notebook_on_a_full_disk():
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert (status, main(["lab", "--copy-only", "course"])) == (1, 0)
-    for path in shipped.NOTEBOOKS.glob("*.ipynb"):
+    for path in course_files.NOTEBOOKS.glob("*.ipynb"):
         assert Path("course", path.name).read_bytes() == path.read_bytes()
 
 

@@ -38,3 +38,8 @@ def missing_modules(notebook: Path) -> list[str]:
     """Return the modules that a notebook's metadata asks for and that are not installed."""
     needs = json.loads(notebook.read_bytes())["metadata"].get("datapipe", {}).get("needs", [])
     return [module for module in needs if importlib.util.find_spec(module) is None]
+
+
+def is_hidden(relative: Path) -> bool:
+    """Tell whether a path is hidden, as Jupyter's checkpoints are."""
+    return any(part.startswith(".") for part in relative.parts)

@@ -20,7 +20,7 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
 
-from datapipe_lib import shipped
+from datapipe_lib._helpers import course_files
 from datapipe_lib.exercises.course import LOG_VARIABLE, exercise
 from datapipe_lib.formats.csv.shards import guarded
 from datapipe_lib.formats.files import replacing
@@ -40,7 +40,7 @@ def exercises_by_lesson() -> dict[str, list[str]]:
     """Return the exercises of each notebook of the course, by its file name."""
     return {
         path.name: [name for cell in nbformat.read(path, 4).cells for name in exercise_tags(cell)]
-        for path in shipped.course_notebooks()
+        for path in course_files.course_notebooks()
     }
 
 
@@ -53,20 +53,15 @@ def copy_course(folder: Path) -> list[Path]:
     []
     """
     copied = []
-    for source in sorted(shipped.NOTEBOOKS.rglob("*")):
-        relative = source.relative_to(shipped.NOTEBOOKS)
+    for source in sorted(course_files.NOTEBOOKS.rglob("*")):
+        relative = source.relative_to(course_files.NOTEBOOKS)
         target = folder / relative
-        if source.is_file() and not is_hidden(relative) and not target.exists():
+        if source.is_file() and not course_files.is_hidden(relative) and not target.exists():
             target.parent.mkdir(parents=True, exist_ok=True)
             with replacing(str(target)) as copy:  # A full disk must not leave half a notebook.
                 copy.write(source.read_bytes())
             copied.append(target)
     return copied
-
-
-def is_hidden(relative: Path) -> bool:
-    """Tell whether a path is hidden, as Jupyter's checkpoints are."""
-    return any(part.startswith(".") for part in relative.parts)
 
 
 def write_solutions(folder: Path) -> int:
