@@ -1,9 +1,11 @@
 """Ways to observe an answer that several lessons share."""
 
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from types import FrameType
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from datapipe_lib.exercises.preview import Stream
 from datapipe_lib.exercises.results import settle
 from datapipe_lib.exercises.verdict import Wrong
 
+_ENCODING_PACKAGES = ("datapipe_lib.encoders", "datapipe_lib.layers", "datapipe_lib.compat")
 _HIDES_TYPOS = (
     "In a file with a mistyped number, such as `1O` for `10`, that line is lost without a "
     "message. Skip exactly the first line of each file, and do not hide other errors."
@@ -45,6 +48,30 @@ def stopping_at_a_typo(header: str, good: str, bad: str) -> Callable[..., Any]:
         return any_integer_dtype(answer, paths)
 
     return observe
+
+
+def numpy_only(answer: Callable[..., Any], *arguments: Any) -> Any:
+    """Observe an answer that must not call the library's encoders or layers.
+
+    >>> numpy_only(lambda index: dp.encoders.one_hot(index, 3), 1)
+    Traceback (most recent call last):
+    datapipe_lib.exercises.verdict.Wrong: Your answer calls the library. ...
+    """
+    calls = []
+
+    def note_call(frame: FrameType, event: str, _: Any) -> None:
+        if event == "call" and frame.f_globals.get("__name__", "").startswith(_ENCODING_PACKAGES):
+            calls.append(frame.f_code.co_name)
+
+    previous = sys.getprofile()
+    sys.setprofile(note_call)
+    try:
+        result = answer(*arguments)
+    finally:
+        sys.setprofile(previous)
+    if calls:
+        raise Wrong("Your answer calls the library. In this exercise, use only NumPy.")
+    return result
 
 
 def _widened(value: Any) -> Any:

@@ -2,6 +2,8 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
+
 import datapipe_lib as dp
 from datapipe_lib.exercises import task
 
@@ -15,30 +17,35 @@ class _CountingExecutor(ThreadPoolExecutor):
 
 
 def _files(rng):
-    paths = [f"part_{number}.csv" for number in range(rng.integers(3, 7))]
-    for path in paths:
-        dp.io.write_file(path, "\n".join(["population", *map(str, rng.integers(1, 5000, 6))]))
+    paths = [f"part_{number}.csv" for number in rng.choice(99, rng.integers(5, 9), replace=False)]
+    for path, count in zip(paths, [1100, *rng.integers(1, 20, len(paths) - 1)], strict=True):
+        populations = np.sort(rng.integers(1, 5000, count))
+        dp.io.write_file(path, "id,population\n" + "".join(f"7,{n}\n" for n in populations))
     return [paths]
 
 
 def _tasks_and_results(answer, paths):
     with _CountingExecutor(2) as executor:
         layer = answer(paths, executor)
-    if layer is None or layer is ...:
-        return layer
-    return {"tasks sent to the executor": executor.tasks, "served": layer({"population": 1000})}
+    served = layer({"id": [7, 7], "population": [1000, 4000]})
+    return {
+        "the executor does the work": executor.tasks > 0,
+        "the executor gets a task for each file": executor.tasks >= len(paths),
+        "z-scores of 1000 and 4000": {name: np.asarray(z, float) for name, z in served.items()},
+    }
 
 
 @task(
     inputs=_files,
     observe=_tasks_and_results,
+    trials=2,
     hints=[
         "Make a list with one `dp.read_csv(path).batch(1024)` for each path.",
         "The executor is the third argument of `dp.transform.analyze`.",
     ],
 )
 def analyze_files(paths, executor):
-    """A shard is the unit of work. With one for each file, as many workers as files can help."""
+    """Each shard is one task. With a shard for each file, workers can read different files."""
     shards = [dp.read_csv(path).batch(1024) for path in paths]
     return dp.transform.analyze(
         lambda batch: {"population": dp.transform.scale_to_z_score(batch["population"])},
@@ -57,6 +64,6 @@ def _(paths, executor):
     return dp.transform.analyze(_scaled, dp.read_csv(paths).batch(1024), executor, verbose=False)
 
 
-@analyze_files.mistake("The answer is right, but this process did the work. Pass the executor on.")
+@analyze_files.mistake("The result is right, but no worker helped. Pass the executor to `analyze`.")
 def _(paths, executor):
     return dp.transform.analyze(_scaled, dp.read_csv(paths).batch(1024), verbose=False)

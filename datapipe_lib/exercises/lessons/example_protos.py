@@ -3,33 +3,36 @@
 import datapipe_lib as dp
 from datapipe_lib.elements import to_array
 from datapipe_lib.exercises import Wrong, task
+from datapipe_lib.exercises.observers import any_integer_dtype
 
 _WORDS = ["rain", "at", "dawn", "café", "wind", "over", "the", "hill"]
 
 
-def _as_hex(answer, number):
-    stored = answer(number)
-    if stored is None or stored is ...:
-        return stored
-    if not isinstance(stored, bytes | bytearray):
-        raise Wrong("Return `bytes`. `bytes([172, 2])` makes them from a list of numbers.")
-    return stored.hex(" ")
+def _numbers(rng):
+    of_any_size = [int(rng.integers(2**bits, 2 ** (bits + 4))) for bits in (8, 30, 57)]
+    return [[0, 127, 128, 16_383, 16_384, 2**64 - 1, *of_any_size]]
 
 
-def _of_several(answer, numbers):
-    return {str(number): _as_hex(answer, number) for number in numbers}
+def _varints(answer, numbers):
+    varints = {}
+    for number in numbers:
+        stored = answer(number)
+        if not isinstance(stored, bytes | bytearray):
+            raise Wrong("Return `bytes`. `bytes([172, 2])` makes them from a list of numbers.")
+        varints[str(number)] = stored.hex(" ")
+    return varints
 
 
 @task(
-    inputs=lambda rng: [[0, 127, 128, *(int(rng.integers(2**b, 2 ** (b + 4))) for b in (8, 30))]],
-    observe=_of_several,
+    inputs=_numbers,
+    observe=_varints,
     hints=[
         "`number % 128` is the lowest seven bits, and `number // 128` is what remains.",
         "While the number is 128 or more, store `number % 128 + 128`. Then store what is left.",
     ],
 )
 def write_varint(number):
-    """Peel off seven bits at a time, lowest first. Adding 128 sets the bit for "more follows"."""
+    """Store seven bits at a time, lowest first. Adding 128 sets the bit for "more follows"."""
     stored = []
     while number >= 128:
         stored.append(number % 128 + 128)
@@ -41,25 +44,30 @@ def _groups(number):
     return [number >> shift & 127 for shift in range(0, number.bit_length(), 7)]
 
 
-@write_varint.mistake("Every byte but the last needs its top bit set: add 128 to it.")
+@write_varint.mistake("Every byte except the last needs its top bit set: add 128 to it.")
 def _(number):
     return bytes(_groups(number) or [0])
 
 
-@write_varint.mistake("Nearly! Zero needs a byte too, or the reader would find nothing there.")
+@write_varint.mistake("The number 0 needs one byte too, but your function returns no bytes.")
 def _(number):
     groups = _groups(number)
     return bytes([group + 128 for group in groups[:-1]] + groups[-1:])
 
 
-@write_varint.mistake("128 needs a second byte already: seven bits hold only 0 to 127.")
+@write_varint.mistake("128 already needs a second byte: seven bits hold only 0 to 127.")
 def _(number):
-    return bytes([128]) if number == 128 else write_varint(number)
+    stored = []
+    while number > 128:
+        stored.append(number % 128 + 128)
+        number //= 128
+    return bytes([*stored, number])
 
 
 def _a_sighting(rng):
     time = 1_700_000_001.25 + 2 * int(rng.integers(10**6))
-    return [str(rng.choice(["wren", "grèbe"])), time, rng.uniform(-60, 60, 2).round(3).tolist()]
+    bird = f"{rng.choice(['Wren', 'grèbe', '麻雀'])} {rng.integers(100)}"
+    return [bird, time, rng.uniform([-90, -180], [90, 180]).round(3).tolist()]
 
 
 def _contents(answer, *arguments):
@@ -91,11 +99,13 @@ def _(bird, time, place):
 
 
 def _some_orders(rng):
+    count = rng.integers(3, 8)
     rows = [
-        {"price": float(rng.integers(100, 900)) / 4, "items": rng.integers(1, 50, count)}
-        for count in rng.permutation([1, 2, 4, 3])
+        {"price": float(rng.integers(100, 900)) / 4, "items": rng.integers(0, 50, length)}
+        for length in rng.permutation(count)
     ]
-    rows[rng.integers(4)]["coupon"] = str(rng.choice(_WORDS))
+    for row in rng.choice(count, 2, replace=False):
+        rows[row]["coupon"] = str(rng.choice(_WORDS))
     return [to_array([dp.io.to_example(row).SerializeToString() for row in rows])]
 
 
@@ -117,8 +127,8 @@ def _orders(records, coupon, filler):
     ],
 )
 def parse_orders(records):
-    """A default stands in for the missing coupons. The items come out sparse, and `to_dense` pads
-    them. `RaggedFeature` with `to_tensor(-1)` is just as good."""
+    """The default value replaces a missing coupon. The items are sparse, and `to_dense` pads
+    them. `RaggedFeature` with `to_tensor(-1)` gives the same result."""
     features = {
         "price": dp.io.FixedLenFeature([], "float32"),
         "coupon": dp.io.FixedLenFeature([], "string", default_value="none"),
@@ -139,14 +149,14 @@ def _(records):
     return _orders(records, "none", 0)
 
 
-@parse_orders.mistake('A missing coupon should read "none". Pass that as the `default_value`.')
+@parse_orders.mistake('A missing coupon must become "none". Pass that as the `default_value`.')
 def _(records):
     return _orders(records, "", -1)
 
 
 def _an_image_record(rng):
-    image = rng.integers(0, 256, (*rng.integers(3, 7, 2), 3), "uint8")
-    row = {"image": dp.io.encode_png(image), "label": rng.integers(10)}
+    image = rng.integers(0, rng.choice([100, 256]), (*rng.integers(3, 7, 2), 3), "uint8")
+    row = {"image": dp.io.encode_png(image), "label": rng.integers(1000)}
     return [dp.io.to_example(row).SerializeToString()]
 
 
@@ -157,13 +167,14 @@ def _image_and_label(record):
 
 @task(
     inputs=_an_image_record,
+    observe=any_integer_dtype,
     hints=[
         'To the parser, a PNG file is one string: `FixedLenFeature([], "string")`.',
         '`dp.io.decode_png` gives uint8 pixels. Then use `.astype("float32") / 255`.',
     ],
 )
 def load_png_example(record):
-    """Parsing opens the envelope, and decoding reads the letter. The PNG knows its own shape."""
+    """Parsing finds the PNG's bytes, and decoding gives its pixels. A PNG stores its own shape."""
     features = {
         "image": dp.io.FixedLenFeature([], "string"),
         "label": dp.io.FixedLenFeature([], "int64"),
@@ -177,34 +188,30 @@ def _(record):
     return _image_and_label(record)
 
 
-@load_png_example.mistake("The pixels still run from 0 to 255. Convert to float32, and divide.")
+@load_png_example.mistake("The pixels are still from 0 to 255. Convert to float32, and divide.")
 def _(record):
     png, label = _image_and_label(record)
     return dp.io.decode_png(png), label
 
 
-@load_png_example.mistake("Dividing whole numbers gives float64. Convert to float32 first.")
+@load_png_example.mistake("Dividing integers gives float64. Convert to float32 first.")
 def _(record):
     png, label = _image_and_label(record)
     return dp.io.decode_png(png) / 255, label
 
 
 def _a_poem(rng):
-    lines = [rng.choice(_WORDS, count).tolist() for count in rng.permutation(6)[:4] + 1]
+    lengths = [*rng.permutation(rng.integers(3, 7)), *[0] * rng.integers(2)]
+    lines = [rng.choice(_WORDS, length) for length in lengths]
     return [dp.io.to_sequence_example({"year": 1807}, {"lines": lines}).SerializeToString()]
-
-
-def _as_numbers(answer, record):
-    counts = answer(record)
-    return [int(count) for count in counts] if hasattr(counts, "__len__") else counts
 
 
 @task(
     inputs=_a_poem,
-    observe=_as_numbers,
+    observe=lambda answer, record: [int(count) for count in answer(record)],
     hints=[
         "`parse_single_sequence_example` returns two dicts. The lines are in the second.",
-        'Describe them as `RaggedFeature("string")`, and ask the result for `.row_lengths()`.',
+        'Describe them as `RaggedFeature("string")`, and call `.row_lengths()` on the result.',
     ],
 )
 def words_in_each_line(record):

@@ -8,9 +8,9 @@ from datapipe_lib.exercises import choice, task
 
 def _photos(rng):
     count, height, width = rng.integers(4, 9, size=3)
-    images = rng.integers(256, size=(count, height, width, 3), dtype=np.uint8)
-    labels = rng.integers(10, size=count, dtype=np.uint8)
-    return [dp.Dataset.from_tensor_slices((images, labels)).batch(2)]
+    images = rng.integers(rng.choice([100, 256]), size=(count, height, width, 3), dtype=np.uint8)
+    labels = rng.integers(256, size=count, dtype=np.uint8)
+    return [dp.Dataset.from_tensor_slices((images, labels)).batch(int(rng.integers(1, 4)))]
 
 
 @task(
@@ -30,7 +30,7 @@ def torch_batches(batches):
     return batches.map(convert)
 
 
-@torch_batches.mistake("The shape is right, but `reshape` scrambles the pixels. Use `transpose`.")
+@torch_batches.mistake("The shape is right, but `reshape` reorders the pixels. Use `transpose`.")
 def _(batches):
     def convert(images, labels):
         count, height, width, channels = images.shape
@@ -40,23 +40,23 @@ def _(batches):
     return batches.map(convert)
 
 
-@torch_batches.mistake("Dividing whole numbers gives float64, but PyTorch's weights are float32.")
+@torch_batches.mistake("Dividing integers gives float64, but PyTorch's weights are float32.")
 def _(batches):
     return batches.map(lambda x, y: (x.transpose(0, 3, 1, 2) / 255, y.astype(np.int64)))
 
 
-@torch_batches.mistake("The channels are in place, but height and width have changed places too.")
+@torch_batches.mistake("The channels are right, but height and width are swapped.")
 def _(batches):
     return batches.map(lambda x, y: (x.swapaxes(1, 3) / np.float32(255), y.astype(np.int64)))
 
 
 loader_shape = choice(
     right="c",
-    because="A `DataLoader` batches whatever it is given, one element at a time unless told "
-    "otherwise. Each batch of 32 becomes a batch of one batch. `batch_size=None` turns that off.",
+    because="A `DataLoader` makes batches of one element by default. Our element is a batch of 32, "
+    "so it gets one more axis. `batch_size=None` turns that off.",
     wrong={
         "a": "That is what `batch_size=None` gives. Without it the loader batches again.",
-        "b": "The loader never takes a batch apart. To it, each of our batches is one element.",
+        "b": "The loader never splits a batch. For the loader, each of our batches is one element.",
     },
-    hints=["A `DataLoader`'s `batch_size` is 1 unless you say otherwise."],
+    hints=["A `DataLoader`'s `batch_size` is 1 by default."],
 )

@@ -6,7 +6,7 @@ import datapipe_lib as dp
 from datapipe_lib.exercises import task, value
 
 
-@value(hints=["The layer learned a mean of 20. Each of its two values was 10 away from that."])
+@value(hints=["The layer learned a mean of 20. Both values differ from it by 10."])
 def normalized_forty():
     """The mean is 20 and the standard deviation 10, so 40 becomes (40 - 20) / 10."""
     return 2.0
@@ -22,6 +22,14 @@ def _():
     return 0.2
 
 
+def _training_and_new_rows(rng):
+    rows, columns = rng.integers([4, 2], [8, 4])
+    mean, spread = np.array([[-5, 300, 20], [1, 50, 4]])[:, :columns]
+    train, new = rng.normal(mean, spread, (rows, columns)), rng.normal(mean, spread, (3, columns))
+    new[:2] += [-6 * spread, 6 * spread]  # below and above the training range
+    return [train.astype("float32"), new.astype("float32")]
+
+
 def _adapted_then_called(kind, train, new):
     layer = kind()
     layer.adapt(train)
@@ -29,7 +37,7 @@ def _adapted_then_called(kind, train, new):
 
 
 @task(
-    inputs=lambda rng: list(rng.normal([5, 300], [1, 50], (2, 4, 2)).astype("float32")),
+    inputs=_training_and_new_rows,
     observe=_adapted_then_called,
     hints=[
         "In `adapt`, keep `np.min(data, axis=0)` and the maximum in attributes.",
@@ -37,7 +45,7 @@ def _adapted_then_called(kind, train, new):
     ],
 )
 class MinMax(dp.layers.Layer):
-    """`adapt` remembers each column's range, and `call` uses that, whatever the batch holds."""
+    """`adapt` stores each column's range, and `call` uses that range for every batch."""
 
     def adapt(self, data):
         self.low, self.high = np.min(data, axis=0), np.max(data, axis=0)
@@ -71,7 +79,8 @@ class _EachBatch(dp.layers.Layer):
 def _rentals(rng):
     import pandas as pd
 
-    area, city = rng.uniform(20, 200, 30), rng.choice(["Oslo", "Lima", "Pune"], 30)
+    cities = ["Oslo", "Lima", "Pune", "Kyiv", "Wuhan"][: rng.integers(2, 6)]
+    area, city = rng.uniform(20, 200, 30), rng.choice(cities, 30)
     return [pd.DataFrame({"area": area, "city": city, "rent": 12 * area})]
 
 
@@ -94,7 +103,7 @@ def _stage(area, city, table):
     ],
 )
 def rental_stage(table):
-    """The dict routes the columns, and leaves out the rent, which is what a model would predict."""
+    """The dict sends each column to its layers. It leaves out the rent, which is the label."""
     columns = {
         "area": [dp.layers.Lambda(np.log), dp.layers.Normalization()],
         "city": dp.layers.StringLookup(output_mode="one_hot"),
@@ -114,18 +123,24 @@ def _(table):
     return _stage([np.log, dp.layers.Normalization()], dp.layers.StringLookup(), table)
 
 
-@rental_stage.mistake("The logarithm comes first: a normalized area can be negative, and has none.")
+@rental_stage.mistake("Take the logarithm first. A normalized area can be negative.")
 def _(table):
     area = [dp.layers.Normalization(), dp.layers.Lambda(np.log)]
     return _stage(area, dp.layers.StringLookup(output_mode="one_hot"), table)
 
 
+def _days_and_hours(rng):
+    days = rng.choice(["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"], 24)
+    return [days.tolist(), rng.permutation(24)]
+
+
 @task(
-    inputs=lambda rng: [rng.choice(["Mon", "Sat", "Sun"], 8).tolist(), rng.integers(0, 24, 8)],
+    inputs=_days_and_hours,
+    observe=lambda answer, days, hours: np.asarray(answer(days, hours)).tolist(),
     hints=["`Discretization([6, 12, 18])` needs no adapting.", "`HashedCrossing` takes a tuple."],
 )
 def day_and_hour(days, hours):
-    """Binning first lets 8 and 9 o'clock on a Monday share a weight, and their examples."""
+    """With bins, 8 and 9 o'clock on Monday share a weight, which learns from more examples."""
     part_of_day = dp.layers.Discretization([6, 12, 18])(hours)
     return dp.layers.HashedCrossing(100)((days, part_of_day))
 
@@ -135,6 +150,6 @@ def _(days, hours):
     return dp.layers.HashedCrossing(100)((days, hours))
 
 
-@day_and_hour.mistake("That would work as well, but the order changes the hash. Put the day first.")
+@day_and_hour.mistake("The order of the two inputs changes the hash. Put the day first.")
 def _(days, hours):
     return dp.layers.HashedCrossing(100)((dp.layers.Discretization([6, 12, 18])(hours), days))

@@ -6,38 +6,46 @@ import datapipe_lib as dp
 from datapipe_lib.exercises import task
 
 
-def _three_alike_and_one_not(rng):
-    """Two rows are long, so that distances and dot products point at the wrong one."""
-    rows = np.array([[1, 0, 0], [1, 0, 0], [9, 0, 0], [0, 5, 0]]) + rng.normal(0, 0.1, (4, 3))
-    return [rng.permutation(rows)]
+def _long_and_short_rows(rng):
+    """The lengths differ a lot, so that distances and dot products choose the wrong row."""
+    count, width = rng.integers([4, 3], [9, 6])
+    return [rng.normal(0.3, 1, (count, width)) * rng.choice([0.1, 1, 10], (count, 1))]
 
 
 @task(
-    inputs=_three_alike_and_one_not,
-    observe=lambda answer, vectors: int(answer(vectors)),
+    inputs=_long_and_short_rows,
+    observe=lambda answer, vectors: float(answer(vectors)),
     hints=["`dp.encoders.cosine_similarity(vectors, row)` compares one row with all of them."],
-    trials=8,
+    trials=12,
 )
 def odd_one_out(vectors):
     """Each row's similarity to itself is 1, so counting it does not change which is lowest."""
     return np.argmin([dp.encoders.cosine_similarity(vectors, row).mean() for row in vectors])
 
 
-@odd_one_out.mistake("This is the row that lies farthest away. Compare directions, not distances.")
+@odd_one_out.mistake(
+    "This is the row that is farthest from the others. Compare directions, not distances."
+)
 def _(vectors):
     return np.linalg.norm(vectors - vectors.mean(axis=0), axis=1).argmax()
 
 
-@odd_one_out.mistake("A plain dot product favours long rows. The cosine divides by their lengths.")
+@odd_one_out.mistake("A dot product depends on the lengths of the rows. Use the cosine.")
 def _(vectors):
     return (vectors @ vectors.T).mean(axis=1).argmin()
 
 
+def _vectors_and_direction(rng):
+    count, width = rng.integers(2, 7, size=2)
+    return [rng.normal(size=(count, width)), rng.normal(size=width) * 3]
+
+
 @task(
-    inputs=lambda rng: [rng.normal(size=(3, 4)), rng.normal(size=4) * 3],
+    inputs=_vectors_and_direction,
+    observe=lambda answer, *arguments: np.asarray(answer(*arguments), float),
     hints=[
         "Scale the direction to length 1. `vectors @ unit` is how far each row goes along it.",
-        "Subtract that much of `unit` from each row. `np.outer` helps.",
+        "From each row, subtract `unit` times that number. `np.outer` does all rows at once.",
     ],
 )
 def without_direction(vectors, direction):
@@ -51,6 +59,6 @@ def _(vectors, direction):
     return vectors - np.outer(vectors @ direction, direction)
 
 
-@without_direction.mistake("This moves every row equally. Each has its own amount to lose.")
+@without_direction.mistake("This moves every row equally. Each row needs its own amount.")
 def _(vectors, direction):
     return vectors - direction

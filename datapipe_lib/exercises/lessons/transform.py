@@ -23,7 +23,7 @@ def _two_shards_and_a_request(rng):
 
 
 def _served(answer, shards, request):
-    """Analyze the shards with the learner's function, and send it districts that are new."""
+    """Analyze the shards with the learner's function, and send it new districts."""
     with warnings.catch_warnings(action="ignore"):  # the verdict says what is wrong
         served = dp.transform.analyze(answer, shards, verbose=False)(request)
     return {name: np.asarray(column, float) for name, column in served.items()}  # any width
@@ -34,16 +34,16 @@ def _served(answer, shards, request):
     observe=_served,
     hints=[
         'Divide `batch["total_rooms"]` by `batch["households"]` first.',
-        "Give the quotient to `dp.transform.scale_to_0_1`, and return it in a dict.",
+        "Give the result to `dp.transform.scale_to_0_1`, and return it in a dict.",
     ],
 )
 def rooms_per_household(batch):
-    """An analyzer takes anything that you compute from the columns, and sees all the shards."""
+    """An analyzer accepts anything that you compute from the columns, and reads all the shards."""
     return {"rooms": dp.transform.scale_to_0_1(batch["total_rooms"] / batch["households"])}
 
 
 @rooms_per_household.mistake(
-    "`.min()` and `.max()` see only the batch in hand: that is skew. Use `dp.transform`."
+    "`.min()` and `.max()` use only the current batch, which causes skew. Use `dp.transform`."
 )
 def _(batch):
     rooms = batch["total_rooms"] / batch["households"]
@@ -61,22 +61,32 @@ def _(batch):
     return {"rooms": dp.transform.scale_to_z_score(batch["total_rooms"] / batch["households"])}
 
 
+def _merged(answer, count_a, mean_a, count_b, mean_b):
+    return {
+        "both shards have rows": answer(count_a, mean_a, count_b, mean_b),
+        "the first is empty": answer(0, 0.0, count_b, mean_b),
+        "the second is empty": answer(count_a, mean_a, 0, 0.0),
+    }
+
+
+def _two_summaries(rng):
+    count_a, count_b = rng.choice(np.arange(1, 90), 2, replace=False).tolist()
+    mean_a, mean_b = rng.uniform(-9, 9, 2).round(2).tolist()
+    return [count_a, mean_a, count_b, mean_b]
+
+
 @task(
-    inputs=lambda rng: [
-        int(rng.integers(1, 9)),
-        float(rng.uniform(1, 5)),
-        int(rng.integers(10, 90)),
-        float(rng.uniform(6, 9)),
-    ],
-    hints=["A count times a mean is a sum.", "Add the two sums, and divide by the whole count."],
+    inputs=_two_summaries,
+    observe=_merged,
+    hints=["A count times a mean is a sum.", "Add the two sums, and divide by the total count."],
 )
 def merge_means(count_a, mean_a, count_b, mean_b):
-    """Each mean counts in proportion to its rows. That is why a summary keeps its count."""
+    """Each mean is weighted by its number of rows. That is why a summary keeps its count."""
     count = count_a + count_b
     return count, (count_a * mean_a + count_b * mean_b) / count
 
 
-@merge_means.mistake("The mean of two means is right only when both shards have equally many rows.")
+@merge_means.mistake("The mean of two means is right only when both shards have the same size.")
 def _(count_a, mean_a, count_b, mean_b):
     return count_a + count_b, (mean_a + mean_b) / 2
 
@@ -88,12 +98,12 @@ def passes_needed():
     return 3
 
 
-@passes_needed.mistake("That is one pass for each analyzer. Those that wait for nothing share one.")
+@passes_needed.mistake("That is one pass for each analyzer. But analyzers can share a pass.")
 def _():
     return 5
 
 
-@passes_needed.mistake("The buckets need `rooms`' mean, which itself has to wait for a maximum.")
+@passes_needed.mistake("The buckets need the mean of `rooms`, and that mean needs a maximum.")
 def _():
     return 2
 
@@ -102,25 +112,25 @@ def _():
     inputs=_two_shards_and_a_request,
     observe=_served,
     hints=[
-        "Two things are taken from the batch alone: the filler, and the divisor.",
+        "Two numbers come from the current batch alone: the mean, and the largest value.",
         "`dp.transform.mean` and `dp.transform.max` both leave out missing values.",
     ],
 )
 def bedrooms_without_skew(batch):
-    """Every number that describes the data must come from an analyzer, the filler included."""
+    """Every statistic must come from an analyzer, including the one for missing values."""
     bedrooms = batch["total_bedrooms"]
     filled = np.where(np.isnan(bedrooms), dp.transform.mean(bedrooms), bedrooms)
     return {"bedrooms": filled / dp.transform.max(bedrooms)}
 
 
-@bedrooms_without_skew.mistake("The divisor is cured, but `np.nanmean` still sees only the batch.")
+@bedrooms_without_skew.mistake("The maximum is right, but `np.nanmean` uses only the batch.")
 def _(batch):
     bedrooms = batch["total_bedrooms"]
     filled = np.where(np.isnan(bedrooms), np.nanmean(bedrooms), bedrooms)
     return {"bedrooms": filled / dp.transform.max(bedrooms)}
 
 
-@bedrooms_without_skew.mistake("The filler is cured, but `np.nanmax` still sees only the batch.")
+@bedrooms_without_skew.mistake("The mean is right, but `np.nanmax` uses only the batch.")
 def _(batch):
     bedrooms = batch["total_bedrooms"]
     filled = np.where(np.isnan(bedrooms), dp.transform.mean(bedrooms), bedrooms)
@@ -129,11 +139,11 @@ def _(batch):
 
 where_to_augment = choice(
     right="b",
-    because="Augmentation must be new in each epoch and absent in serving. The pipeline runs in "
-    "every epoch, and the server never sees it.",
+    because="Augmentation must be different in each epoch, and must not happen in serving. The "
+    "pipeline runs in every epoch, and the app does not use it.",
     wrong={
-        "a": "Each photo would be turned once, and every epoch would see that same picture.",
-        "c": "The written shards would freeze one turn, and users' photos would be turned too.",
+        "a": "Each photo would be rotated once, and every epoch would see that same picture.",
+        "c": "The shards would store one fixed rotation, and the app would rotate photos too.",
     },
-    hints=["Which of these runs again in every epoch, and never on the server?"],
+    hints=["Which of these runs again in every epoch, and never in the app?"],
 )
