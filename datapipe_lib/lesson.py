@@ -13,8 +13,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from datapipe_lib._helpers.course_files import data_path
-from datapipe_lib.widgets.pictures import COLORS, STYLE, as_pixels
+from datapipe_lib._helpers.course_files import NOTEBOOK_FOLDERS, data_path
+from datapipe_lib.widgets.pictures import COLORS, STYLE, as_pixels, extra_fonts
 
 __all__ = ["COLORS", "scratch_folder", "show_images", "show_source", "use_style"]
 
@@ -43,12 +43,14 @@ def use_style() -> None:
     import matplotlib
 
     matplotlib.rcParams.update(STYLE)
+    matplotlib.rcParams["font.family"] = ["sans-serif", *extra_fonts()]
 
 
 def scratch_folder(*samples: str) -> None:
     """Move into a new temporary folder that holds copies of the named samples.
 
-    The folder is removed when Python exits, with whatever you wrote there.
+    The folder is removed when Python exits, with whatever you wrote there. Only the pages that a
+    widget saves are also put beside the notebook.
 
     >>> import os
     >>> dp.lesson.scratch_folder("iris.csv", "photos")
@@ -56,13 +58,15 @@ def scratch_folder(*samples: str) -> None:
     ['iris.csv', 'photos']
     """
     sources = [data_path(sample) for sample in samples]
-    folder = Path(tempfile.mkdtemp(prefix="datapipe-"))
+    folder = Path(tempfile.mkdtemp(prefix="datapipe-")).resolve()
     atexit.register(_remove, folder)
     for source in sources:
         if source.is_dir():
             shutil.copytree(source, folder / source.name)
         else:
             shutil.copyfile(source, folder / source.name)
+    here = Path.cwd().resolve()
+    NOTEBOOK_FOLDERS[folder] = NOTEBOOK_FOLDERS.get(here, here)
     os.chdir(folder)
 
 
@@ -81,6 +85,7 @@ def show_source(definition: Any) -> Markdown:
         import matplotlib
     <BLANKLINE>
         matplotlib.rcParams.update(STYLE)
+        ...
     ```
     """
     source = textwrap.dedent(inspect.getsource(definition))

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import datapipe_lib as dp
-from datapipe_lib.exercises import grading
+from datapipe_lib.exercises import notebooks
 
 MARKUP = r"""</script></style></title>"'><oops>$\oops$"""
 
@@ -97,8 +97,8 @@ def test_no_csv_writer_leaves_a_formula(formula):
         [f"'{formula}", "bytes"],
         [f"'{formula}"] * 2,
     ]
-    grades = io.StringIO(newline="")
-    grading.write_csv([grading.Grade(Path("a"), {formula: grading.Mark("", formula)}, "")], grades)
+    grade = notebooks.Grade(Path("a"), {formula: notebooks.Mark("", formula)})
     assert (
-        list(csv.reader(io.StringIO(grades.getvalue(), newline="")))[1][1::2] == [f"'{formula}"] * 2
+        list(csv.reader(io.StringIO(notebooks.as_csv([grade]), newline="")))[1][1::2]
+        == [f"'{formula}"] * 2
     )

@@ -9,6 +9,8 @@ _COURSE = _PACKAGE / "course" if (_PACKAGE / "course").is_dir() else _PACKAGE.pa
 
 DATA = _COURSE / "data"
 NOTEBOOKS = _COURSE / "notebooks"
+# For each temporary folder that a lesson has moved into: the folder of its notebook.
+NOTEBOOK_FOLDERS: dict[Path, Path] = {}
 
 
 def data_path(name: str = "") -> Path:

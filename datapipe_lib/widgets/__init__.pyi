@@ -3,14 +3,14 @@ from .csv import csv_explorer as csv_explorer
 from .drawing import Drawing as Drawing
 from .embedding import embedding_map as embedding_map
 from .encoding import encoding_explorer as encoding_explorer
+from .encoding import text_explorer as text_explorer
 from .explorer import Explorer as Explorer
 from .interleave import interleave_explorer as interleave_explorer
-from .mixing import mixing_explorer as mixing_explorer
 from .player import Player as Player
 from .prefetch import prefetch_timeline as prefetch_timeline
 from .queues import queue_explorer as queue_explorer
 from .queues import watch_queues as watch_queues
 from .rotation import rotation_explorer as rotation_explorer
+from .shuffle import mixing_explorer as mixing_explorer
 from .shuffle import shuffle_explorer as shuffle_explorer
 from .skew import skew_explorer as skew_explorer
-from .text import text_explorer as text_explorer

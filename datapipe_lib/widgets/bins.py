@@ -9,9 +9,8 @@ from matplotlib.figure import Figure
 from datapipe_lib._helpers.course_files import data_path
 from datapipe_lib.layers import Discretization
 from datapipe_lib.layers.inputs import is_table
-from datapipe_lib.widgets.controls import slider
-from datapipe_lib.widgets.explorer import Code, Explorer, Part
-from datapipe_lib.widgets.pictures import COLORS, new_figure
+from datapipe_lib.widgets.explorer import Code, Explorer, Part, slider
+from datapipe_lib.widgets.pictures import COLORS, drawable, new_figure
 
 _SHADES = (COLORS[0], COLORS[4])
 
@@ -22,7 +21,7 @@ def bins_explorer(data: Any = None, column: Any = None, num_bins: int = 5) -> "B
     `data` is a column of numbers or a table of such columns: by default, the housing data.
 
     >>> dp.widgets.bins_explorer({"age": np.arange(1, 101)}, num_bins=4)
-    Bins explorer: Discretization(bin_boundaries=[25, 50, 75], num_bins=4)
+    Bins explorer: dp.layers.Discretization(bin_boundaries=[24.99..., 49.99..., 74.99...])
     """
     if data is None:
         import pandas as pd
@@ -67,11 +66,16 @@ class BinsExplorer(Explorer):
             layer = Discretization(np.linspace(values.min(), values.max(), num_bins + 1)[1:-1])
         bins = layer(values)
         self.counts = counts = np.bincount(bins, minlength=num_bins)
-        caption = f"The fullest bin has {counts.max():,} values, and the emptiest {counts.min():,}."
+        largest, smallest = counts.max(), counts.min()
+        caption = (
+            f"{column}: the fullest bin has {largest:,} values, and the emptiest {smallest:,}."
+        )
         if missing := len(self.columns[column]) - len(values):
             caption += f" Missing or infinite, and left out: {missing:,}."
-        figure = _figure(column, values, bins, layer.bin_boundaries or [], counts)
-        return [Code(layer), figure, caption]
+        # The layer compares in float32, so these digits give exactly the same bins.
+        boundaries = [float(str(np.float32(each))) for each in layer.bin_boundaries or []]
+        code = Code(f"dp.layers.Discretization(bin_boundaries={boundaries})")
+        return [code, _figure(column, values, bins, boundaries, counts), caption]
 
 
 def _figure(
@@ -84,7 +88,7 @@ def _figure(
         above.stairs(np.histogram(shown, edges)[0], edges, fill=True, color=shade)
     for boundary in boundaries:
         above.axvline(boundary, color=COLORS[5], linewidth=1.2, linestyle="--")
-    above.set_xlabel(name, parse_math=False)
+    above.set_xlabel(name if drawable(name) == name else "value", parse_math=False)
     above.set_ylabel("count")
     above.grid(False)
     below.bar_label(below.bar(range(len(counts)), counts, color=_SHADES), fontsize=8)

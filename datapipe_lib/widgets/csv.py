@@ -1,4 +1,4 @@
-"""The CSV explorer: edit a line and its defaults, and see what `decode_csv` makes of them."""
+"""The CSV explorer: edit a line and its defaults, and see what `decode_csv` returns."""
 
 import ast
 import html
@@ -16,16 +16,16 @@ from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.formats.csv.decoding import decode_csv
 from datapipe_lib.formats.csv.fields import FieldError, shown, split_fields
 from datapipe_lib.formats.csv.layout import Layout, layout_for
-from datapipe_lib.widgets import assets
+from datapipe_lib.widgets.drawing import static_file
 from datapipe_lib.widgets.explorer import Code, Explorer, Html, Part
 from datapipe_lib.widgets.pictures import new_figure
 
 _FLOWER = "[0.0, 0.0, 0.0, 0.0, 0]"
 EXAMPLES = {
     "A clean line": ("5.1,3.5,1.4,0.2,0", _FLOWER),
-    "A gap": ("5.1,,1.4,0.2,0", "[0.0, np.nan, 0.0, 0.0, 0]"),
+    "A missing value": ("5.1,,1.4,0.2,0", "[0.0, np.nan, 0.0, 0.0, 0]"),
     "A required column": ("5.1,3.5,1.4,0.2,", "[0.0, 0.0, 0.0, 0.0, np.int32]"),
-    "NA for a gap": ("5.1,NA,1.4,0.2,0", _FLOWER),
+    "NA for a missing value": ("5.1,NA,1.4,0.2,0", _FLOWER),
     "A header": ("width,height,species", "[0.0, 0.0, 0]"),
     "Quotes": ('7,"Paris, Texas","a 5"" nail"', '[0, "", ""]'),
     "Semicolons": ("5.1;3.5;1.4;0.2;0", _FLOWER),
@@ -73,7 +73,9 @@ class CsvExplorer(Explorer):
         super().__init__(
             example=ipywidgets.Dropdown(options=list(examples.items()), description="Example"),
             field_delim=ipywidgets.Dropdown(options=_DELIMITERS.items(), description="Delimiter"),
-            na_value=ipywidgets.Text(description="na_value", placeholder="a word for a gap"),
+            na_value=ipywidgets.Text(
+                description="na_value", placeholder="text for a missing value"
+            ),
             line=ipywidgets.Text(start[0], description="Line").add_class("dp-wide"),
             defaults=ipywidgets.Text(start[1], description="Defaults").add_class("dp-wide"),
         )
@@ -150,7 +152,7 @@ def _evaluated(node: ast.expr) -> Any:
 
 
 def _cells(line: str, layout: Layout) -> list[Cell]:
-    """Put each field beside its column, and ask the column what it makes of it."""
+    """Put each field beside its column, with the value that the column parses from it."""
     try:
         fields = split_fields(line.encode(), layout.delimiter)
     except FieldError:
@@ -166,13 +168,13 @@ def _cells(line: str, layout: Layout) -> list[Cell]:
             dtype, outcome = dtype_name(column.dtype), "✗ refused" if field else "✗ no field"
             with suppress(FieldError, IndexError):
                 parsed = column.parse(fields[place], layout.na_value)
-                value = repr(parsed) if isinstance(parsed, bytes) else _in_full(parsed)
+                value = repr(parsed) if isinstance(parsed, bytes) else _all_digits(parsed)
                 outcome = "○ filled in" if fields[place] in (b"", layout.na_value) else "✓ read"
         cells.append(Cell(str(place + 1), field, default, dtype, value, outcome))
     return cells
 
 
-def _in_full(number: np.generic) -> str:
+def _all_digits(number: np.generic) -> str:
     """Show every digit of a large float, so that what it has lost can be seen."""
     return (
         f"{number:.1f}"
@@ -193,6 +195,6 @@ def _table(cells: list[Cell]) -> str:
         for cell in cells
     )
     return (
-        f'<style>{assets.read("csv.css")}</style><div class="dp-scroll"><table class="dp-csv">'
+        f'<style>{static_file("csv.css")}</style><div class="dp-scroll"><table class="dp-csv">'
         f"<thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table></div>"
     )

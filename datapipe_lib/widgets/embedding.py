@@ -2,7 +2,6 @@
 
 import json
 import math
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -20,7 +19,7 @@ from datapipe_lib.layers.stage import members
 from datapipe_lib.training import Model
 from datapipe_lib.training.batches import limited, split
 from datapipe_lib.widgets.drawing import Drawing, script, styles
-from datapipe_lib.widgets.pictures import COLORS, as_png, new_figure
+from datapipe_lib.widgets.pictures import COLORS, as_png, drawable, extra_fonts, new_figure
 
 _MOST_POINTS = 40
 _WHERE = "embedding_map"
@@ -28,6 +27,7 @@ _LABEL_HEIGHTS = (10, -18, 24, -32, 38, -46)  # in points, from a dot
 _LABEL_STYLE: dict[str, Any] = {
     "textcoords": "offset points",
     "ha": "center",
+    "in_layout": False,
     "parse_math": False,
     "arrowprops": {"arrowstyle": "-", "color": "#bbbbbb"},
 }
@@ -39,7 +39,8 @@ def embedding_map(
     """Train `model` on a dataset of batches, as `fit` does, and replay how its embedding moved.
 
     `tokens` picks up to 40 rows: a list, or a dict of lists for groups in colours of their own.
-    Rows go by the embedding's `vocabulary`, or by index. Of several embeddings, the first is shown.
+    Rows are named by the embedding's `vocabulary`, or by index. Only the first embedding
+    of the model is shown.
 
     >>> embedding = dp.layers.Embedding(2, 2, vocabulary=["cat", "dog"])
     >>> model = dp.training.SoftmaxRegression(2, front=embedding)
@@ -95,10 +96,10 @@ def _record(
     return captions, np.array(tables, float), step
 
 
-def flattened(tables: np.ndarray) -> np.ndarray:
-    """View every frame from one angle: the one at which the last frame is spread widest.
+def projected(tables: np.ndarray) -> np.ndarray:
+    """Project every frame onto the first two principal components of the last frame.
 
-    >>> flattened(np.array([[[0.0, 0.0, -2.0], [0.0, 0.0, 2.0]]]))[0, :, 0].tolist()
+    >>> projected(np.array([[[0.0, 0.0, -2.0], [0.0, 0.0, 2.0]]]))[0, :, 0].tolist()
     [-2.0, 2.0]
     """
     if tables.shape[-1] > 2:
@@ -119,7 +120,7 @@ class EmbeddingMap(Drawing):
     def __init__(
         self, names: list[str], groups: list[str], captions: list[str], tables: Any, batches: int
     ) -> None:
-        self.names, self.points, self.batches = names, flattened(tables), batches
+        self.names, self.points, self.batches = names, projected(tables), batches
         legend = list(dict.fromkeys(groups))
         self.colors = [legend.index(group) % len(COLORS) for group in groups]
         width = tables.shape[-1]
@@ -128,7 +129,7 @@ class EmbeddingMap(Drawing):
             "names": names,
             "colors": self.colors,
             "legend": legend,
-            "note": f"{width} dimensions, seen from the side that spreads the points widest."
+            "note": f"{width} dimensions, shown in the two directions in which they differ most."
             if width > 2
             else "A point is a row of the table.",
             "stations": [],
@@ -150,17 +151,17 @@ class EmbeddingMap(Drawing):
         axes.set(
             title="The rows after training, and the paths that they took", xmargin=0.15, ymargin=0.2
         )
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # missing glyphs
-            figure.draw_without_rendering()  # settles where the dots are
-            _label_dots(axes, self.names, self.points[-1])
-            return as_png(figure)
+        figure.draw_without_rendering()  # fixes the positions of the dots
+        _label_dots(axes, self.names, self.points[-1])
+        return as_png(figure)
 
 
 def _label_dots(axes: Axes, names: list[str], dots: np.ndarray) -> None:
     """Put each name at the nearest height that is inside the axes, and free of dots and names."""
     taken = [Bbox([place - 4, place + 4]) for place in axes.transData.transform(dots)]
+    family = ["sans-serif", *extra_fonts()]
     for name, dot in zip(names, dots, strict=True):
-        label = axes.annotate(name, dot, (0, 0), in_layout=False, **_LABEL_STYLE)
+        label = axes.annotate(drawable(name), dot, (0, 0), family=family, **_LABEL_STYLE)
         for height in (*_LABEL_HEIGHTS, _LABEL_HEIGHTS[0]):
             label.set_y(height)
             label.get_window_extent()  # moves it

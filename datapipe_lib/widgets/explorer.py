@@ -1,4 +1,4 @@
-"""The base of widgets that Python redraws whenever a control changes."""
+"""`Explorer`, the base of widgets that Python redraws when a control changes, and its sliders."""
 
 import html
 from collections.abc import Callable, Sequence
@@ -8,9 +8,9 @@ import ipywidgets
 import matplotlib
 from matplotlib.figure import Figure
 
-from datapipe_lib.widgets import assets
+from datapipe_lib._helpers.arguments import integer
+from datapipe_lib.widgets.drawing import SaveableWidget, styles
 from datapipe_lib.widgets.pictures import STYLE, as_png, data_uri
-from datapipe_lib.widgets.presentable import Presentable
 
 
 class Code(str):
@@ -18,13 +18,13 @@ class Code(str):
 
 
 class Html(str):
-    """A part of a view that is markup. Whoever builds it escapes the data in it."""
+    """A part of a view that is markup. The code that builds it must escape the data."""
 
 
 Part: TypeAlias = str | Figure | ipywidgets.Widget
 
 
-class Explorer(Presentable, ipywidgets.VBox):
+class Explorer(SaveableWidget, ipywidgets.VBox):
     """Named controls above a view. A subclass's `draw` turns their values into the view's parts.
 
     >>> class Double(Explorer):
@@ -44,7 +44,7 @@ class Explorer(Presentable, ipywidgets.VBox):
         self._panes: dict[int, ipywidgets.HTML] = {}
         self._problem = ipywidgets.HTML()
         self._view = ipywidgets.VBox()
-        sheet = ipywidgets.HTML(f"<style>{assets.styles('explorer.css')}</style>")
+        sheet = ipywidgets.HTML(f"<style>{styles('explorer.css')}</style>")
         panel = ipywidgets.Box(list(controls.values()))
         super().__init__([sheet.add_class("dp-sheet"), panel, self._problem, self._view])
         self.add_class("dp-widget").add_class("dp-explorer")
@@ -69,7 +69,7 @@ class Explorer(Presentable, ipywidgets.VBox):
         for part in self.parts:
             if isinstance(part, Figure):
                 return part
-            if isinstance(part, Presentable):
+            if isinstance(part, SaveableWidget):
                 return part.picture()
         return super().picture()
 
@@ -82,7 +82,7 @@ class Explorer(Presentable, ipywidgets.VBox):
         return f'<div class="dp-widget dp-column">{view}</div>'
 
     def _control_changed(self, change: object) -> None:
-        # Jupyter would send the error to a log that nobody has open, and leave a stale view.
+        # Jupyter would send the error to a hidden log, and keep showing the old view.
         try:
             self.redraw()
         except Exception as error:
@@ -110,6 +110,31 @@ class Explorer(Presentable, ipywidgets.VBox):
             case Figure():
                 label = html.escape(self.describe())
                 return f'<img class="dp-figure" alt="{label}" src="{data_uri(as_png(part))}">'
-            case Presentable():
+            case SaveableWidget():
                 return part.as_html()
         return ""  # Other ipywidgets, such as buttons, mean nothing without a kernel.
+
+
+def slider(
+    where: str, name: str, value: Any, low: int, high: int, label: str
+) -> ipywidgets.IntSlider:
+    """Make a slider for the argument `name` of `where`. ipywidgets would clip a bad value silently.
+
+    >>> slider("explorer", "size", 99, 1, 24, "Dataset size")
+    Traceback (most recent call last):
+    ValueError: explorer: size must be from 1 to 24, but it is 99.
+    """
+    number = integer(where, name, value)
+    if not low <= number <= high:
+        raise ValueError(f"{where}: {name} must be from {low} to {high}, but it is {number}.")
+    return ipywidgets.IntSlider(number, min=low, max=high, description=label)
+
+
+def seed_slider(where: str, seed: Any) -> ipywidgets.IntSlider:
+    """Make a slider over a hundred seeds, or enough to include `seed`.
+
+    >>> seed_slider("explorer", 42).max, seed_slider("explorer", 2024).max
+    (99, 2024)
+    """
+    seed = integer(where, "seed", seed)
+    return slider(where, "seed", seed, min(seed, 0), max(seed, 99), "Seed")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from datapipe_lib.formats.files import local_path
 from datapipe_lib.insight.records import report as record_report
-from datapipe_lib.insight.records.survey import Survey
+from datapipe_lib.insight.records.summary import FileSummary
 
 if TYPE_CHECKING:
     from datapipe_lib.widgets.record_inspector import RecordInspector
@@ -40,7 +40,7 @@ def inspect_records(path: Any, message_type: Any = None, *, thorough: bool = Fal
             f"inspect_records: message_type must be a protobuf class, but it is "
             f"{message_type!r:.60}. The compression is recognized without being named."
         )
-    return Inspection(Survey(local_path(path, "inspect_records"), thorough), message_type)
+    return Inspection(FileSummary(local_path(path, "inspect_records"), thorough), message_type)
 
 
 class Inspection:
@@ -54,24 +54,29 @@ class Inspection:
     (2, 'other', '', [])
     """
 
-    def __init__(self, survey: Survey, message_type: Any = None) -> None:
-        self._survey, self._message_type = survey, message_type
-        self.count, self.kind, self.errors = survey.count, survey.kind, survey.errors
-        self.compression, self.code = survey.compression, record_report.code(survey)
+    def __init__(self, summary: FileSummary, message_type: Any = None) -> None:
+        self._file, self._message_type = summary, message_type
+        self.count, self.kind, self.errors = summary.count, summary.kind, summary.errors
+        self.compression, self.code = summary.compression, record_report.code(summary)
 
     @functools.cached_property
     def widget(self) -> "RecordInspector":
         """The notebook's view, which a terminal never has to load."""
         from datapipe_lib.widgets.record_inspector import RecordInspector
 
-        return RecordInspector(self._survey, self._message_type)
+        return RecordInspector(self._file, self._message_type)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the view as one self-contained HTML page."""
         self.widget.save(path)
 
     def __repr__(self) -> str:
-        return record_report.as_text(self._survey)
+        return record_report.as_text(self._file)
+
+    def _ipython_display_(self) -> None:
+        from datapipe_lib.widgets.drawing import show_widget
+
+        show_widget(self._repr_mimebundle_())
 
     def _repr_mimebundle_(self, **kwargs: Any) -> Any:
         return {**self.widget._repr_mimebundle_(**kwargs), "text/plain": repr(self)}

@@ -1,6 +1,7 @@
 """The interleave explorer: files of unequal length, read in turns."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import ipywidgets
 
@@ -45,7 +46,9 @@ class InterleaveExplorer(Explorer):
         files = _files(lengths)
 
         def read_lines(name: bytes) -> Dataset:
-            return Dataset.from_tensor_slices(files[name.decode()])
+            lines = Dataset.from_tensor_slices(files[name.decode()]).stage
+            # The player labels a slot with its stage, so the stage gets the name of the file.
+            return Dataset(replace(lines, name="read_lines", arguments={"name": name.decode()}))
 
         names = Dataset.from_tensor_slices(list(files))
         lines = names.interleave(read_lines, cycle_length, block_length)
@@ -57,7 +60,7 @@ class InterleaveExplorer(Explorer):
             self.player.load(trace)
         return [
             Code(f"files.interleave(read_lines, {cycle_length=}, {block_length=})"),
-            f"The order will be: {' '.join(self.order) or 'nothing at all'}",
+            f"The order will be: {' '.join(self.order) or 'empty'}",
             self.player,
         ]
 

@@ -1,6 +1,8 @@
 """Arrays and figures as PNG pictures, in the course's look."""
 
 import base64
+import colorsys
+import functools
 import io
 from typing import TYPE_CHECKING, Any
 
@@ -31,6 +33,21 @@ STYLE: dict[Any, Any] = {
     "legend.frameon": False,
     "lines.linewidth": 2,
 }
+
+# Matplotlib's own font has no Chinese. These are the usual fonts of Linux, Windows and macOS.
+_CHINESE_FONTS = (
+    *("Noto Sans CJK SC", "Noto Sans CJK JP", "WenQuanYi Micro Hei", "WenQuanYi Zen Hei"),
+    *("Microsoft YaHei", "SimHei", "PingFang SC", "Hiragino Sans GB", "Arial Unicode MS"),
+)
+
+
+def tint_color(tint: float | None) -> tuple[float, float, float]:
+    """Give the colour of a tint: blue for 0, through green and yellow, to red for 1.
+
+    >>> [round(part, 1) for part in tint_color(1)]
+    [0.9, 0.6, 0.6]
+    """
+    return (0.88, 0.88, 0.88) if tint is None else colorsys.hls_to_rgb(0.66 * (1 - tint), 0.78, 0.7)
 
 
 def is_image(value: Any) -> bool:
@@ -96,7 +113,7 @@ def data_uri(png: bytes) -> str:
 
 
 def new_figure(width: float = 7, height: float = 3) -> "Figure":
-    """Return a figure, measured in inches, that pyplot doesn't know and so never shows by itself.
+    """Return a figure, measured in inches, that is not registered with pyplot.
 
     >>> new_figure(4, 2)
     <Figure size 400x200 with 0 Axes>
@@ -104,6 +121,41 @@ def new_figure(width: float = 7, height: float = 3) -> "Figure":
     from matplotlib.figure import Figure
 
     return Figure(figsize=(width, height), dpi=100, facecolor="white", layout="constrained")
+
+
+@functools.cache
+def extra_fonts() -> list[str]:
+    """Return the installed fonts that matplotlib should try when its own lacks a character."""
+    from matplotlib.font_manager import fontManager
+
+    return [name for name in _CHINESE_FONTS if name in fontManager.get_font_names()]
+
+
+def drawable(text: str, family: str = "sans-serif") -> str:
+    """Replace each character that no font can draw with a dot.
+
+    >>> drawable("caf\\xe9\\x00")
+    'café·'
+    """
+    from matplotlib.font_manager import FontProperties, findfont, get_font
+
+    names = [family, *extra_fonts()]
+    fonts = [get_font(findfont(FontProperties(family=[name]))) for name in names]
+    return "".join(
+        each if each == "\n" or any(font.get_char_index(ord(each)) for font in fonts) else "·"
+        for each in text
+    )
+
+
+def _choose_fonts(figure: "Figure") -> None:
+    """Let a figure draw its texts in any script, without a warning for each missing character."""
+    from matplotlib.table import Cell
+    from matplotlib.text import Text
+
+    for text in [*figure.findobj(Text), *(cell.get_text() for cell in figure.findobj(Cell))]:
+        family = text.get_fontfamily()[0]
+        if not (text.get_text().isascii() and text.get_text().isprintable()):
+            text.set(text=drawable(text.get_text(), family), fontfamily=[family, *extra_fonts()])
 
 
 def as_png(picture: "Figure | bytes") -> bytes:
@@ -114,6 +166,7 @@ def as_png(picture: "Figure | bytes") -> bytes:
     """
     if isinstance(picture, bytes):
         return picture
+    _choose_fonts(picture)
     file = io.BytesIO()
     picture.savefig(file, format="png", metadata={"Software": None})
     return file.getvalue()

@@ -1,19 +1,27 @@
 """The player: step through any pipeline, and see each element travel."""
 
+import json
+from itertools import islice
 from typing import Any
 
+import numpy as np
 import traitlets
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.dataset import stage_of
+from datapipe_lib.elements import Element, flatten, unstack
 from datapipe_lib.insight.tracing.recorder import record
-from datapipe_lib.insight.tracing.trace import Trace
+from datapipe_lib.insight.tracing.trace import Station, Token, Trace, Tray, brief, window_contents
 from datapipe_lib.widgets.drawing import Drawing, script, styles
-from datapipe_lib.widgets.faces import as_json
-from datapipe_lib.widgets.stills import still
+from datapipe_lib.widgets.pictures import as_pixels, is_image, new_figure, thumbnail, tint_color
 
 MOST_STEPS = 5_000
+MOST_ROWS = 8
+MOST_PARTS = 3
+_WIDTH, _LEFT, _LETTER, _ROW = 8.4, 2.6, 0.078, 0.45  # inches
+_MOST_STATIONS = 24
 
 
 def watch(dataset: Any, steps: int = 300, epochs: int = 1) -> "Player":
@@ -65,4 +73,161 @@ class Player(Drawing):
         return f"Player: {self.trace.title}"
 
     def picture(self) -> Figure:
-        return still(self.trace)
+        return step_picture(self.trace)
+
+
+def cell_parts(element: Element) -> list[Any]:
+    """Split an element into short texts and thumbnails.
+
+    >>> cell_parts({"word": b"seven", "image": np.zeros((28, 28))})
+    ["word: 'seven'", {'image': 'data:image/png;base64,...'}]
+    """
+    if is_image(element):
+        return [{"image": thumbnail(element, 36)}]
+    if (
+        isinstance(element, np.ndarray)
+        and element.ndim > 2
+        and element.size
+        and is_image(element[0])
+    ):
+        shown = [piece for image in element[:MOST_PARTS] for piece in cell_parts(image)]
+        return shown + [f"+{len(element) - MOST_PARTS}"] * (len(element) > MOST_PARTS)
+    if isinstance(element, tuple):
+        found = [piece for part in element[:MOST_PARTS] for piece in cell_parts(part)]
+    elif isinstance(element, dict):
+        found = [
+            f"{key!s:.16}: {piece}" if isinstance(piece, str) else piece
+            for key, part in islice(element.items(), MOST_PARTS)
+            for piece in cell_parts(part)
+        ]
+    else:
+        return [brief(element, 28)]
+    return found + [f"+{len(element) - MOST_PARTS}"] * (len(element) > MOST_PARTS)
+
+
+def token_view(token: Token, element: Element) -> dict[str, Any]:
+    """Draw a token as one cell, or a batch or a window as a cell for each of its first rows.
+
+    >>> token_view(Token(None, rows=(0.0, 1.0)), np.array([4, 2]))["cells"]
+    [[0.0, '4'], [1.0, '2']]
+    """
+    rows = _rows(element) if token.rows else None
+    if rows is None:
+        return {
+            "text": brief(element, 200),
+            "cells": [[_rounded(token.tint), *cell_parts(element)]],
+        }
+    cells: list[list[Any]] = []
+    for tint, row in zip(token.rows[:MOST_ROWS], rows, strict=False):
+        if sum(len(piece) for cell in cells for piece in cell[1:] if isinstance(piece, str)) < 60:
+            cells.append([_rounded(tint), *cell_parts(row)])
+    return {"text": brief(element, 200), "cells": cells, "rest": len(token.rows) - len(cells)}
+
+
+def _rows(element: Element) -> list[Element] | None:
+    if all(hasattr(leaf, "shape") for leaf in flatten(element)):
+        return list(islice(unstack(element), MOST_ROWS))
+    return window_contents(element)
+
+
+def _rounded(tint: float | None) -> float | None:
+    return None if tint is None else round(tint, 3)
+
+
+def as_json(trace: Trace, **extras: Any) -> str:
+    """Write a trace with numbers in place of its stations and tokens.
+
+    >>> trace = Trace("Empty", Station("queue"))
+    >>> json.loads(as_json(trace))["stations"]
+    [{'label': 'queue', 'inputs': [], 'lanes': []}]
+    """
+    stations = {station: n for n, station in enumerate(dict.fromkeys(trace.last.walk()))}
+    tokens = {token: n for n, token in enumerate(trace.elements)}
+
+    def numbered(numbers: dict[Any, int], some: Any) -> list[int]:
+        return [numbers[each] for each in some if each in numbers]
+
+    def tray(contents: Tray) -> dict[str, Any]:
+        held = [None if token is None else tokens[token] for token in contents.tokens]
+        notes = {name: value for name, value in contents._asdict().items() if value}
+        return {**notes, "tokens": held}
+
+    def station(each: Station) -> dict[str, Any]:
+        inputs, lanes = numbered(stations, each.inputs), numbered(stations, each.lanes)
+        return {"label": each.label, "inputs": inputs, "lanes": lanes}
+
+    steps = [
+        {
+            "caption": step.caption,
+            "kind": step.kind,
+            "trays": {stations[at]: tray(now) for at, now in step.trays.items() if at in stations},
+            "active": stations.get(step.active) if step.active else None,
+            "marked": numbered(tokens, step.marked),
+        }
+        for step in trace.steps
+    ]
+    views = [
+        {**token_view(token, element), "origins": numbered(tokens, token.origins)}
+        for token, element in trace.elements.items()
+    ]
+    recording = {"stations": list(map(station, stations)), "steps": steps, "tokens": views}
+    return json.dumps(
+        {**recording, "images": _share_images(views), **extras}, separators=(",", ":")
+    )
+
+
+def _share_images(views: list[dict[str, Any]]) -> list[str]:
+    """Replace each thumbnail by its place in a list, since a batch repeats those of its rows."""
+    places: dict[str, int] = {}
+    for piece in (piece for each in views for cell in each["cells"] for piece in cell):
+        if isinstance(piece, dict):
+            piece["image"] = places.setdefault(piece["image"], len(places))
+    return list(places)
+
+
+def step_picture(trace: Trace) -> Figure:
+    """Draw the middle of a trace, or its error, with a row for each station.
+
+    >>> step_picture(dp.watch(dp.Dataset.range(3)).trace)
+    <Figure size 840x135 with 1 Axes>
+    """
+    step = len(trace.steps) - 1 if trace.steps[-1].kind == "error" else len(trace.steps) // 2
+    trays = [(station, trace.tray(station, step)) for station in dict.fromkeys(trace.last.walk())]
+    rows = [(tray.label or station.label, tray) for station, tray in trays]
+    rows = [row for row in rows if row[0]][-_MOST_STATIONS:]
+    figure = new_figure(_WIDTH, _ROW * (len(rows) + 1))
+    figure.set_layout_engine("none")
+    axes = figure.add_axes((0, 0, 1, 1))
+    axes.set_axis_off()
+    write_text(
+        axes, 0.1, 0, brief(trace.steps[step].caption, 110), family="sans-serif", color="#555"
+    )
+    for row, (label, tray) in enumerate(rows, 1):
+        axes.axhspan(row - 0.45, row + 0.45, color="#f3f4f6", zorder=0)
+        write_text(axes, 0.1, row, brief(label, 30), weight="bold")
+        x = _LEFT
+        for token in tray.tokens:
+            if x > _WIDTH - 0.8:
+                write_text(axes, x, row, "…")
+                break
+            x += _draw_token(axes, x, row, token, None if token is None else trace.elements[token])
+    axes.set(xlim=(0, _WIDTH), ylim=(len(rows) + 0.5, -0.5))
+    return figure
+
+
+def _draw_token(axes: Axes, x: float, row: int, token: Token | None, element: Any) -> float:
+    """Draw a token, and return its width."""
+    if (image := next(filter(is_image, flatten(element)), None)) is not None:
+        area = (x - 0.04, x + 0.32, row + 0.4, row - 0.4)
+        axes.imshow(as_pixels(image), "gray", aspect="auto", extent=area, vmin=0, vmax=255)
+        return 0.42
+    text = "  " if token is None else f"{brief(element, 24):^2}"
+    color = "white" if token is None else tint_color(None if token.rows else token.tint)
+    write_text(axes, x, row, text, bbox={"boxstyle": "round,pad=0.4", "fc": color, "ec": "#999"})
+    return _LETTER * len(text) + 0.18
+
+
+def write_text(axes: Axes, x: float, y: float, text: str, **style: Any) -> None:
+    """Write one line of text, centred on the height `y`."""
+    style = {"family": "monospace", "size": 9, "va": "center", "parse_math": False, **style}
+    axes.text(x, y, text, **style)

@@ -1,4 +1,4 @@
-"""The prefetch timeline: see which work overlaps, and what sets the pace."""
+"""The prefetch timeline: see which work overlaps, and what limits the speed."""
 
 from itertools import pairwise
 
@@ -57,7 +57,8 @@ class PrefetchTimeline(Explorer):
             Html(lanes_html(lanes, plain, "ms")),
             Html(" &emsp;".join(legend)),
             f"{BATCHES} batches take {total:,} ms, and the model trains for "
-            f"{BATCHES * train / total:.0%} of that. {_limit(read, map_, train, workers, depth)}",
+            f"{BATCHES * train / total:.0%} of that. {_limit(read, map_, train, workers, depth)}"
+            + _slow_start(read, map_, train, workers, depth),
         ]
 
     def describe(self) -> str:
@@ -78,8 +79,8 @@ class PrefetchTimeline(Explorer):
         return figure
 
 
-def _block(job: Job, whole: float) -> Block:
-    has_room = job.end - job.start > whole / 40
+def _block(job: Job, length: float) -> Block:
+    has_room = job.end - job.start > length / 40
     text = job.activity[0].upper() + (str(job.batch) if has_room else "")
     return Block(job.start, job.end, tint(_COLORS[job.activity]), text)
 
@@ -89,8 +90,21 @@ def _waits(jobs: list[Job]) -> list[Block]:
     return [Block(start, end, *WAITING) for start, end in gaps if end > start]
 
 
+def _slow_start(read: int, map_: int, train: int, workers: int, depth: int) -> str:
+    """Explain it when fewer threads would finish this short run sooner."""
+    *fewer, loop = (simulate(read, map_, train, n, depth, BATCHES)[0] for n in range(workers + 1))
+    if all(other.now >= loop.now for other in fewer):
+        return ""
+    start = next(job.start for job in loop.jobs if job.activity == "train")
+    return (
+        " With fewer threads, this short run would be faster. The map reads a batch for each "
+        f"thread, and one more, before it gives the first one, so training starts at {start:,} ms. "
+        "That delay happens only once in each epoch."
+    )
+
+
 def _limit(read: int, map_: int, train: int, workers: int, depth: int) -> str:
-    """Say what sets the pace of a long run, by trying what each change would gain."""
+    """Say what limits the speed of a long run, by trying what each change would gain."""
 
     def pace(workers: int, depth: int) -> float:
         jobs = simulate(read, map_, train, workers, depth, batches=200)[0].jobs
@@ -100,11 +114,11 @@ def _limit(read: int, map_: int, train: int, workers: int, depth: int) -> str:
     now = pace(workers, depth)
     cannot = "A deeper prefetch cannot help" if depth else "Prefetch cannot help"
     if now <= train:
-        reason = "Training sets that pace, so no change to the pipeline can beat it."
+        reason = "Training is the bottleneck, so no change to the pipeline can help."
     elif pace(workers, depth + 1) < now:
-        reason = "The pipeline stands still while the model trains. More prefetch overlaps them."
+        reason = "The pipeline waits while the model trains. More prefetch overlaps them."
     elif now <= read:
-        reason = f"{cannot}, and nor can map threads: reading sets that pace."
+        reason = f"{cannot}, and map threads cannot either: reading is the bottleneck."
     else:
         reason = f"{cannot}: batches are not made any faster. More map threads can."
-    return f"A long run settles at {now:g} ms a batch. {reason}"
+    return f"A long run takes {now:g} ms for each batch. {reason}"

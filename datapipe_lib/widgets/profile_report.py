@@ -52,12 +52,12 @@ class ProfileReport(Profile):
 
     @property
     def verdict(self) -> str:
-        """The bottleneck, and whether the training step is starved, in words."""
+        """The bottleneck, and whether the training step waits for data, in words."""
         return profile_advice.verdict(self)
 
     @property
     def advice(self) -> list[str]:
-        """What to try, the most promising first."""
+        """What to try, the largest gain first."""
         return profile_advice.advice(self)
 
     def __repr__(self) -> str:
@@ -110,7 +110,7 @@ class ProfileReport(Profile):
         lines = []
         for index, (name, *figures) in enumerate(self._rows()):
             stage = self.stages[index] if index < len(self.stages) else None
-            mark = swatch(*_look_of(index if stage else "step"))
+            mark = swatch(*_fill_and_text(index if stage else "step"))
             slow = " <b>◀ bottleneck</b>" * (stage is self.bottleneck)
             name = f'<span style="font-family:monospace">{escape(name)}</span>{slow}'
             lines.append(line("td", mark, name, *figures))
@@ -122,7 +122,10 @@ class ProfileReport(Profile):
 
     def _timeline_html(self) -> str:
         lanes = [
-            (name, [Block(1000 * a, 1000 * b, *_look_of(activity)) for a, b, activity in spans])
+            (
+                name,
+                [Block(1000 * a, 1000 * b, *_fill_and_text(activity)) for a, b, activity in spans],
+            )
             for name, spans in self.timeline
         ]
         legend = (
@@ -131,7 +134,7 @@ class ProfileReport(Profile):
         return f"{lanes_html(lanes, 1000 * self.seconds, 'ms')}<div>{legend}</div>"
 
 
-def _look_of(activity: int | str) -> tuple[str, str]:
+def _fill_and_text(activity: int | str) -> tuple[str, str]:
     if isinstance(activity, int):
         return tint(_STAGE_COLORS[activity % len(_STAGE_COLORS)]), str(activity + 1)
     return (tint(_STEP_COLOR), "T") if activity == "step" else WAITING

@@ -1,4 +1,4 @@
-"""TensorFlow 1's queues in the player: who works, and who waits for whom."""
+"""TensorFlow 1's queues in the player: which threads work, and which wait."""
 
 import os
 import tempfile
@@ -21,7 +21,7 @@ def watch_queues(
 ) -> Player:
     """Run these new queues, named first to last, and play what their threads did.
 
-    The threads are real, so no two recordings are quite alike. Each piece of their work is made
+    The threads are real, so no two recordings are the same. Each piece of their work is made
     to take `read_seconds` longer, and each turn of your loop `step_seconds`.
 
     >>> names = dp.queues.string_input_producer(["a.csv", "b.csv"], num_epochs=2)
@@ -69,7 +69,7 @@ class _QueueExplorer(Explorer):
         else:
             self.player.load(trace)
         code = (
-            f"shuffle_batch(read_line, batch_size=3, capacity={capacity}, "
+            f"dp.queues.shuffle_batch(read_line, batch_size=3, capacity={capacity}, "
             f"min_after_dequeue={min_after_dequeue}, num_threads={num_threads})"
         )
         return [Code(code), self.player]

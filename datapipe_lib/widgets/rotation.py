@@ -8,9 +8,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from datapipe_lib import catalog, image
-from datapipe_lib.widgets import assets
-from datapipe_lib.widgets.controls import slider
-from datapipe_lib.widgets.explorer import Code, Explorer, Html, Part
+from datapipe_lib.widgets.drawing import static_file
+from datapipe_lib.widgets.explorer import Code, Explorer, Html, Part, slider
 from datapipe_lib.widgets.pictures import as_pixels, new_figure, thumbnail
 
 
@@ -56,7 +55,8 @@ class RotationExplorer(Explorer):
         row = np.flatnonzero(self._labels == digit)[example]
         current = self._digits[row][..., np.newaxis]
         self.images = {f"a {digit}": current}
-        lines = [f"image = images[{row}][..., np.newaxis]  # a {digit}, with shape (28, 28, 1)"]
+        lines = ['images = dp.catalog.load_arrays("mnist")[0][0]']
+        lines += [f"image = images[{row}][..., np.newaxis]  # a {digit}, with shape (28, 28, 1)"]
         for name, keywords in _calls(**settings):
             current = getattr(image, name)(current, **keywords)
             call = f"{name}(image{''.join(f', {k}={v}' for k, v in keywords.items())})"
@@ -81,7 +81,7 @@ class RotationExplorer(Explorer):
                 map(html.escape, self.images), self.images.values(), strict=True
             )
         )
-        return f'<style>{assets.read("rotation.css")}</style><div class="dp-turns">{figures}</div>'
+        return f'<style>{static_file("rotation.css")}</style><div class="dp-turns">{figures}</div>'
 
 
 def _calls(

@@ -1,24 +1,33 @@
-"""The shuffle explorer: a real shuffle buffer, slot by slot."""
+"""Two explorers of `shuffle`: a small buffer slot by slot, and 4,000 sorted digits."""
 
+import json
+import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
 from itertools import permutations
 from typing import Any
 
 import ipywidgets
 import numpy as np
+import traitlets
 from matplotlib.figure import Figure
+from matplotlib.patches import Wedge
 
+from datapipe_lib import catalog
 from datapipe_lib._helpers.arguments import one_of
+from datapipe_lib.insight.shuffle_quality import classes_per_batch
 from datapipe_lib.insight.tracing.shuffle import CloseUp, Recipe
-from datapipe_lib.widgets.controls import seed_slider, slider
-from datapipe_lib.widgets.drawing import script, styles
-from datapipe_lib.widgets.explorer import Code, Explorer, Part
-from datapipe_lib.widgets.mixing import Mixing, scaled_up
-from datapipe_lib.widgets.player import Player
-from datapipe_lib.widgets.stills import wheel_still
+from datapipe_lib.insight.tracing.trace import Trace
+from datapipe_lib.widgets.drawing import Drawing, script, styles
+from datapipe_lib.widgets.explorer import Code, Explorer, Part, seed_slider, slider
+from datapipe_lib.widgets.pictures import new_figure, tint_color
+from datapipe_lib.widgets.player import Player, write_text
 
 ORDERS = [", ".join(names) for names in permutations(["shuffle", "repeat", "batch"])]
+_BUFFER_SIZES = (1, 10, 30, 100, 200, 400, 700, 1000, 1500, 2000, 3000, 4000)
+_BATCH_SIZE = 32
 
 
 def shuffle_explorer(
@@ -62,7 +71,44 @@ class Wheel(Player):
     _css = styles("tokens.css", "shuffle.css")
 
     def picture(self) -> Figure:
-        return wheel_still(self.trace)
+        return wheel_picture(self.trace)
+
+
+def wheel_picture(trace: Trace) -> Figure:
+    """Draw the middle pick of a shuffle's close-up, as the shuffle explorer does.
+
+    >>> wheel_picture(dp.widgets.shuffle_explorer(large=False).wheel.trace)
+    <Figure size 840x300 with 1 Axes>
+    """
+    picks = [number for number, step in enumerate(trace.steps) if step.kind == "pick"]
+    step = picks[len(picks) // 2]
+    waiting, slots, output = (trace.tray(station, step).tokens for station in trace.last.walk())
+    order = list(trace.elements)
+    figure = new_figure(8.4, 3)
+    figure.set_layout_engine("none")
+    axes = figure.add_axes((0, 0, 1, 1))
+    axes.set(xlim=(-1.4, 7), ylim=(-1.5, 1.5))
+    axes.set_axis_off()
+    axes.add_patch(Wedge((0, 0), 1.25, 0, 360, width=0.5, color="#d0dffa", zorder=2))
+    for y, name, name_y in ((1, "WAITING", 1.37), (-1, "OUTPUT", -1.39)):
+        axes.fill_between([0, 6.9], y - 0.25, y + 0.25, color="#e4edfc")
+        write_text(axes, 1.45, name_y, name, size=8, weight="bold")
+    write_text(axes, 0, 1.37, "BUFFER", size=8, weight="bold", ha="center")
+    angles = 2 * np.pi * np.arange(len(slots)) / len(slots)
+    slot_places = np.c_[np.sin(angles), np.cos(angles)]
+    needle = 0.7 * slot_places[slots.index(trace.steps[step].marked[0])]
+    axes.plot([0, needle[0]], [0, needle[1]], "-o", color="#1a6aa7", lw=3, ms=10, markevery=[0])
+    columns, along = np.linspace(1.6, 6.6, len(order)), np.linspace(0, 1, 40)
+    for x, token in zip(columns, filter(None, output), strict=False):
+        bend = np.interp(3 * along**2 - 2 * along**3, [0, 1], [columns[order.index(token)], x])
+        axes.plot(bend, 0.85 - 1.7 * along, color=tint_color(token.tint), lw=4)
+    places = [*slot_places, *((x, 1) for x in columns), *((x, -1) for x in columns)]
+    for (x, y), each in zip(places, [*slots, *waiting, *output], strict=False):
+        color = "white" if each is None else tint_color(each.tint)
+        box = {"boxstyle": "round,pad=0.5", "fc": color, "ec": "#9ab"}
+        text = "  " if each is None else f"{each.text:^2}"
+        write_text(axes, x, y, text, ha="center", size=min(9, 140 / len(order)), bbox=box)
+    return figure
 
 
 class ShuffleExplorer(Explorer):
@@ -98,3 +144,113 @@ def _epochs(close_up: CloseUp) -> list[list[int]]:
         return seen[number]
 
     return [list(map(epoch, np.atleast_1d(token.element))) for token in close_up.tokens]
+
+
+def mixing_explorer(
+    buffer_size: int = 100, batch_size: int = 32, seed: int = 42
+) -> "MixingExplorer":
+    """See where a shuffle puts each of 4,000 sorted digits, and which digits share a batch.
+
+    >>> dp.widgets.mixing_explorer(buffer_size=400)
+    Mixing explorer: dp.Dataset.range(4000).shuffle(400, seed=42).batch(32)
+    """
+    where = "mixing_explorer"
+    size = slider(where, "buffer_size", buffer_size, 1, len(sorted_labels()), "").value
+    return MixingExplorer(
+        buffer_size=ipywidgets.SelectionSlider(
+            options=sorted({size, *_BUFFER_SIZES}), value=size, description="Buffer size"
+        ),
+        batch_size=slider(where, "batch_size", batch_size, 8, 256, "Batch size"),
+        seed=seed_slider(where, seed),
+    )
+
+
+@cache
+def sorted_labels() -> np.ndarray:
+    """Give the labels of the shipped MNIST training set, in order.
+
+    >>> sorted_labels()[[0, -1]].tolist()
+    [0, 9]
+    """
+    return np.sort(catalog.load_arrays("mnist")[0][1])
+
+
+def scaled_up(small: Recipe) -> Recipe:
+    """Scale a recipe to the digits. A buffer of one stays one, and a full buffer stays full.
+
+    >>> scaled_up(Recipe(size=11, buffer_size=6, seed=1)).code()
+    'dp.Dataset.range(4000).shuffle(2001, seed=1).batch(32)'
+    """
+    order = small.order
+    if small.batch_size == 1:
+        order = (*(name for name in order if name != "batch"), "batch")
+    large = replace(small, size=len(sorted_labels()), batch_size=_BATCH_SIZE, order=order)
+    before, after = (
+        math.ceil(each.size / each.batch_size) if each.comes_first("batch") else each.size
+        for each in (small, large)
+    )
+    share = (small.buffer_size - 1) / max(before - 1, 1) if before > 1 else small.buffer_size
+    return replace(large, buffer_size=1 + math.ceil(share * (after - 1)))
+
+
+class Mixing(Drawing):
+    """Input against output position, and each batch's mix, for a recipe and a perfect shuffle."""
+
+    _esm = script("mixing.js")
+    _css = styles("mixing.css")
+    heading = traitlets.Unicode().tag(sync=True)
+    counts: traitlets.List[int] = traitlets.List().tag(sync=True)  # of each label
+    chosen = traitlets.Unicode().tag(sync=True)  # a view, as JSON
+    perfect = traitlets.Unicode().tag(sync=True)
+
+    def __init__(self, heading: str = "The shuffle") -> None:
+        labels = sorted_labels()
+        self._reference: Recipe | None = None
+        super().__init__(
+            heading=f"{heading}: {len(labels):,} MNIST digits, sorted by label",
+            counts=np.bincount(labels).tolist(),
+        )
+
+    def load(self, recipe: Recipe) -> None:
+        """Run the recipe over the positions of the sorted digits, and show the result."""
+        # The perfect shuffle has a seed of its own, so that it seldom changes.
+        reference = Recipe(recipe.size, recipe.size, 0, recipe.epochs, batch_size=recipe.batch_size)
+        if reference != self._reference:
+            self._reference, self.perfect = reference, _view("Perfect shuffle", reference)
+        unit = " batches" * recipe.comes_first("batch")
+        self.chosen = _view(f"Buffer of {recipe.buffer_size:,}{unit}", recipe)
+
+    def picture(self) -> Figure:
+        figure = new_figure(8, 2.8)
+        colors = np.array([tint_color(digit / 9) for digit in range(10)])
+        views = map(json.loads, (self.chosen, self.perfect))
+        for axes, view in zip(figure.subplots(1, 2, sharey=True), views, strict=True):
+            order = np.concatenate(view["batches"])
+            axes.scatter(range(len(order)), order, 3, colors[sorted_labels()[order]] * 0.8)
+            axes.set(title=f"{view['title']}: {view['summary']}", xlabel="output position")
+        figure.axes[0].set_ylabel("input position")
+        return figure
+
+
+def _view(title: str, recipe: Recipe) -> str:
+    batches = list(recipe.dataset())
+    mix = classes_per_batch(sorted_labels()[batch] for batch in batches)
+    summary = f"{mix:.1f} classes in a batch"
+    view = {"title": title, "summary": summary, "batches": [each.tolist() for each in batches]}
+    return json.dumps(view, separators=(",", ":"))
+
+
+class MixingExplorer(Explorer):
+    """What `mixing_explorer` returns."""
+
+    def __init__(self, **controls: ipywidgets.ValueWidget) -> None:
+        self.mixing = Mixing()
+        super().__init__(**controls)
+
+    def describe(self) -> str:
+        return f"Mixing explorer: {self.parts[0]}"
+
+    def draw(self, **settings: Any) -> list[Part]:
+        recipe = Recipe(len(sorted_labels()), **settings)
+        self.mixing.load(recipe)
+        return [Code(recipe.code()), self.mixing]

@@ -12,7 +12,7 @@ _TRACK = "position:relative;height:22px;background:#8881;font:11px/22px monospac
 
 
 class Block(NamedTuple):
-    """A stretch of one lane. `fill` is a CSS colour, and `text` shows if there is room."""
+    """A period of time in one lane. `fill` is a CSS colour, and `text` shows if there is room."""
 
     start: float
     end: float
@@ -21,7 +21,7 @@ class Block(NamedTuple):
 
 
 def tint(color: str) -> str:
-    """Thin a colour, so that the theme's text can be read on it.
+    """Make a colour translucent, so that the theme's text can be read on it.
 
     >>> tint("#0072b2")
     '#0072b288'

@@ -14,7 +14,7 @@ def test_editing_in_jupyterlab(lab):
     values, problem = page.locator(".dp-csv td:nth-child(5)"), page.locator(".dp-problem")
     expect(values).to_have_text(["5.1", "3.5", "1.4", "0.2", "0"])
 
-    page.get_by_label("Example").select_option(label="NA for a gap")
+    page.get_by_label("Example").select_option(label="NA for a missing value")
     expect(problem).to_contain_text('pass na_value="NA"')
     page.get_by_label("na_value").fill("NA")
     expect(values).to_have_text(["5.1", "0.0", "1.4", "0.2", "0"])

@@ -54,3 +54,24 @@ def test_the_explorers_follow_their_controls(lab):
     page.get_by_role("button", name="equally wide").click()
     expect(page.locator(".dp-caption").last).to_contain_text("fullest bin has 50 values")
     expect(figure).not_to_have_attribute("src", before)
+
+
+CONTRAST = """(trail) => {
+  const canvas = new OffscreenCanvas(1, 1).getContext("2d");
+  const paint = (color, opacity) => {
+    Object.assign(canvas, { fillStyle: color, globalAlpha: opacity }).fillRect(0, 0, 1, 1);
+    const [r, g, b] = [...canvas.getImageData(0, 0, 1, 1).data].map((x) => (x / 255) ** 2.2);
+    return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+  };
+  const behind = paint(getComputedStyle(trail.closest("svg")).backgroundColor, 1);
+  return paint(getComputedStyle(trail).stroke, getComputedStyle(trail).opacity) / behind;
+}"""
+
+
+def test_trails_of_every_colour_are_legible_in_the_dark_theme(open_saved):
+    model = dp.training.SoftmaxRegression(2, front=dp.layers.Embedding(10, 2))
+    groups = {f"group {row}": [row] for row in range(10)}
+    widget = dp.widgets.embedding_map(model, dp.Dataset.from_tensors(([0, 1], [1, 0])), groups)
+    trails = open_saved(widget, dark=True).locator(".dp-trail")
+    expect(trails).to_have_count(10)
+    assert min(trail.evaluate(CONTRAST) for trail in trails.all()) > 2

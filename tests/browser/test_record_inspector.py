@@ -44,3 +44,29 @@ def test_a_flipped_byte_gets_the_readers_error(lab):
     page.keyboard.press("Enter")
     expect(page.locator('[data-place="21"]')).to_have_text("01")
     expect(outcome).to_contain_text("the checksum of its length")
+
+
+def test_damage_on_disk_and_a_flipped_varint_are_decoded(lab):
+    page = lab.run(
+        [
+            "import datapipe_lib as dp\n"
+            "dp.lesson.scratch_folder()\n"
+            "records = [dp.io.to_example({'价格': n}).SerializeToString() for n in (300, 77, 5)]\n"
+            "[path] = dp.io.write_shards(records, '房价', 1)\n"
+            "damaged = dp.io.read_file(path).replace(records[1], records[1][:-1] + b'N')\n"
+            "dp.io.write_file(path, damaged)\n"
+            "dp.inspect_records(path)"
+        ]
+    )
+    expect(page.locator(".dp-headline")).to_contain_text("房价")
+    number = page.locator(".dp-decoded .dp-varint")
+    expect(number).to_have_text("300")
+    page.locator(".dp-piece.dp-varint .dp-byte").first.press("Enter")
+    expect(number).to_have_text("301")
+    expect(page.locator(".dp-byte:focus")).to_have_text("ad")
+    page.get_by_role("button", name="Undo the flips").click()
+    page.get_by_role("button", name="Next", exact=True).click()
+    expect(number).to_have_text("78")
+    expect(page.locator(".dp-decoded").last).to_contain_text("does not match")
+    expect(page.locator(".dp-outcome")).to_contain_text("1 of 3")
+    expect(page.locator("[data-mime-type$='stderr']")).to_have_count(0)

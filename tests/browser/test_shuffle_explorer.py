@@ -4,7 +4,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 import datapipe_lib as dp
-from datapipe_lib.widgets.mixing import sorted_labels
+from datapipe_lib.widgets.shuffle import sorted_labels
 
 
 def set_slider(widget, label, value):

@@ -34,7 +34,7 @@ def test_the_prefetch_timeline_gains_a_lane_for_each_thread(lab):
     expect(page.locator(".dp-explorer")).to_contain_text("A deeper prefetch cannot help")
     set_slider(page, "Map threads", 2)
     expect(page.locator(".dp-lane")).to_have_count(4)
-    expect(page.locator(".dp-explorer")).to_contain_text("Training sets that pace")
+    expect(page.locator(".dp-explorer")).to_contain_text("Training is the bottleneck")
 
 
 def test_a_profile_and_a_progress_bar_are_drawn(lab):
@@ -56,3 +56,11 @@ def test_a_saved_timeline_fits_a_narrow_window(open_saved):
     page = open_saved(dp.widgets.prefetch_timeline(workers=2, depth=1), width=380)
     expect(page.locator(".dp-lane")).to_have_count(4)
     assert page.evaluate("document.documentElement.scrollWidth") <= 380
+
+
+def test_each_slot_of_the_interleave_explorer_names_its_file(open_saved):
+    explorer = dp.widgets.interleave_explorer([9] * 8, cycle_length=8)
+    explorer.player.step = len(explorer.player.trace.steps) // 2
+    labels = open_saved(explorer).locator(".dp-lanes .dp-label")
+    expect(labels).to_have_text([f"read_lines('{name}')" for name in "abcdefgh"])
+    assert labels.evaluate_all("all => all.every((each) => each.scrollWidth <= each.clientWidth)")

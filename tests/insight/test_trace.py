@@ -13,7 +13,7 @@ import datapipe_lib as dp
 from datapipe_lib.insight.tracing import recorder as trace_recorder
 from datapipe_lib.insight.tracing.recorder import record
 from datapipe_lib.insight.tracing.trace import brief
-from datapipe_lib.widgets.faces import as_json
+from datapipe_lib.widgets.player import as_json
 
 Dataset = dp.Dataset
 

@@ -85,3 +85,17 @@ def test_three_rows_of_any_width_keep_their_distances(width):
 def test_bad_arguments_are_named(call, message):
     with pytest.raises((TypeError, ValueError, dp.errors.InvalidArgumentError), match=message):
         call(dp.widgets)
+
+
+@pytest.mark.filterwarnings("error")
+def test_chinese_text_is_shown_without_a_warning():
+    embedding = dp.layers.Embedding(3, 2, vocabulary=["猫", "狗", "鱼"])
+    model = dp.training.SoftmaxRegression(3, front=embedding)
+    for widget in [
+        dp.widgets.bins_explorer({"猫": [1, 2, 3]}),
+        dp.widgets.csv_explorer("猫", '[""]'),
+        dp.widgets.encoding_explorer(["猫"]),
+        dp.widgets.embedding_map(model, PAIRS),
+    ]:
+        assert widget._repr_mimebundle_()["image/png"]
+        assert "猫" in widget.as_html() or "u732b" in widget.as_html()

@@ -1,3 +1,4 @@
+import gzip
 import json
 import subprocess
 import sys
@@ -11,9 +12,8 @@ from hypothesis import strategies as st
 import datapipe_lib as dp
 from datapipe_lib.formats.tensors import TensorProto
 from datapipe_lib.formats.tfrecord import frame
-from datapipe_lib.insight.records import survey as record_survey
 from datapipe_lib.insight.records.layout import MAX_DEPTH, MOST_ROWS, explain
-from datapipe_lib.widgets.stored_images import stored_image
+from datapipe_lib.widgets.record_inspector import stored_image
 
 
 @pytest.fixture
@@ -57,9 +57,9 @@ def test_the_printed_code_parses_untidy_sequences(inspect):
     assert first["uneven"].to_list() == [[1], [], [2, 3]] and second["rare"].shape == (0, 2)
 
 
-def test_a_large_file_is_counted_in_full_and_decoded_in_part(inspect, monkeypatch):
-    monkeypatch.setattr(record_survey, "MOST_LISTS", 20)
-    rows = [{"n": 1}] * 250 + [{"n": 1, "late": 1}]
+def test_a_large_file_is_counted_in_full_and_decoded_in_part(inspect):
+    long = dp.io.to_sequence_example({}, {"steps": [1] * 50_000}).SerializeToString()
+    rows = [long] * 10 + [{"n": 1}] * 240 + [{"n": 1, "late": 1}]
     quick, thorough = inspect(rows), inspect(rows, thorough=True)
     assert quick.count == 251 and "those of 12 records" in str(quick) and "late" not in quick.code
     assert "late" in thorough.code and "thorough=True" not in str(thorough)
@@ -132,3 +132,47 @@ def test_a_stored_tensor_of_one_text_is_no_picture():
     tensor = TensorProto.FromString(dp.io.serialize_tensor(b"words"))
     tensor.tensor_content = b"stray"
     assert stored_image(tensor.SerializeToString()) is None
+
+
+def labels(widget, record):
+    widget.record = record
+    return [piece["label"] for row in widget.page["rows"] for piece in row["pieces"]]
+
+
+@pytest.mark.parametrize("compress", [bytes, gzip.compress])
+def test_a_damaged_record_keeps_its_number_and_offset(tmp_path, compress):
+    stored = b"".join(map(frame, [b"one", b"two", b"three"])).replace(b"two", b"too")
+    (tmp_path / "a").write_bytes(compress(stored))
+    report = dp.inspect_records(tmp_path / "a")
+    assert "record 1: damaged\nrecord 2: 'three'" in str(report)
+    assert labels(report.widget, 1)[-2:] == ["'too'", "checksum of the data: does not match"]
+    assert report.widget.page["rows"][0]["pieces"][0]["start"] == 19
+    assert (report.widget.outcome["arrived"], report.widget.summary["samples"]) == (1, 3)
+    assert "record 1 at byte 19" in report.widget.outcome["error"]
+
+
+@pytest.mark.parametrize("place", range(19, 38))
+def test_a_record_that_is_cut_or_changed_anywhere_gets_the_readers_error(tmp_path, place):
+    stored = bytearray(frame(b"one") + frame(b"two"))
+    stored[place] ^= 1
+    for damaged in (stored, stored[: max(place, 20)]):
+        (tmp_path / "a").write_bytes(damaged)
+        report = dp.inspect_records(tmp_path / "a")
+        assert labels(report.widget, 1) and report.widget.page["record"] == 1
+        assert report.widget.outcome["error"].endswith(report.errors[0].partition(", record")[2])
+
+
+def test_any_flipped_byte_is_decoded_again(inspect):
+    widget = inspect([{"n": 300}]).widget
+    before = labels(widget, 0)
+    for place in range(widget.page["rows"][-1]["pieces"][0]["start"] + 4):
+        widget.flipped = [place]
+        assert labels(widget, 0) != before
+
+
+@pytest.mark.filterwarnings("error")
+def test_chinese_names_are_shown_without_a_warning(tmp_path):
+    record = dp.io.to_example({"价格": "便宜"}).SerializeToString()
+    report = dp.inspect_records(*dp.io.write_shards([record], tmp_path / "房价", 1))
+    assert "房价" in report._repr_mimebundle_()["text/plain"]
+    assert "'价格'" in labels(report.widget, 0)

@@ -8,8 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import datapipe_lib as dp
-from datapipe_lib.widgets.mixing import sorted_labels
-from datapipe_lib.widgets.shuffle import ORDERS
+from datapipe_lib.widgets.shuffle import ORDERS, sorted_labels
 
 
 @settings(max_examples=60, deadline=None, derandomize=True)

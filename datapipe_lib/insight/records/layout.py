@@ -1,4 +1,4 @@
-"""Say what every byte of a record means."""
+"""Explain every byte of a record, and show a stored value in a few characters."""
 
 import struct
 from collections.abc import Iterator
@@ -9,8 +9,7 @@ from google.protobuf import descriptor_pb2
 
 from datapipe_lib._helpers.wording import counted
 from datapipe_lib.formats.proto import wire
-from datapipe_lib.formats.tfrecord import HEADER_BYTES
-from datapipe_lib.insight.records.previews import is_text, preview
+from datapipe_lib.formats.tfrecord import FOOTER_BYTES, HEADER_BYTES, checksum
 
 MAX_DEPTH = 20
 MOST_ROWS = 200
@@ -26,6 +25,7 @@ _FIXED = {
 }
 _GUESSES = {wire.VARINT: "int64", wire.FOUR_BYTES: "float", wire.EIGHT_BYTES: "double"}
 _Field: Any = descriptor_pb2.FieldDescriptorProto
+_IMAGE_SIGNATURES = {b"\x89PNG": "PNG", b"\xff\xd8\xff": "JPEG", b"GIF8": "GIF"}
 
 
 class Piece(NamedTuple):
@@ -45,20 +45,26 @@ class Row(NamedTuple):
     pieces: list[Piece]
 
 
-def explain(framed: bytes, descriptor: Any = None) -> list[Row]:
+def explain(framed: bytes, descriptor: Any = None, complete: bool = True) -> list[Row]:
     """Cut a framed record into pieces. `descriptor` names the fields; without it they are guessed.
+
+    A record is not `complete` if the file ends inside it, or if a damaged header hides its end.
 
     >>> from datapipe_lib.formats.tfrecord import frame
     >>> [piece.label for row in explain(frame(b"\\x08\\xac\\x02")) for piece in row.pieces]
     ['3 bytes of data', 'checksum of the length', 'field 1', '300', 'checksum of the data']
     """
-    start, stop = HEADER_BYTES, len(framed) - 4
-    length = f"The record's length, {stop - start:,}, in 8 bytes with the lowest first."
-    guard = "A masked CRC-32C of the {}. The reader computes it again, and compares."
+    start, stop = HEADER_BYTES, len(framed) - FOOTER_BYTES
+    if len(framed) < start:
+        return [Row(0, [Piece("value", 0, len(framed), "part of a header", "The file ends here.")])]
+    length = int.from_bytes(framed[:8], "little")
+    note = f"The record's length, {length:,}, in 8 bytes with the lowest first."
     rows = [
-        Row(0, [Piece("length", 0, 8, f"{counted(stop - start, 'byte')} of data", length)]),
-        Row(0, [Piece("checksum", 8, start, "checksum of the length", guard.format("length"))]),
+        Row(0, [Piece("length", 0, 8, f"{counted(length, 'byte')} of data", note)]),
+        _checksum(framed, 0, 8, "length"),
     ]
+    if not complete:
+        return rows + [Row(0, [_bytes(framed, start, len(framed))])] * (len(framed) > start)
     if _is_message(framed, start, stop, descriptor):
         rows += islice(_message(framed, start, stop, descriptor, 0), MOST_ROWS)
         start = rows[-1].pieces[-1].stop
@@ -66,8 +72,15 @@ def explain(framed: bytes, descriptor: Any = None) -> list[Row]:
             rows.append(Row(0, [Piece("value", start, stop, "...", "More fields, not shown.")]))
     else:
         rows.append(Row(0, [_bytes(framed, start, stop)]))
-    footer = Piece("checksum", stop, len(framed), "checksum of the data", guard.format("data"))
-    return [*rows, Row(0, [footer])]
+    return [*rows, _checksum(framed, HEADER_BYTES, stop, "data")]
+
+
+def _checksum(framed: bytes, start: int, stop: int, name: str) -> Row:
+    """Explain the checksum that follows the bytes from `start` to `stop`."""
+    matches = framed[stop : stop + 4] == checksum(framed[start:stop])
+    label = f"checksum of the {name}" + ("" if matches else ": does not match")
+    note = f"A masked CRC-32C of the {name}. The reader computes it again, and compares."
+    return Row(0, [Piece("checksum", stop, stop + 4, label, note)])
 
 
 def varint_sum(stored: bytes) -> str:
@@ -173,3 +186,40 @@ def _number(data: bytes, start: int, stop: int, kind: str) -> Piece | None:
 def _bytes(data: bytes, start: int, stop: int) -> Piece:
     label = preview(data[start : min(stop, start + 200)], 40)
     return Piece("value", start, stop, label, f"Plain data: {counted(stop - start, 'byte')}.")
+
+
+def image_format(value: bytes) -> str | None:
+    """Name the kind of image file that these bytes begin.
+
+    >>> image_format(dp.io.read_file(dp.data_path("photos/china.jpg"))), image_format(b"text")
+    ('JPEG', None)
+    """
+    return next(
+        (name for start, name in _IMAGE_SIGNATURES.items() if value.startswith(start)), None
+    )
+
+
+def preview(value: Any, width: int = 24) -> str:
+    """Show one stored value briefly, with no control character left in it.
+
+    >>> preview("café\\n".encode()), preview(bytes(100), 3), preview(0.10000000149)
+    ("'café\\\\n'", '<bytes 00 00 00 ...>', '0.1')
+    """
+    if not isinstance(value, bytes):
+        return f"{value:.7g}" if isinstance(value, float) else str(value)
+    if name := image_format(value):
+        return f"<{name} image>"
+    text = value[: 4 * width].decode(errors="replace")
+    if not is_text(text[:width]):
+        shown = min(width, 6)
+        return f"<bytes {value[:shown].hex(' ')}{' ...' * (len(value) > shown)}>"
+    return repr(text[:width] + "..." * (len(text) > width))
+
+
+def is_text(text: str) -> bool:
+    """Tell whether bytes that were decoded with `errors="replace"` read as text.
+
+    >>> is_text("two\\nlines"), is_text("\\x00")
+    (True, False)
+    """
+    return "\ufffd" not in text and "".join(text.split()).isprintable()

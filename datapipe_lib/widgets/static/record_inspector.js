@@ -105,7 +105,9 @@ function byteView(model) {
     title.textContent = `Record ${record}, ${compressed ? "decompressed" : "byte by byte"}`;
     previous.disabled = record === 0;
     next.disabled = record === samples - 1;
+    const focused = fields.contains(document.activeElement) && document.activeElement.dataset.place;
     fields.replaceChildren(...rows.map((row) => rowView(row, actions)));
+    if (focused) fields.querySelector(`[data-place="${focused}"]`)?.focus();
     fields.querySelector(".dp-byte").tabIndex = 0;
     const roles = ROLES.filter((role) => fields.querySelector(`.dp-${role}`));
     legend.replaceChildren(...roles.map((role) => h("span", { class: `dp-chip dp-${role}` }, role)));

@@ -1,8 +1,11 @@
 """Read a TFRecord file with no schema, and count what is in it."""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple
 
 from google.protobuf.message import DecodeError
 
@@ -10,19 +13,27 @@ from datapipe_lib.elements import dtype_name
 from datapipe_lib.errors import DataLossError
 from datapipe_lib.formats.compression import WINDOW_BITS
 from datapipe_lib.formats.example.messages import DTYPES, SequenceExample
-from datapipe_lib.formats.tfrecord import read_records, record_compression
+from datapipe_lib.formats.tfrecord import (
+    FOOTER_BYTES,
+    HEADER_BYTES,
+    checksum,
+    is_header,
+    open_records,
+    read_records,
+    record_compression,
+)
 
 MOST_NAMES = 1000
-MOST_LISTS = 500_000  # decoded before only one record in `STRIDE` is
-STRIDE = 101  # a prime, so that it does not fall into step with a pattern in the file
+MOST_LISTS = 500_000  # after this many, only one record in `STRIDE` is decoded
+STRIDE = 101  # a prime, so that a repeating pattern in the file does not bias the sample
 _MOST_SAMPLES, _SAMPLE_BYTES, _MOST_ERRORS = 10, 1 << 24, 3
 
 
 @dataclass
-class Extent:
+class CountRange:
     """The smallest and the largest of some counts.
 
-    >>> lengths = Extent()
+    >>> lengths = CountRange()
     >>> for length in (3, 1200, 5):
     ...     lengths.add(length)
     >>> str(lengths), lengths.only
@@ -33,7 +44,7 @@ class Extent:
     high: int = -1
 
     def add(self, count: int) -> None:
-        """Take one more count into account."""
+        """Include one more count."""
         if self.high < 0 or count < self.low:
             self.low = count
         if count > self.high:
@@ -49,19 +60,19 @@ class Extent:
 
 
 @dataclass
-class Tally:
+class FeatureSummary:
     """What the records hold under one name. For a feature list, `lengths` are those of its steps.
 
-    >>> tally = Tally()
-    >>> tally.add(dp.io.Feature(int64_list={"value": [4, 5]}))
-    >>> tally.kinds, tally.lengths.only, tally.first
+    >>> found = FeatureSummary()
+    >>> found.add(dp.io.Feature(int64_list={"value": [4, 5]}))
+    >>> found.kinds, found.lengths.only, found.first
     ({'int64_list'}, 2, [4, 5])
     """
 
     records: int = 0
     kinds: set[str] = field(default_factory=set)
-    lengths: Extent = field(default_factory=Extent)
-    steps: Extent = field(default_factory=Extent)
+    lengths: CountRange = field(default_factory=CountRange)
+    steps: CountRange = field(default_factory=CountRange)
     first: list[Any] = field(default_factory=list)
 
     @property
@@ -80,14 +91,27 @@ class Tally:
             self.first = [each[:64] if kind == "bytes_list" else each for each in values[:5]]
 
 
-class Survey:
+class StoredRecord(NamedTuple):
+    """A record's bytes with its header and footer, or as many of them as could be found."""
+
+    framed: bytes
+    is_complete: bool
+
+    @property
+    def data(self) -> bytes | None:
+        """The content of the record, or `None` if it is damaged."""
+        data, footer = self.framed[HEADER_BYTES:-FOOTER_BYTES], self.framed[-FOOTER_BYTES:]
+        return data if self.is_complete and footer == checksum(data) else None
+
+
+class FileSummary:
     """One pass over a file. Every record is counted, and its checksums are verified.
 
     In a large file only some are decoded, unless `thorough` is set.
 
     >>> record = dp.io.to_example({"n": 1}).SerializeToString()
-    >>> survey = Survey(*dp.io.write_shards([record], "a", 1, "ZLIB"))
-    >>> survey.compression, survey.count, survey.kind, list(survey.features)
+    >>> summary = FileSummary(*dp.io.write_shards([record], "a", 1, "ZLIB"))
+    >>> summary.compression, summary.count, summary.kind, list(summary.features)
     ('ZLIB', 1, 'Example', ['n'])
     """
 
@@ -95,12 +119,11 @@ class Survey:
         found = record_compression(path)
         self.path, self.compression = path, found if found in WINDOW_BITS else ""
         self.count = self.error_count = self._lists = 0
-        self.sizes = Extent()
-        self.samples: list[bytes] = []
+        self.sizes = CountRange()
         self.errors: list[str] = []
         self.decoded: Counter[str] = Counter()  # how many records there were of each kind
-        self.features: dict[str, Tally] = {}
-        self.feature_lists: dict[str, Tally] = {}
+        self.features: dict[str, FeatureSummary] = {}
+        self.feature_lists: dict[str, FeatureSummary] = {}
         self.has_more_names = False
         try:
             self._read(thorough)
@@ -108,6 +131,7 @@ class Survey:
             if not (self.count or self.error_count):
                 raise
             self._note(error)
+        self.samples = list(islice(self._stored_records(), _MOST_SAMPLES))
 
     @property
     def kind(self) -> str:
@@ -122,13 +146,25 @@ class Survey:
         return self.decoded["message"]
 
     def _read(self, thorough: bool) -> None:
-        for offset, record in read_records(self.path, self.compression, self._note):
-            if self.count < _MOST_SAMPLES and (offset < _SAMPLE_BYTES or not self.samples):
-                self.samples.append(record)
+        for _, record in read_records(self.path, self.compression, self._note):
             if thorough or self._lists < MOST_LISTS or not self.count % STRIDE:
                 self._decode(record)
             self.count += 1
             self.sizes.add(len(record))
+
+    def _stored_records(self) -> Iterator[StoredRecord]:
+        """Give the first records as they are in the file, the damaged ones too."""
+        bytes_left = max(_SAMPLE_BYTES, self.sizes.high)
+        with suppress(DataLossError), open_records(self.path, self.compression) as file:
+            while header := file.read(HEADER_BYTES):
+                length = int.from_bytes(header[:8], "little")
+                if not is_header(header):
+                    yield StoredRecord(header, is_complete=False)
+                    return
+                if (bytes_left := bytes_left - length) < 0:
+                    return
+                rest = file.read(length + FOOTER_BYTES)
+                yield StoredRecord(header + rest, len(rest) == length + FOOTER_BYTES)
 
     def _note(self, error: Exception) -> None:
         self.error_count += 1
@@ -142,26 +178,26 @@ class Survey:
             return
         features, lists = message.context.feature, message.feature_lists.feature_list
         for name in features:
-            tally = self._tally(self.features, name)
+            found = self._feature(self.features, name)
             if features[name].WhichOneof("kind"):  # a feature with no list counts as missing
-                tally.records += 1
-                tally.add(features[name])
+                found.records += 1
+                found.add(features[name])
         for name in lists:
-            tally, steps = self._tally(self.feature_lists, name), lists[name].feature
-            tally.records += 1
-            tally.steps.add(len(steps))
+            found, steps = self._feature(self.feature_lists, name), lists[name].feature
+            found.records += 1
+            found.steps.add(len(steps))
             self._lists += len(steps)
             for step in steps:
-                tally.add(step)
+                found.add(step)
 
-    def _tally(self, tallies: dict[str, Tally], name: str) -> Tally:
+    def _feature(self, features: dict[str, FeatureSummary], name: str) -> FeatureSummary:
         self._lists += 1
-        if name not in tallies:
-            if len(tallies) >= MOST_NAMES:
+        if name not in features:
+            if len(features) >= MOST_NAMES:
                 self.has_more_names = True
-                return Tally()
-            tallies[name] = Tally()
-        return tallies[name]
+                return FeatureSummary()
+            features[name] = FeatureSummary()
+        return features[name]
 
 
 def as_example(record: bytes) -> Any:
@@ -178,5 +214,5 @@ def as_example(record: bytes) -> Any:
         return None
     if message.context.feature or message.feature_lists.feature_list:
         return message
-    message.DiscardUnknownFields()  # protobuf takes fields that it does not know without a word
+    message.DiscardUnknownFields()  # protobuf accepts unknown fields without an error
     return message if message.ByteSize() == len(record) else None
