@@ -1,11 +1,14 @@
-"""Exercises of the lesson on shards, training, profiling and prefetching."""
+"""The exercises of `05_interleave_and_prefetch`."""
 
+import threading
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
 import datapipe_lib as dp
 from datapipe_lib.exercises import Wrong, elements, task, value
+from datapipe_lib.sources import text_lines
 
 
 def _words(answer):
@@ -17,17 +20,19 @@ def _words(answer):
 @value(
     observe=_words,
     hints=[
-        "Two slots take turns, and each turn asks for two lines. It starts `a1 a2 b1`.",
-        "File b runs out in the middle of its turn. That turn is over, and c gets the slot's next.",
+        "The two slots are read in turn, and each turn asks for two lines. It starts `a1 a2 b1`.",
+        "File b ends during its turn, which ends that turn. File c opens in that slot's next turn.",
     ],
 )
 def interleave_order():
-    """The first slot gives a1 a2. The second gives b1 and finds b empty, which ends its turn.
-    The first gives a3 and finds a empty. Only then does c move into the second slot."""
+    """The first slot gives a1 a2. The second gives b1, and then b ends, which ends its turn.
+    The first gives a3, and then a ends. Only then does the second slot open c."""
     return "a1 a2 b1 a3 c1 c2"
 
 
-@interleave_order.mistake("A new file does not finish the old one's turn. It waits for the next.")
+@interleave_order.mistake(
+    "When a file ends, its turn ends. The next file must wait for a new turn."
+)
 def _():
     return "a1 a2 b1 c1 a3 c2"
 
@@ -43,7 +48,7 @@ def _():
 
 
 def _shards(rng, preamble=("x,y",)):
-    paths = [f"part_{number}.csv" for number in range(rng.integers(4, 7))]
+    paths = [f"part_{number}.csv" for number in range(rng.integers(5, 9))]
     for path in paths:
         rows = [f"{x},{y}" for x, y in rng.integers(100, size=(rng.integers(4, 9), 2))]
         Path(path).write_text("\n".join([*preamble, *rows, ""]), encoding="utf-8")
@@ -51,10 +56,14 @@ def _shards(rng, preamble=("x,y",)):
 
 
 @task(
-    inputs=lambda rng: [_shards(rng, ("Survey of homes", "x,y")), int(rng.integers(2, 4))],
+    inputs=lambda rng: [
+        _shards(rng, (f"Survey {rng.integers(99)}", "x,y")),
+        int(rng.integers(1, 6)),
+    ],
+    trials=6,
     hints=[
         "`dp.Dataset.from_tensor_slices(paths)` gives the paths in their order.",
-        "The `skip` belongs to the dataset of one file, inside the function for `interleave`.",
+        "Put the `skip` inside the function for `interleave`, so that it applies to each file.",
     ],
 )
 def shard_rows(paths, open_files):
@@ -63,12 +72,12 @@ def shard_rows(paths, open_files):
     return files.interleave(lambda path: dp.TextLineDataset(path).skip(2), open_files)
 
 
-@shard_rows.mistake("A `skip` after `interleave` drops two lines in all, not two of each file.")
+@shard_rows.mistake("A `skip` after `interleave` skips two lines in total, not in each file.")
 def _(paths, open_files):
     return dp.Dataset.from_tensor_slices(paths).interleave(dp.TextLineDataset, open_files).skip(2)
 
 
-@shard_rows.mistake("The titles are gone, but the headers are still there: skip two lines.")
+@shard_rows.mistake("The titles are removed, but the headers are not. Skip two lines.")
 def _(paths, open_files):
     files = dp.Dataset.from_tensor_slices(paths)
     return files.interleave(lambda path: dp.TextLineDataset(path).skip(1), open_files)
@@ -87,20 +96,21 @@ def _(paths, open_files):
 
 
 def _training(rng):
-    x = rng.normal(size=(40, 2))
+    x = rng.normal(size=(rng.integers(33, 40), 2))
     batches = dp.Dataset.from_tensor_slices((x, x @ [2, -1])).shuffle(40, seed=1).batch(8)
-    return [dp.training.LinearRegression(0.05), batches, int(rng.integers(2, 5))]
+    return [dp.training.LinearRegression(0.05), batches, int(rng.integers(1, 6))]
 
 
 @task(
     inputs=_training,
+    trials=6,
     hints=[
         "You need two loops: one over `range(epochs)`, and inside it one over `dataset`.",
         "Start a new list of losses in each epoch, and keep its `np.mean`.",
     ],
 )
 def epoch_losses(model, dataset, epochs):
-    """Each loop over the dataset is a new pass in a new order, so an epoch is just a loop."""
+    """An epoch is one loop over the dataset. Each new loop starts again, in a new order."""
     means = []
     for _ in range(epochs):
         losses = [model.train_step(x, y) for x, y in dataset]
@@ -117,7 +127,7 @@ def _(model, dataset, epochs):
     return means
 
 
-@epoch_losses.mistake("That is the loss of each epoch's last batch. Take the mean of them all.")
+@epoch_losses.mistake("That is the loss of each epoch's last batch. Take the mean of all batches.")
 def _(model, dataset, epochs):
     return [[model.train_step(x, y) for x, y in dataset][-1] for _ in range(epochs)]
 
@@ -134,56 +144,86 @@ def _(model, dataset, epochs):
 
 @value(
     hints=[
-        "The prefetch thread reads a batch and then maps it. Meanwhile the model trains.",
-        "Two things that run side by side go at the pace of the slower one.",
+        "The prefetch thread reads a batch and then maps it. At the same time, the model trains.",
+        "When two parts work at the same time, the slower part sets the speed.",
     ]
 )
 def prefetched_pace():
-    """One thread makes a batch in 15 + 25 = 40 ms while the other trains for 30 ms. The slower
-    sets the pace. A deeper buffer never fills, so its ten places change nothing."""
+    """One thread makes a batch in 15 + 25 = 40 ms, while the other trains for 30 ms. The slower
+    thread sets the speed. The buffer never becomes full, so its size makes no difference."""
     return 40
 
 
-@prefetched_pace.mistake("That is the pace without prefetch, when nothing overlaps.")
+@prefetched_pace.mistake("That is the time without prefetch, when only one part works at a time.")
 def _():
     return 70
 
 
 @prefetched_pace.mistake(
-    "Training could go that fast, but how long does it take to *make* a batch?"
+    "Training could be that fast, but how long does it take to *make* a batch?"
 )
 def _():
     return 30
 
 
-@prefetched_pace.mistake("`prefetch(10)` is one thread with room for ten batches, not ten threads.")
+@prefetched_pace.mistake("`prefetch(10)` is one thread with a buffer of ten, not ten threads.")
 def _():
     return 4
 
 
-def _reading(answer, paths):
-    calls = []
+class _SlowServer:
+    """Delays each line of a text file, until two lines are requested at the same time."""
 
-    def parse(lines):
-        calls.append(lines)
+    def __init__(self):
+        self.read_lines = text_lines.read_lines
+        self.busy, self.overlap = threading.Lock(), threading.Event()
+
+    def slow_lines(self, *arguments):
+        for line in self.read_lines(*arguments):
+            if self.busy.acquire(blocking=False):
+                self.overlap.wait(0.005)
+                self.busy.release()
+            else:
+                self.overlap.set()
+            yield line
+
+
+class _CountingParser:
+    """A `parse` that notes the thread of each call."""
+
+    def __init__(self):
+        self.threads, self.called_twice = [], threading.Event()
+
+    def parse(self, lines):
+        self.threads.append(threading.current_thread())
+        if len(self.threads) == 2:
+            self.called_twice.set()
         return np.stack(dp.io.decode_csv(lines, [0, 0]), axis=-1)
 
-    dataset = answer(paths, parse)
-    batches = elements(dataset)
-    if len(calls) > len(batches):
+
+def _works_ahead(answer, paths):
+    """Ask for one batch, and tell whether the second is parsed without being asked for."""
+    parser = _CountingParser()
+    batches = iter(answer(paths, parser.parse))
+    next(batches, None)
+    in_background = parser.threads and threading.current_thread() not in parser.threads
+    return bool(in_background and parser.called_twice.wait(3))
+
+
+def _reading(answer, paths):
+    server, parser = _SlowServer(), _CountingParser()
+    with mock.patch.object(text_lines, "read_lines", server.slow_lines):
+        batches = elements(answer(paths, parser.parse))
+    if len(parser.threads) > len(batches):
         raise Wrong(
-            "`parse` is still called for each line. Batch first, and then map.",
+            "`parse` must be called once for each batch. Batch first, and then map.",
             expected=f"{len(batches)} calls",
-            actual=f"{len(calls)} calls",
+            actual=f"{len(parser.threads)} calls",
         )
-    last = dataset.stage
     return {
         "batches": [np.asarray(batch).tolist() for batch in batches],
-        "prefetches last": last.name == "prefetch" and last.arguments["buffer_size"] != 0,
-        "reads files in parallel": any(
-            stage.name == "interleave" and stage.arguments["num_parallel_calls"] not in (None, 1)
-            for stage in last.walk()
-        ),
+        "the next batch is parsed while the model trains": _works_ahead(answer, paths),
+        "several files are read at the same time": server.overlap.is_set(),
     }
 
 
@@ -194,27 +234,28 @@ def rows_of(path):
 @task(
     inputs=lambda rng: [_shards(rng)],
     observe=_reading,
+    trials=2,
     hints=[
-        "There are three changes: one argument, one swap, and one new stage.",
-        "Give `interleave` a `num_parallel_calls`, put `batch` before `map`, end with `prefetch`.",
+        "There are three changes: add an argument, swap two stages, and add a stage.",
+        "Pass `num_parallel_calls` to `interleave`. Put `batch` before `map`. End with `prefetch`.",
     ],
 )
 def faster_reader(paths, parse):
-    """Threads wait for three files at once, `parse` pays its fixed cost once for each batch, and
-    `prefetch` comes last so that all of this overlaps with training. The batches are the same."""
+    """Threads wait for three files at the same time, and `parse` is called once for each batch.
+    `prefetch` comes last, so all of this work is done while the model trains."""
     files = dp.Dataset.from_tensor_slices(paths)
     lines = files.interleave(rows_of, cycle_length=3, num_parallel_calls=3)
     return lines.batch(8).map(parse).prefetch(1)
 
 
-@faster_reader.mistake("End with `prefetch`: it runs only the stages *before* it ahead of time.")
+@faster_reader.mistake("End with `prefetch`. Only the stages *before* it run in advance.")
 def _(paths, parse):
     files = dp.Dataset.from_tensor_slices(paths)
     return files.interleave(rows_of, 3, num_parallel_calls=3).prefetch(1).batch(8).map(parse)
 
 
 @faster_reader.mistake(
-    "`cycle_length` opens three files, but it takes threads to read them at once."
+    "`cycle_length` opens three files, but you need threads to read them at the same time."
 )
 def _(paths, parse):
     return (
@@ -224,7 +265,7 @@ def _(paths, parse):
 
 @faster_reader.mistake(
     "The third argument of `interleave` is `block_length`, which changes the order. "
-    "Name the one that you mean: `num_parallel_calls=3`."
+    "Use the name: `num_parallel_calls=3`."
 )
 def _(paths, parse):
     lines = dp.Dataset.from_tensor_slices(paths).interleave(rows_of, 3, 3)
