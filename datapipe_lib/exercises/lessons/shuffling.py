@@ -102,7 +102,7 @@ def _with_buffer(size):
     )
 
 
-_TOO_SMALL = "The buffer is too small for a perfect shuffle. Make it `len(values)`."
+_TOO_SMALL = "The order is only partly random. A perfect shuffle needs a buffer of `len(values)`."
 for _size in (10, 1000, 10_000):
     training_batches.mistake(_TOO_SMALL)(_with_buffer(_size))
 
@@ -134,16 +134,18 @@ def _is_random_sample(positions, length):
     return bool(is_even and is_irregular and shares[0] < 0.05 and shares[-1] > 0.95)
 
 
+def _are_separate(trains, tests):
+    return not np.isin(np.concatenate(tests), np.concatenate(trains)).any()
+
+
 def _facts_of_split(answer, numbers, test_size):
     # Some splits leak only when the test part is read first, so each order gets a new split.
-    splits = [_passes_over_parts(answer, numbers, test_size, each) for each in ([1, 0], [0, 0, 1])]
-    trains, tests = splits[-1]
-    trained_and_tested = [[np.concatenate(passes) for passes in split] for split in splits]
+    test_first = _passes_over_parts(answer, numbers, test_size, [1, 0])
+    trains, tests = _passes_over_parts(answer, numbers, test_size, [0, 1, 0, 1])
     return {
         "sizes of train and test": (len(trains[0]), len(tests[0])),
-        "no test element is in the training set": not any(
-            np.isin(tested, trained).any() for trained, tested in trained_and_tested
-        ),
+        "they share no element, in two epochs": _are_separate(trains, tests),
+        "they share no element when test is read first": _are_separate(*test_first),
         "every element is used": np.array_equal(np.union1d(trains[0], tests[0]), numbers),
         "the test set is a random sample of all the data": _is_random_sample(
             tests[0] - numbers[0], len(numbers)
@@ -175,6 +177,15 @@ def leak_free_split(dataset, test_size):
 def _(dataset, test_size):
     shuffled = dataset.shuffle(len(dataset), seed=0)
     return shuffled.skip(test_size), shuffled.take(test_size)
+
+
+@leak_free_split.mistake(
+    "The first epoch is right, but each later epoch has a different split, so test elements get "
+    "into the training set. Use `reshuffle_each_iteration=False`."
+)
+def _(dataset, test_size):
+    first, second = (dataset.shuffle(len(dataset), seed=0) for _ in range(2))
+    return first.skip(test_size), second.take(test_size)
 
 
 @leak_free_split.mistake(

@@ -78,8 +78,8 @@ WRONG = {
     "training_batches": [
         lambda values, size, epochs: permutations(np.arange(len(values)), size, epochs),
         lambda values, size, epochs: permutations(values, size, 5),
-        (with_buffer(100), "too small"),
-        (with_buffer(10_000), "too small"),
+        (with_buffer(100), "buffer of"),
+        (with_buffer(10_000), "buffer of"),
         (with_buffer(None, reshuffle_each_iteration=False), "completely new order"),
         (permuted_once, "completely new order"),
     ],
