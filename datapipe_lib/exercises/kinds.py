@@ -19,6 +19,7 @@ from datapipe_lib.exercises.verdict import NotTried, Shown, Verdict, Wrong
 
 Code = Callable[..., Any]
 _TRY_AGAIN = "That is not the right answer. Try again, or ask for a `.hint()`."
+_SOLUTION_FAILED = "The exercise's own solution failed here, so your answer was not checked."
 _FILL_IN = "Replace each `...` with your answer, then run the cell again."
 
 
@@ -108,8 +109,7 @@ class Compared(Definition):
         if isinstance(problem, NotTried):
             return Verdict("untried", problem.message)
         if failure := self._solution_outcome(trial).problem:  # as when an extra is not installed
-            message = "The exercise's own solution failed here, so your answer was not checked."
-            return Verdict("wrong", message, error=failure.error or failure.message)
+            return Verdict("wrong", _SOLUTION_FAILED, error=failure.error or failure.message)
         calls = outcome.calls[-1:] if problem.error else outcome.calls
         given = list(dict.fromkeys(Shown.of_call(call) for call in calls if call))
         verdict = replace(problem.verdict([]), given=given)
@@ -165,6 +165,7 @@ class Task(Compared):
         if isinstance(outcome.problem, Unusable) and recorder.results_count:
             expected = self._describe_solution(trial, recorder.results_count)
             outcome.problem = outcome.problem.compared_with(expected)
+            outcome.calls = outcome.calls[-1:]
         return outcome
 
     def _observe(self, recorder: Recorder, trial: int) -> Outcome:

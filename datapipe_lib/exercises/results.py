@@ -151,7 +151,7 @@ def _in_dicts(actual: dict, expected: dict, tolerance: float) -> Difference | No
 
 
 def _is_unmet_requirement(key: Any, actual: Any, expected: Any) -> bool:
-    """Tell a fact in words, such as "each epoch has a new order", from a learner's own key."""
+    """Tell whether a key is a requirement in words, such as "each epoch has a new order"."""
     return (
         " " in str(key) and kind_of(actual) == kind_of(expected) == kind_of(True) and bool(expected)
     )

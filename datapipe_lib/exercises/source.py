@@ -45,7 +45,7 @@ def as_definition(solution: Any) -> str:
     """Return a solution as a learner would write it, after the imports and helpers that it uses."""
     module = _Module(solution)
     node = module.statements[solution.__name__]
-    return module.with_needs(node, module.code(node))
+    return module.with_dependencies(node, module.code(node))
 
 
 def as_assignment(solution: Any, name: str) -> str:
@@ -57,7 +57,7 @@ def as_assignment(solution: Any, name: str) -> str:
     body = module.lines[first.lineno - 1 : node.end_lineno]
     row = last.lineno - first.lineno
     body[row] = body[row].replace("return ", f"{name} = ", 1)
-    return module.with_needs(node, textwrap.dedent("\n".join(body)))
+    return module.with_dependencies(node, textwrap.dedent("\n".join(body)))
 
 
 class _Module:
@@ -84,7 +84,7 @@ class _Module:
                 rows = [row for row in rows if row not in [*docstring, *blank]]
         return "\n".join(self.lines[row] for row in rows)
 
-    def with_needs(self, solution: ast.stmt, code: str) -> str:
+    def with_dependencies(self, solution: ast.stmt, code: str) -> str:
         """Put before `code` the imports, constants and helpers that the solution refers to."""
         needed, pending = {solution}, [solution]
         while pending:

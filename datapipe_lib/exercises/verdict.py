@@ -23,7 +23,7 @@ _LONGEST_ERROR = 1500
 
 
 class Shown(NamedTuple):
-    """A value, ready to be shown in either way."""
+    """A value as text and as HTML."""
 
     text: str
     html: str

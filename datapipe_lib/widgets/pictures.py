@@ -4,6 +4,7 @@ import base64
 import colorsys
 import functools
 import io
+import logging
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -128,7 +129,11 @@ def extra_fonts() -> list[str]:
     """Return the installed fonts that matplotlib should try when its own lacks a character."""
     from matplotlib.font_manager import fontManager
 
-    return [name for name in _CHINESE_FONTS if name in fontManager.get_font_names()]
+    names = [name for name in _CHINESE_FONTS if name in fontManager.get_font_names()]
+    # Many have no bold style, and matplotlib would report that for any bold text.
+    logger = logging.getLogger("matplotlib.font_manager")
+    logger.addFilter(lambda record: not any(name in record.getMessage() for name in names))
+    return names
 
 
 def drawable(text: str, family: str = "sans-serif") -> str:

@@ -114,7 +114,7 @@ def _limit(read: int, map_: int, train: int, workers: int, depth: int) -> str:
     now = pace(workers, depth)
     cannot = "A deeper prefetch cannot help" if depth else "Prefetch cannot help"
     if now <= train:
-        reason = "Training is the bottleneck, so no change to the pipeline can help."
+        reason = "Training is the bottleneck, so the pipeline cannot make a long run faster."
     elif pace(workers, depth + 1) < now:
         reason = "The pipeline waits while the model trains. More prefetch overlaps them."
     elif now <= read:

@@ -19,14 +19,14 @@ class Job(NamedTuple):
 
 @dataclass
 class SimulatedThread:
-    """A name, a clock of its own, and the jobs that moved that clock on."""
+    """A thread's name, its own clock, and the jobs that it has done."""
 
     name: str
     now: float = 0
     jobs: list[Job] = field(default_factory=list)
 
 
-class _Machine:
+class _Simulator:
     """Runs each task at once, but on the clock of the thread that would have taken it."""
 
     def __init__(self) -> None:
@@ -49,20 +49,20 @@ class _Machine:
         def submit(task: Callable[..., Any], *arguments: Any) -> Any:
             caller, self.running = self.running, min(pool, key=lambda thread: thread.now)
             self.wait_until(caller.now)
-            outcome = _Outcome(task(*arguments), self.running.now, self)
+            future = _Future(task(*arguments), self.running.now, self)
             self.running = caller
-            return outcome
+            return future
 
         return submit
 
 
-class _Outcome(NamedTuple):
+class _Future(NamedTuple):
     value: Any
     ready: float
-    machine: _Machine
+    simulator: _Simulator
 
     def result(self) -> Any:
-        self.machine.wait_until(self.ready)
+        self.simulator.wait_until(self.ready)
         return self.value
 
 
@@ -76,20 +76,20 @@ def simulate(
     >>> [simulate(1, 2, 3, workers=0, depth=depth, batches=10)[0].now for depth in (0, 1)]
     [60, 33]
     """
-    machine = _Machine()
-    source = (machine.work("read", read, batch) for batch in range(1, batches + 1))
+    simulator = _Simulator()
+    source = (simulator.work("read", read, batch) for batch in range(1, batches + 1))
 
     def transform(batch: int) -> int:
-        return machine.work("map", map_, batch)
+        return simulator.work("map", map_, batch)
 
     ready: Iterator[int] = map(transform, source)
     if workers:
         names = [f"map thread {number + 1}" for number in range(workers)]
-        ready = threads.parallel_map(transform, source, workers, machine.pool(names))
+        ready = threads.parallel_map(transform, source, workers, simulator.pool(names))
     if depth:
-        stamped = (_Outcome(batch, machine.running.now, machine) for batch in ready)
-        fetched = threads.prefetch(stamped, depth, machine.pool(["prefetch thread"]))
-        ready = (outcome.result() for outcome in fetched)
+        futures = (_Future(batch, simulator.running.now, simulator) for batch in ready)
+        fetched = threads.prefetch(futures, depth, simulator.pool(["prefetch thread"]))
+        ready = (future.result() for future in fetched)
     for batch in ready:
-        machine.work("train", train, batch)
-    return machine.threads
+        simulator.work("train", train, batch)
+    return simulator.threads
