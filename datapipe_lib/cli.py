@@ -11,7 +11,6 @@ from pathlib import Path
 
 import datapipe_lib as dp
 from datapipe_lib._helpers.course_files import is_hidden
-from datapipe_lib.exercises import notebooks as course
 from datapipe_lib.formats.files import replacing
 
 FIRST_LESSON = "00_start_here.ipynb"
@@ -23,6 +22,8 @@ def lab(folder: Path, copy_only: bool, lab_options: Sequence[str] = ()) -> int:
     A file that is already there is never overwritten: delete a notebook to get a fresh copy.
     Other options go to JupyterLab, such as --no-browser or --port 8890.
     """
+    from datapipe_lib.exercises import notebooks as course
+
     copied = course.copy_course(folder)
     print(f"The course is in {folder} ({len(copied)} files copied, none overwritten).", flush=True)
     if not copy_only:
@@ -44,6 +45,8 @@ def grade(notebooks: list[Path], csv: Path | None, timeout: float, strict: bool)
     This RUNS THE NOTEBOOKS' CODE with your permissions: grade only notebooks that you trust, or
     use a container. The exit status is 1 if a notebook could not be read or run to its end.
     """
+    from datapipe_lib.exercises import notebooks as course
+
     paths = [path for named in notebooks for path in _notebooks_at(named)]
     if csv and csv.suffix == ".ipynb":
         raise ValueError(f"--csv would overwrite the notebook {csv}. Write --csv grades.csv.")
@@ -67,6 +70,8 @@ def solutions(folder: Path) -> int:
 
     The projects are run, so that their outputs come from the solved steps.
     """
+    from datapipe_lib.exercises import notebooks as course
+
     print(f"Wrote the course with {course.write_solutions(folder)} solutions to {folder}.")
     return 0
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import datapipe_lib as dp
 from datapipe_lib.dataset import threads
 from datapipe_lib.insight.timing.profile import measure
-from datapipe_lib.insight.timing.simulation import simulate
+from datapipe_lib.widgets.prefetch import simulate
 from datapipe_lib.widgets.profile_report import ProfileReport
 
 RealPool = concurrent.futures.ThreadPoolExecutor
