@@ -21,17 +21,17 @@ from .elements import SparseTensor as SparseTensor
 from .elements import TensorSpec as TensorSpec
 from .exercises import exercise as exercise
 from .random import set_seed as set_seed
-from .sources.text_lines import TextLineDataset as TextLineDataset
+from .sources.files import TextLineDataset as TextLineDataset
 
 __version__: str
 from .insight.doctor import doctor as doctor
 from .sources.csv_dataset import CsvDataset as CsvDataset
-from .sources.fixed_length import FixedLengthRecordDataset as FixedLengthRecordDataset
+from .sources.files import FixedLengthRecordDataset as FixedLengthRecordDataset
+from .sources.files import TFRecordDataset as TFRecordDataset
 from .sources.make_csv_dataset import make_csv_dataset as make_csv_dataset
 from .sources.read_csv import read_csv as read_csv
 from .sources.read_mat import read_mat as read_mat
 from .sources.sql import SqlDataset as SqlDataset
-from .sources.tfrecords import TFRecordDataset as TFRecordDataset
 from .widgets.inspection import inspect_records as inspect_records
 from .widgets.player import watch as watch
 from .widgets.profile_report import profile as profile

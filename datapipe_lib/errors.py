@@ -89,7 +89,7 @@ class FailedPreconditionError(OpError):
 
 
 class CancelledError(OpError):
-    """The operation was called off, for instance by closing a queue.
+    """The operation was cancelled, for instance by closing a queue.
 
     >>> queue = dp.queues.FIFOQueue(1)
     >>> queue.close()

@@ -75,9 +75,9 @@ def category_array(values: Any, where: str) -> np.ndarray:
     if array.dtype == STRING:
         return array
     if array.dtype.kind not in "biu" and array.size:
-        gaps = "It has missing values (NaN): fill them in. " if np.isnan(array).any() else ""
+        missing = "It has missing values (NaN): fill them in. " if np.isnan(array).any() else ""
         raise InvalidArgumentError(
-            f"{where}: expected text or integers, but got {array.dtype}. {gaps}"
+            f"{where}: expected text or integers, but got {array.dtype}. {missing}"
             'Convert codes with .astype("int64"); cut measurements into bins with Discretization.'
         )
     return array.astype(np.int64, copy=False)
@@ -112,7 +112,7 @@ def readable(token: Any) -> Any:
 
 
 def warn(message: str) -> None:
-    """Warn about the learner's own line, however deep inside the library the trouble was found.
+    """Warn about the learner's own line, wherever in the library the problem was found.
 
     >>> with warnings.catch_warnings(record=True, action="always") as caught:
     ...     warn("Look out.")

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from datapipe_lib._helpers.course_files import is_hidden
 from datapipe_lib._helpers.values import warn
 from datapipe_lib.catalog.definition import Splits
 from datapipe_lib.catalog.features import ClassLabel, Image
@@ -59,7 +60,7 @@ def _examples(root: Path) -> Splits:
 def _images_below(root: Path) -> list[Path]:
     walk = os.walk(root, followlinks=True)
     found = (Path(folder, name).relative_to(root) for folder, _, names in walk for name in names)
-    visible = sorted(path for path in found if not any(p.startswith(".") for p in path.parts))
+    visible = sorted(path for path in found if not is_hidden(path))
     if others := [path for path in visible if path.suffix.lower() in _UNREADABLE]:
         warn(
             f"Left out {len(others):,} of the images in {root}, such as {others[0]}. "

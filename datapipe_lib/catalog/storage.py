@@ -12,9 +12,9 @@ from datapipe_lib.catalog.definition import Example, Ranked
 from datapipe_lib.catalog.features import FeaturesDict
 from datapipe_lib.catalog.splits import Piece
 from datapipe_lib.errors import DataLossError, FailedPreconditionError, OpError
-from datapipe_lib.formats.files import replacing
 from datapipe_lib.formats.manifest import read_manifest, write_manifest
-from datapipe_lib.formats.tfrecord import frame, read_records
+from datapipe_lib.formats.tfrecord import FRAME_BYTES, read_records
+from datapipe_lib.formats.tfrecord_writer import shard_paths, write_records
 
 SHARD_BYTES = 8 << 20
 _KIND = "datapipe_lib data set"
@@ -94,18 +94,20 @@ class OnDisk:
         from datapipe_lib.formats.example.dicts import to_example  # loads protobuf
 
         stored = {name: self.features[name].stored(value) for name, value in example.items()}
-        return frame(to_example(stored).SerializeToString(deterministic=True))
+        return to_example(stored).SerializeToString(deterministic=True)
 
     def _write_shards(self, split: str, waiting: IO[bytes], places: list[Any]) -> list[Any]:
-        count = min(1 + waiting.tell() // SHARD_BYTES, len(places))
+        def records(share: list[Any]) -> Iterator[bytes]:
+            for _, offset, size in share:
+                waiting.seek(offset)
+                yield waiting.read(size)
+
+        count = min(1 + (waiting.tell() + FRAME_BYTES * len(places)) // SHARD_BYTES, len(places))
         shards = []
-        for shard in range(count):
+        for shard, path in enumerate(shard_paths(self.folder / split, count)):
             share = places[len(places) * shard // count : len(places) * (shard + 1) // count]
-            with replacing(str(self._path(split, shard, count))) as file:
-                for _, offset, size in share:
-                    waiting.seek(offset)
-                    file.write(waiting.read(size))
-                shards.append({"examples": len(share), "bytes": file.tell()})
+            write_records(records(share), [path])
+            shards.append({"examples": len(share), "bytes": Path(path).stat().st_size})
         return shards
 
     def _finished_shards(self) -> dict[str, Any]:
@@ -127,4 +129,4 @@ class OnDisk:
         return {name: feature.layout() for name, feature in self.features.items()}
 
     def _path(self, split: str, shard: int, count: int) -> Path:
-        return self.folder / f"{split}-{shard:05}-of-{count:05}.tfrecord"
+        return Path(shard_paths(self.folder / split, count)[shard])

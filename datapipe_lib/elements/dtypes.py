@@ -43,7 +43,7 @@ def dtype_name(dtype: np.dtype) -> str:
 
 
 def filler_for(dtype: np.dtype, value: Any = None) -> Any:
-    """Give what fills a gap in an array of this dtype: `value`, or else 0 or empty text.
+    """Give the padding value for an array of this dtype: `value`, or else 0 or empty text.
 
     >>> filler_for(STRING), filler_for(np.dtype("int32"), -1)
     (b'', np.int32(-1))

@@ -1,4 +1,4 @@
-"""Turn what users hand over into elements, and protect elements that will be used again."""
+"""Turn users' values into elements, and protect elements that will be used again."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -58,7 +58,7 @@ def to_leaf(value: Any) -> Any:
 
 
 def frozen(element: Element) -> Element:
-    """Give a copy whose arrays are read-only, so that `image /= 255` cannot spoil the next pass.
+    """Give a copy whose arrays are read-only, so that `image /= 255` cannot change the next pass.
 
     Arrays that are read-only already are shared. Dicts are always new, so `row.pop` is safe.
 

@@ -1,9 +1,13 @@
 """Categories into numbers: indices, buckets, one-hot vectors and embeddings."""
 
+from datapipe_lib.encoders.embeddings import (
+    analogy,
+    cosine_similarity,
+    load_word_table,
+    nearest_neighbours,
+)
 from datapipe_lib.encoders.farmhash import fingerprint64
 from datapipe_lib.encoders.hashing import hash_bucket, hash_cross
-from datapipe_lib.encoders.pretrained import load_word_table
-from datapipe_lib.encoders.similarity import analogy, cosine_similarity, nearest_neighbours
 from datapipe_lib.encoders.tables import (
     KeyValueTensorInitializer,
     StaticHashTable,

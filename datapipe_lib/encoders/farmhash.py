@@ -2,13 +2,13 @@
 
 Python's own `hash` of a text changes with each process, so a model trained on its buckets would
 be useless the next day. A fingerprint never changes. The algorithm is Geoff Pike's; its steps
-have no meaning beyond stirring the bits well, with one recipe for each range of lengths.
+have no meaning beyond mixing the bits well, with one recipe for each range of lengths.
 """
 
 from struct import unpack_from
 from typing import Any
 
-_WORD = 2**64 - 1  # Python's integers grow, so `& _WORD` stands in for a 64-bit overflow.
+_WORD = 2**64 - 1  # Python's integers grow, so `& _WORD` imitates a 64-bit overflow.
 _K0, _K1, _K2 = 0xC3A5C85C97CB3127, 0xB492B66FBE98F273, 0x9AE16A3B2F90404F
 _JOIN = 0xC6A4A7935BD1E995
 
@@ -82,7 +82,7 @@ def _medium(data: bytes) -> int:
 
 
 def _absorb(words: tuple[int, ...], a: int, b: int) -> tuple[int, int]:
-    """Stir four words of input into two of state."""
+    """Mix four words of input into two of state."""
     a += words[0]
     b = _turn(b + a + words[3], 21)
     total = a + words[1] + words[2]

@@ -22,7 +22,7 @@ from nbformat import NotebookNode
 
 from datapipe_lib._helpers import course_files
 from datapipe_lib.exercises.course import LOG_VARIABLE, exercise
-from datapipe_lib.formats.csv.shards import guarded
+from datapipe_lib.formats.csv.writing import guarded
 from datapipe_lib.formats.files import replacing
 
 _CHECK = re.compile(r"""^[^#\n]*exercise\(["'](\w+)["']\)\s*\.check\(""", re.MULTILINE)

@@ -1,5 +1,5 @@
 from .csv.decoding import decode_csv as decode_csv
-from .csv.shards import write_csv_shards as write_csv_shards
+from .csv.writing import write_csv_shards as write_csv_shards
 from .example.dicts import from_example as from_example
 from .example.dicts import from_sequence_example as from_sequence_example
 from .example.dicts import to_example as to_example
@@ -33,9 +33,9 @@ from .images import encode_png as encode_png
 from .proto.decoding import decode_proto as decode_proto
 from .proto.schema import define_messages as define_messages
 from .raw import decode_raw as decode_raw
-from .record_stream import TFRecordOptions as TFRecordOptions
 from .tensors import parse_tensor as parse_tensor
 from .tensors import serialize_sparse as serialize_sparse
 from .tensors import serialize_tensor as serialize_tensor
+from .tfrecord_writer import TFRecordOptions as TFRecordOptions
 from .tfrecord_writer import TFRecordWriter as TFRecordWriter
 from .tfrecord_writer import write_shards as write_shards

@@ -53,7 +53,7 @@ def compression_of(start: bytes) -> str:
     for name, signature in _SIGNATURES.items():
         if re.match(signature, start):
             return name
-    # ZLIB's signature is two bytes that text can begin with, so the data has to prove itself.
+    # ZLIB's signature is two bytes that text can begin with, so try to decompress the data.
     with suppress(zlib.error):
         stream = zlib.decompressobj()
         stream.decompress(start)
@@ -148,7 +148,7 @@ def _one_stream(
         try:
             piece = stream.decompress(data, 4 * _CHUNK)
         except zlib.error as error:
-            # zlib drops all output of a call that fails, so walk up to the damage again.
+            # zlib drops all output of a call that fails, so repeat it a byte at a time.
             with suppress(zlib.error):
                 yield from (before.decompress(data[i : i + 1]) for i in range(len(data)))
             raise DataLossError(

@@ -4,7 +4,7 @@ import errno
 import fnmatch
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
@@ -86,29 +86,54 @@ def open_file(path: str, mode: str = "rb") -> BinaryIO:
 
 
 @contextmanager
+def drafts_of(paths: Sequence[str]) -> Iterator[list[str]]:
+    """Give an empty temporary file for each path. They take those names only if the block succeeds.
+
+    >>> with drafts_of(["notes.txt"]) as drafts:
+    ...     os.path.exists(drafts[0]), os.path.exists("notes.txt")
+    (True, False)
+    """
+    # A draft's name shares nothing with the real one, so no pattern for finished files matches it.
+    targets = list(map(os.path.abspath, paths))
+    drafts = [os.path.join(os.path.dirname(t), f".{os.urandom(8).hex()}.partial") for t in targets]
+    try:
+        for path, draft in zip(paths, drafts, strict=True):
+            with _naming(path):
+                open(draft, "xb").close()
+        yield drafts
+        for path, draft, target in zip(paths, drafts, targets, strict=True):
+            with _naming(path):
+                os.replace(draft, target)
+    finally:
+        for draft in drafts:
+            with suppress(OSError):
+                os.remove(draft)
+
+
+@contextmanager
 def replacing(path: str) -> Iterator[BinaryIO]:
-    """Write a file that takes its name only when complete. A failure leaves the old one whole.
+    """Write a file that gets its name only when it is complete. A failure keeps the old one.
 
     >>> with replacing("notes.txt") as file:
     ...     _ = file.write(b"done")
-    ...     os.path.exists("notes.txt")
-    False
     >>> read_file("notes.txt")
     b'done'
     """
-    # The name shares nothing with the real one, so no pattern for finished files matches it.
-    target = os.path.abspath(path)
-    draft = os.path.join(os.path.dirname(target), f".{os.urandom(8).hex()}.partial")
-    try:
-        with _naming(path):
-            file = open(draft, "xb")  # noqa: SIM115
-        with file:
-            yield file
-        with _naming(path):
-            os.replace(draft, target)
-    finally:
-        with suppress(OSError):
-            os.remove(draft)
+    with drafts_of([path]) as [draft], open_file(draft, "wb") as file:
+        yield file
+
+
+def other_shards(prefix: str, ending: str, paths: Sequence[str]) -> list[str]:
+    """List the files named `prefix` plus the regular expression `ending`, apart from `paths`.
+
+    >>> write_file("train_7.csv", "")
+    >>> other_shards("train", "_[0-9]+.csv", ["train_0.csv"])
+    ['train_7.csv']
+    """
+    folder, name = os.path.split(prefix)
+    found = filter(re.compile(re.escape(name) + ending).fullmatch, os.listdir(folder or os.curdir))
+    others = set(found) - set(map(os.path.basename, paths))
+    return [os.path.join(folder, each) for each in sorted(others)]
 
 
 def read_file(filename: Any) -> bytes:
@@ -122,7 +147,7 @@ def read_file(filename: Any) -> bytes:
 
 
 def write_file(filename: Any, contents: Any) -> None:
-    """Write bytes or text to a file, making its folder if need be.
+    """Write bytes or text to a file, making its folder if necessary.
 
     >>> dp.io.write_file("notes/a.txt", "café")
     >>> dp.io.read_file("notes/a.txt").decode()

@@ -41,10 +41,10 @@ def read_manifest(path: Path, kind: str, keys: Iterable[str]) -> dict[str, Any]:
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise DataLossError(
             f"{path} is damaged, or is no {kind} ({error!r:.100}). "
-            "Delete it, and the shards beside it will be made anew."
+            "Delete it, and the shards beside it will be written again."
         ) from None
 
 
 def _checksum(contents: dict[str, Any]) -> int:
-    """It guards the values, so a copy with other line ends or indentation still matches."""
+    """It covers the values, so a copy with other line ends or indentation still matches."""
     return zlib.crc32(json.dumps(contents).encode())

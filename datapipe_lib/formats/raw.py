@@ -33,7 +33,7 @@ def decode_raw(
             f"decode_raw: out_type must be a dtype of numbers, not {out_type!r:.60}."
         )
     if type(input_bytes) is bytes and dtype.itemsize == 1 and fixed_length is None:
-        return np.frombuffer(bytearray(input_bytes), dtype)  # single bytes have no order to mind
+        return np.frombuffer(bytearray(input_bytes), dtype)  # single bytes have no byte order
     array = to_array(input_bytes, STRING)
     strings, shape = array.ravel().tolist(), array.shape
     if fixed_length is None:

@@ -4,9 +4,13 @@ import io
 import struct
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
-from typing import Any, BinaryIO
+from functools import lru_cache
+from io import BufferedReader
+from itertools import pairwise
+from typing import Any, BinaryIO, cast
 
 import google_crc32c
+import numpy as np
 
 from datapipe_lib.errors import DataLossError
 from datapipe_lib.formats.compression import (
@@ -22,34 +26,20 @@ HEADER_BYTES, FOOTER_BYTES = 12, 4
 FRAME_BYTES = HEADER_BYTES + FOOTER_BYTES
 _PIECE = 1 << 22
 _four_bytes = struct.Struct("<I").pack
-_CUT_ADVICE = "Was its writer left open, or a copy interrupted?"
 
 
-@dataclass
-class Place:
-    """The record that a reader has come to. Offsets count uncompressed bytes.
+def frame(data: bytes) -> bytes:
+    """Give the bytes that store one record in a file.
 
-    >>> print(Place("a.tfrecord", 2, 38).of(DataLossError("it is damaged.")))
-    a.tfrecord, record 2 at byte 38: it is damaged.
+    >>> frame(b"hi").hex(" ")
+    '02 00 00 00 00 00 00 00 ... 68 69 ...'
     """
-
-    path: str
-    number: int = 0
-    offset: int = 0
-
-    def advance(self, records: int, size: int) -> None:
-        """Move past some records, which take `size` bytes in all."""
-        self.number += records
-        self.offset += size
-
-    def of(self, error: DataLossError) -> DataLossError:
-        """Give the same error, saying where it is."""
-        problem = str(error).removeprefix(f"{self.path}: ")
-        return DataLossError(f"{self.path}, record {self.number} at byte {self.offset}: {problem}")
+    length = struct.pack("<Q", len(data))  # 8 bytes, the lowest first
+    return length + checksum(length) + data + checksum(data)
 
 
 def checksum(data: bytes) -> bytes:
-    """Give the four bytes that guard `data`: its CRC-32C, masked.
+    """Give the four bytes that detect damage to `data`: its CRC-32C, masked.
 
     >>> checksum(b"hello").hex(" ")
     'bb 1f 1c 19'
@@ -58,22 +48,14 @@ def checksum(data: bytes) -> bytes:
 
 
 def masked(crc: Any) -> Any:
-    """Rotate and offset a CRC, or an array of them. A CRC guards badly what holds plain CRCs.
+    """Mask a CRC, or an array of them: rotate its bits and add a constant.
+
+    TFRecord masks each CRC, because a CRC of data that contains CRCs detects errors poorly.
 
     >>> hex(masked(0))
     '0xa282ead8'
     """
     return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
-
-
-def frame(data: bytes) -> bytes:
-    """Give the bytes that stand in the file for one record.
-
-    >>> frame(b"hi").hex(" ")
-    '02 00 00 00 00 00 00 00 ... 68 69 ...'
-    """
-    length = struct.pack("<Q", len(data))  # 8 bytes, the lowest first
-    return length + checksum(length) + data + checksum(data)
 
 
 def read_records(
@@ -115,8 +97,31 @@ def record_compression(path: str) -> str | None:
     """
     with open_file(path) as file:
         start = first_bytes(file)
-    # The header comes first, because some lengths spell the signature of a compressed file.
+    # The header comes first, because some lengths look like the signature of a compressed file.
     return "" if is_header(start[:HEADER_BYTES]) else compression_of(start) or None
+
+
+@dataclass
+class Place:
+    """The position of a reader in a file. Offsets count uncompressed bytes.
+
+    >>> print(Place("a.tfrecord", 2, 38).of(DataLossError("it is damaged.")))
+    a.tfrecord, record 2 at byte 38: it is damaged.
+    """
+
+    path: str
+    number: int = 0
+    offset: int = 0
+
+    def advance(self, records: int, size: int) -> None:
+        """Move past some records, which take `size` bytes in all."""
+        self.number += records
+        self.offset += size
+
+    def of(self, error: DataLossError) -> DataLossError:
+        """Give the same error, saying where it is."""
+        problem = str(error).removeprefix(f"{self.path}: ")
+        return DataLossError(f"{self.path}, record {self.number} at byte {self.offset}: {problem}")
 
 
 def unframe(
@@ -142,13 +147,13 @@ def unframe(
                 raise _cut_short(present, f"{length + FRAME_BYTES:,} bytes")
         except DataLossError as error:
             raise place.of(error) from None
-        offset, is_sound = place.offset, footer == checksum(data)
-        if not is_sound:
+        offset, is_valid = place.offset, footer == checksum(data)
+        if not is_valid:
             if on_error is None:
                 raise place.of(_bad_data(data, footer))
             on_error(place.of(_bad_data(data, footer)))
         place.advance(1, length + FRAME_BYTES)
-        if is_sound:
+        if is_valid:
             yield offset, data
 
 
@@ -174,7 +179,7 @@ def _length_in(header: bytes, is_first: bool) -> int:
 
 
 def _read_in_pieces(file: BinaryIO, length: int) -> bytes:
-    """Take memory only as data arrives, since a header may promise more than the file holds."""
+    """Take memory only as data arrives, because a header may claim more than the file holds."""
     data = io.BytesIO()
     while piece := file.read(min(_PIECE, length - data.tell())):
         data.write(piece)
@@ -196,19 +201,17 @@ def _bad_header(header: bytes, is_first: bool) -> DataLossError:
 
 
 def _resembles_header(header: bytes) -> bool:
-    """Tell whether this is the start of a header, or a header with one wrong byte."""
-    if len(header) < HEADER_BYTES:
-        return not any(header[4:8])
-    return any(
-        is_header(header[:place] + bytes([byte]) + header[place + 1 :])
-        for place in range(HEADER_BYTES)
-        for byte in range(256)
+    """Tell whether these bytes begin with a length that a record might have."""
+    upper_bytes = header[4:8]  # all zero, unless one of them is the damaged byte
+    return len(upper_bytes.replace(b"\0", b"")) <= (len(header) == HEADER_BYTES) and (
+        any(header) or len(header) < HEADER_BYTES
     )
 
 
-def _cut_short(present: int, whole: str) -> DataLossError:
+def _cut_short(present: int, expected: str) -> DataLossError:
     return DataLossError(
-        f"the file is cut short, after {present:,} of this record's {whole}. {_CUT_ADVICE}"
+        f"the file is cut short, after {present:,} of this record's {expected}. "
+        "Was its writer left open, or a copy interrupted?"
     )
 
 
@@ -218,3 +221,88 @@ def _bad_data(data: bytes, footer: bytes) -> DataLossError:
         f"{checksum(data).hex()}), so the record is damaged. Only a fresh copy of the file has "
         "it; with Dataset.ignore_errors(), the records after it are still read."
     )
+
+
+# The fast path: split and check a whole buffer of small records at once. It compares every
+# checksum too. It leaves damage, and a record that ends after the buffer, to `unframe`.
+
+_SMALL_BYTES = 1 << 12  # a buffer holds too few larger records to gain time
+
+
+def fast_read_records(
+    path: str, compression: str = "", on_error: Callable[[Exception], None] | None = None
+) -> Iterator[bytes]:
+    """Give what `read_records` does, without the offsets.
+
+    >>> [path] = dp.io.write_shards([b"one", b"two", b"three"], "a", num_shards=1)
+    >>> list(fast_read_records(path))
+    [b'one', b'two', b'three']
+    """
+    place, given = Place(path), 0
+    with cast(BufferedReader, open_records(path, compression)) as file:
+        for _, data in unframe(file, place, on_error):
+            yield data
+            given += 1
+            # Once a record has been skipped, more damage is likely, and would waste each block.
+            if len(data) < _SMALL_BYTES and given == place.number:
+                records = _buffered_records(file, place)
+                yield from records
+                given += len(records)
+
+
+def _buffered_records(file: BufferedReader, place: Place) -> list[bytes]:
+    try:
+        records, size = valid_records(file.peek())
+    except DataLossError as error:  # the compressed data is damaged
+        raise place.of(error) from None
+    file.read(size)
+    place.advance(len(records), size)
+    return records
+
+
+def valid_records(block: bytes) -> tuple[list[bytes], int]:
+    """Give the complete and valid records that a block starts with, and the bytes they take.
+
+    >>> valid_records(frame(b"one") + frame(b"three") + frame(b"cut short")[:-1])
+    ([b'one', b'three'], 40)
+    """
+    records, ends = _equally_long(block) or _one_after_another(block)
+    if not records:
+        return [], 0
+    words = np.ndarray(len(block) - 3, "<u4", block, strides=1)  # one starts at every byte
+    is_damaged = words[ends - FOOTER_BYTES] != _checksums(records)
+    count = is_damaged.argmax() if is_damaged.any() else len(records)
+    return records[:count], int(ends[count - 1]) if count else 0
+
+
+def _equally_long(block: bytes) -> tuple[list[bytes], np.ndarray] | None:
+    """Cut a block whose records all have one header, as the rows of a table."""
+    header = block[:HEADER_BYTES]
+    size = _size_from(header)
+    if not FRAME_BYTES < size <= len(block):
+        return None
+    count = len(block) // size
+    if np.ndarray(count, f"V{HEADER_BYTES}", block, strides=size).tobytes() != header * count:
+        return None
+    records = np.ndarray(count, f"V{size - FRAME_BYTES}", block, HEADER_BYTES, size)
+    return records.tolist(), np.arange(size, len(block) + 1, size)
+
+
+def _one_after_another(block: bytes) -> tuple[list[bytes], np.ndarray]:
+    """Cut any block: each header says where the next one is."""
+    bounds, start, stop = [0], 0, len(block)
+    while 0 < (size := _size_from(block[start : start + HEADER_BYTES])) <= stop - start:
+        start += size
+        bounds.append(start)
+    records = [block[a + HEADER_BYTES : b - FOOTER_BYTES] for a, b in pairwise(bounds)]
+    return records, np.array(bounds[1:])
+
+
+def _checksums(records: list[bytes]) -> np.ndarray:
+    return masked(np.fromiter(map(google_crc32c.value, records), np.uint32, len(records)))
+
+
+@lru_cache(_SMALL_BYTES)
+def _size_from(header: bytes) -> int:
+    """Give the size of a record with its frame, or 0 if its header is damaged or cut short."""
+    return int.from_bytes(header[:8], "little") + FRAME_BYTES if is_header(header) else 0

@@ -19,7 +19,14 @@ from datapipe_lib.image.augmenting import (
     random_flip_up_down,
     random_rotation,
 )
-from datapipe_lib.image.moving import (
+from datapipe_lib.image.colour import (
+    adjust_brightness,
+    adjust_contrast,
+    grayscale_to_rgb,
+    per_image_standardization,
+    rgb_to_grayscale,
+)
+from datapipe_lib.image.geometry import (
     central_crop,
     crop_to_bounding_box,
     flip_left_right,
@@ -29,14 +36,7 @@ from datapipe_lib.image.moving import (
     rot90,
     transpose,
 )
-from datapipe_lib.image.sampling import ResizeMethod, resize, resize_with_pad, rotate
-from datapipe_lib.image.shading import (
-    adjust_brightness,
-    adjust_contrast,
-    grayscale_to_rgb,
-    per_image_standardization,
-    rgb_to_grayscale,
-)
+from datapipe_lib.image.resizing import ResizeMethod, resize, resize_with_pad, rotate
 
 __all__ = [
     "ResizeMethod",

@@ -8,15 +8,14 @@ import numpy as np
 from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.elements import to_array
 from datapipe_lib.errors import InvalidArgumentError
-from datapipe_lib.image.checking import as_images
-from datapipe_lib.image.moving import flip_left_right, flip_up_down
-from datapipe_lib.image.sampling import rotate
-from datapipe_lib.image.shading import adjust_brightness, adjust_contrast
+from datapipe_lib.image.colour import adjust_brightness, adjust_contrast
+from datapipe_lib.image.geometry import as_images, flip_left_right, flip_up_down
+from datapipe_lib.image.resizing import rotate
 from datapipe_lib.random import generator
 
 
 def random_flip_left_right(image: Any, seed: int | None = None) -> np.ndarray:
-    """Mirror each image, or leave it, on the toss of a coin.
+    """Mirror each image with probability 0.5.
 
     >>> np.unique(dp.image.random_flip_left_right([[[[1], [2]]]] * 50, seed=0)[:, 0, 0]).tolist()
     [1, 2]
@@ -25,7 +24,7 @@ def random_flip_left_right(image: Any, seed: int | None = None) -> np.ndarray:
 
 
 def random_flip_up_down(image: Any, seed: int | None = None) -> np.ndarray:
-    """Reverse the rows of each image, or leave it, on the toss of a coin.
+    """Reverse the rows of each image with probability 0.5.
 
     >>> np.unique(dp.image.random_flip_up_down([[[[1]], [[2]]]] * 50, seed=0)[:, 0, 0]).tolist()
     [1, 2]
@@ -34,8 +33,8 @@ def random_flip_up_down(image: Any, seed: int | None = None) -> np.ndarray:
 
 
 def _by_chance(flip: Callable[[Any], Any], images: np.ndarray, seed: int | None) -> np.ndarray:
-    heads = generator(seed).random((*images.shape[:-3], 1, 1, 1)) < 0.5
-    return np.where(heads, flip(images), images)
+    is_flipped = generator(seed).random((*images.shape[:-3], 1, 1, 1)) < 0.5
+    return np.where(is_flipped, flip(images), images)
 
 
 def random_rotation(image: Any, max_degrees: float, seed: int | None = None) -> np.ndarray:

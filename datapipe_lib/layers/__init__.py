@@ -2,17 +2,16 @@
 
 from datapipe_lib.layers.categories import CategoryEncoding, HashedCrossing, Hashing
 from datapipe_lib.layers.discretization import Discretization
-from datapipe_lib.layers.embedding import Embedding
+from datapipe_lib.layers.embedding import Embedding, PooledEmbedding
 from datapipe_lib.layers.images import CenterCrop, RandomFlip, RandomRotation, Resizing
 from datapipe_lib.layers.layer import Layer
+from datapipe_lib.layers.lookup import IntegerLookup, StringLookup
 from datapipe_lib.layers.normalization import Normalization, Rescaling
-from datapipe_lib.layers.pooling import PooledEmbedding
+from datapipe_lib.layers.preprocessing_stage import PreprocessingStage
 from datapipe_lib.layers.saving import load
 from datapipe_lib.layers.shaping import Concatenate, Flatten, Lambda
-from datapipe_lib.layers.stage import PreprocessingStage
 from datapipe_lib.layers.subwords import BytePairTokenizer
 from datapipe_lib.layers.text import TextVectorization
-from datapipe_lib.layers.vocabularies import IntegerLookup, StringLookup
 
 __all__ = [
     "BytePairTokenizer",

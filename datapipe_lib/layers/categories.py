@@ -8,7 +8,7 @@ from datapipe_lib._helpers.arguments import integer
 from datapipe_lib._helpers.values import category_array, id_array, on_values
 from datapipe_lib.elements import to_array, to_value
 from datapipe_lib.encoders import count, hash_bucket, hash_cross
-from datapipe_lib.layers.inputs import exact, several, whole
+from datapipe_lib.layers.inputs import integer_codes, list_of_arrays, one_array
 from datapipe_lib.layers.layer import Layer
 from datapipe_lib.layers.outputs import MODES, checked_mode, encoded
 
@@ -33,7 +33,7 @@ class CategoryEncoding(Layer):
         self.sparse = sparse
 
     def convert(self, inputs: Any) -> Any:
-        return on_values(lambda ids: id_array(ids, self._where), whole(inputs, self._where))
+        return on_values(lambda ids: id_array(ids, self._where), integer_codes(inputs, self._where))
 
     def call(self, inputs: Any, count_weights: Any = None) -> Any:
         if count_weights is None:
@@ -67,7 +67,7 @@ class Hashing(Layer):
         self.output_mode, self.sparse = checked_mode("Hashing", output_mode, sparse=sparse), sparse
 
     def convert(self, inputs: Any) -> Any:
-        return whole(inputs, self._where)
+        return integer_codes(inputs, self._where)
 
     def call(self, inputs: Any) -> Any:
         dtype = np.int64 if self.output_mode == "int" else np.float32
@@ -101,7 +101,9 @@ class HashedCrossing(Layer):
 
     def convert(self, inputs: Any) -> Any:
         where = self._where
-        return tuple(category_array(exact(part, where), where) for part in several(inputs, where))
+        return tuple(
+            category_array(one_array(part, where), where) for part in list_of_arrays(inputs, where)
+        )
 
     def call(self, inputs: Any) -> Any:
         bins = hash_cross(inputs, self.num_bins)

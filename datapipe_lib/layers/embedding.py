@@ -1,4 +1,4 @@
-"""A table with one short vector for each index."""
+"""Embeddings: a table with a short vector for each index, and their sum over a whole text."""
 
 from collections.abc import Callable
 from typing import Any, Self
@@ -7,10 +7,11 @@ import numpy as np
 
 from datapipe_lib._helpers.arguments import integer, one_of
 from datapipe_lib._helpers.values import on_values
+from datapipe_lib.elements import RaggedTensor, describe_spec, spec_of
 from datapipe_lib.encoders import analogy, embedding_lookup, load_word_table, nearest_neighbours
-from datapipe_lib.encoders.pretrained import DEFAULT_MODEL
-from datapipe_lib.encoders.similarity import row_of
-from datapipe_lib.layers.inputs import whole
+from datapipe_lib.encoders.embeddings import DEFAULT_MODEL, row_of
+from datapipe_lib.errors import InvalidArgumentError
+from datapipe_lib.layers.inputs import integer_codes
 from datapipe_lib.layers.layer import Layer
 from datapipe_lib.random import generator
 
@@ -22,7 +23,7 @@ class Embedding(Layer):
 
     The rows start small and random, unless you pass `weights`, or an initializer: "zeros", "ones"
     or a function of the table's shape. `mask_zero` says that index 0 is padding. With a
-    `vocabulary`, which names the rows, `nearest` and `analogy` speak in tokens.
+    `vocabulary`, which names the rows, `nearest` and `analogy` take and give tokens.
 
     >>> layer = dp.layers.Embedding(3, 2, weights=[[0, 0], [1, 2], [3, 4]])
     >>> layer([2, 1]).tolist()
@@ -77,7 +78,7 @@ class Embedding(Layer):
         self.embeddings = table.reshape(shape)
 
     def convert(self, inputs: Any) -> Any:
-        return whole(inputs, self._where)
+        return integer_codes(inputs, self._where)
 
     def call(self, inputs: Any) -> Any:
         if hasattr(inputs, "dense_shape"):
@@ -108,3 +109,55 @@ def _first_table(initializer: Any, shape: tuple[int, int], seed: int | None) -> 
         random = generator() if seed is None else np.random.default_rng(seed)
         return random.uniform(-0.05, 0.05, shape)  # as in Keras, one seed gives one table
     return np.ones(shape) if initializer == "ones" else np.zeros(shape)
+
+
+_POWERS = {"sum": 0.0, "sqrtn": 0.5, "mean": 1.0}  # the sum is divided by words ** power
+
+
+class PooledEmbedding(Embedding):
+    """Embed each index of a row, and combine the vectors into one. Padding, index 0, is left out.
+
+    `combiner` is `"sum"`, `"mean"`, or `"sqrtn"`: the sum over the square root of the number of
+    words. Rows may be ragged, and an empty one gives zeros. Other arguments are `Embedding`'s.
+
+    >>> layer = dp.layers.PooledEmbedding(3, 2, "mean", weights=[[9, 9], [1, 2], [3, 4]])
+    >>> layer([[1, 2, 0], [2, 0, 0]]).tolist()
+    [[2.0, 3.0], [3.0, 4.0]]
+    """
+
+    def __init__(
+        self,
+        input_dim: int,
+        output_dim: int,
+        combiner: str = "sqrtn",
+        *,
+        mask_zero: bool = True,
+        **options: Any,
+    ) -> None:
+        super().__init__(input_dim, output_dim, mask_zero=mask_zero, **options)
+        one_of("PooledEmbedding", "combiner", combiner, list(_POWERS))
+        self.combiner = combiner
+
+    def call(self, inputs: Any) -> np.ndarray:
+        ids, lengths, scales = self.words(inputs)
+        sums = np.zeros((len(lengths), self.output_dim), np.float32)
+        starts, filled = np.cumsum(lengths) - lengths, lengths > 0
+        sums[filled] = np.add.reduceat(super().call(ids), starts[filled])
+        return sums * scales
+
+    def words(self, inputs: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Give the real indices end to end, how many each row has, and what scales its sum."""
+        if len(getattr(inputs, "shape", ())) != 2 or hasattr(inputs, "dense_shape"):
+            raise InvalidArgumentError(
+                "PooledEmbedding: expected a row of indices for each example, padded or ragged, "
+                f"but got {describe_spec(spec_of(inputs))}. For one index each, use Embedding."
+            )
+        if isinstance(inputs, RaggedTensor):
+            ids, lengths = inputs.values, inputs.row_lengths()
+        else:
+            ids, lengths = inputs.ravel(), np.full(len(inputs), inputs.shape[1])
+        if self.mask_zero:
+            rows = np.repeat(np.arange(len(lengths)), lengths)[ids != 0]
+            ids, lengths = ids[ids != 0], np.bincount(rows, minlength=len(lengths))
+        scales = np.maximum(lengths, 1) ** -_POWERS[self.combiner]
+        return ids, lengths, scales.astype(np.float32)[:, None]

@@ -7,8 +7,8 @@ import numpy as np
 
 from datapipe_lib import image
 from datapipe_lib._helpers.arguments import integer, one_of
-from datapipe_lib.image.checking import as_images
-from datapipe_lib.layers.inputs import converted, numbers, single
+from datapipe_lib.image.geometry import as_images
+from datapipe_lib.layers.inputs import converted, numbers, refuse_nest
 from datapipe_lib.layers.layer import Layer
 from datapipe_lib.random import generator
 
@@ -24,7 +24,7 @@ class _ImageLayer(Layer):
 class Resizing(_ImageLayer):
     """Scale to a size. `crop_to_aspect_ratio` trims the edges first, so that nothing is stretched.
 
-    Whole-number pixels keep their dtype here. The other image layers give float32.
+    Integer pixels keep their dtype here. The other image layers give float32.
 
     >>> dp.layers.Resizing(14, 7)(np.zeros((32, 28, 28, 1))).shape
     (32, 14, 7, 1)
@@ -46,7 +46,7 @@ class Resizing(_ImageLayer):
         self.crop_to_aspect_ratio = crop_to_aspect_ratio
 
     def convert(self, inputs: Any) -> np.ndarray:
-        return as_images(single(converted(inputs, self._where), self._where), self._where)
+        return as_images(refuse_nest(converted(inputs, self._where), self._where), self._where)
 
     def call(self, inputs: np.ndarray) -> np.ndarray:
         if self.crop_to_aspect_ratio:
@@ -100,7 +100,7 @@ class _Augmentation(_ImageLayer):
 
 
 class RandomFlip(_Augmentation):
-    """In training, mirror each image on the toss of a coin. Otherwise change nothing.
+    """In training, mirror each image with probability 0.5. Otherwise change nothing.
 
     >>> layer, pictures = dp.layers.RandomFlip("horizontal", seed=0), [[[[1], [2]]]] * 50
     >>> np.unique(layer(pictures, training=True)[:, 0, 0]), np.unique(layer(pictures)[:, 0, 0])

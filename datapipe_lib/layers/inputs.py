@@ -64,22 +64,22 @@ def _narrowed(leaf: Any) -> Any:
     return leaf.astype(np.float32) if is_wide else leaf
 
 
-def exact(inputs: Any, where: str) -> Any:
+def one_array(inputs: Any, where: str) -> Any:
     """Read one array, dense or not, and keep its dtype.
 
-    >>> exact(np.zeros(1), "Hashing").dtype
+    >>> one_array(np.zeros(1), "Hashing").dtype
     dtype('float64')
     """
-    return _leaf(single(inputs, where), where)
+    return _leaf(refuse_nest(inputs, where), where)
 
 
-def whole(inputs: Any, where: str) -> Any:
-    """Like `exact`, but floats that are all integers become int64: they are codes.
+def integer_codes(inputs: Any, where: str) -> Any:
+    """Like `one_array`, but if all floats are integers, such as 2.0, convert them to int64.
 
-    >>> whole([2.0, 7.0], "Embedding"), whole([2.5], "Embedding")
+    >>> integer_codes([2.0, 7.0], "Embedding"), integer_codes([2.5], "Embedding")
     (array([2, 7]), array([2.5], dtype=float32))
     """
-    values = exact(inputs, where)
+    values = one_array(inputs, where)
     if isinstance(values, np.ndarray | np.generic) and values.dtype.kind == "f":
         floats = np.asarray(inputs, np.float64)  # float32 would round a long code
         if np.all((floats == np.round(floats)) & (abs(floats) <= 2**53)):
@@ -87,10 +87,10 @@ def whole(inputs: Any, where: str) -> Any:
     return values
 
 
-def several(inputs: Any, where: str) -> list[Any]:
+def list_of_arrays(inputs: Any, where: str) -> list[Any]:
     """List the parts of a tuple, list or dict, for a layer that joins them.
 
-    >>> several({"a": 1, "b": 2}, "Concatenate")
+    >>> list_of_arrays({"a": 1, "b": 2}, "Concatenate")
     [1, 2]
     """
     parts = [inputs[name] for name in inputs] if is_table(inputs) else inputs
@@ -99,10 +99,10 @@ def several(inputs: Any, where: str) -> list[Any]:
     return flatten(tuple(parts))
 
 
-def single(inputs: Any, where: str) -> Any:
+def refuse_nest(inputs: Any, where: str) -> Any:
     """Refuse a tuple or a dict where one array is needed.
 
-    >>> single({"age": 7}, "Rescaling")
+    >>> refuse_nest({"age": 7}, "Rescaling")
     Traceback (most recent call last):
     TypeError: Rescaling: expected one array, but got a dict with the keys ['age']. Pick one ...
     """
@@ -121,7 +121,7 @@ def numbers(inputs: Any, where: str) -> np.ndarray:
     Traceback (most recent call last):
     TypeError: Rescaling: expected numbers, but got the text 'NA'. ...
     """
-    if hasattr(single(inputs, where), "row_splits") or hasattr(inputs, "dense_shape"):
+    if hasattr(refuse_nest(inputs, where), "row_splits") or hasattr(inputs, "dense_shape"):
         raise TypeError(f"{where}: expected a dense array. Use to_tensor() or to_dense() first.")
     array = to_array(inputs)
     if array.dtype == STRING and array.size:

@@ -10,9 +10,10 @@ from datapipe_lib._helpers.values import readable
 from datapipe_lib.dataset.calling import function_name
 from datapipe_lib.elements import map_structure
 from datapipe_lib.layers.inputs import batches, converted
+from datapipe_lib.layers.saving import Savable
 
 
-class Layer:
+class Layer(Savable):
     """Subclass this and write `call`. Add `adapt` if the layer learns from a sample of the data.
 
     Whatever it keeps in attributes shows in its repr, and is saved with it.
@@ -64,7 +65,7 @@ class Layer:
         raise NotImplementedError(f"{self._where} needs a method call(self, inputs).")
 
     def adapt(self, data: Any, steps: int | None = None) -> None:
-        """Learn afresh from an array, a pandas column or (up to `steps` batches of) a dataset."""
+        """Learn from an array, a pandas column or a dataset, replacing what was learned before."""
         where = f"{self._where}.adapt"
         summary = self.new_summary()
         if summary is None:
@@ -91,21 +92,6 @@ class Layer:
     def learn(self, summary: Any) -> None:
         """Keep what `call` needs from the summary of all the data."""
         raise NotImplementedError(f"{self._where} needs a method learn(self, summary).")
-
-    def save(self, path: Any) -> None:
-        """Write the layer to one file, for `dp.layers.load`. A failure keeps the old file whole."""
-        from datapipe_lib.layers.saving import save  # which needs this class
-
-        save(self, path)
-
-    def get_state(self) -> dict[str, Any]:
-        """Give the attributes that are saved: all but those of a `functools.cached_property`."""
-        kind = type(self)
-        return {
-            name: value
-            for name, value in vars(self).items()
-            if not hasattr(getattr(kind, name, None), "attrname")
-        }
 
     def describe(self) -> dict[str, Any]:
         """Give what the repr shows: learned state, and settings that differ from their defaults."""

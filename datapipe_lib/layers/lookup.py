@@ -1,4 +1,8 @@
-"""Number the tokens of a vocabulary. The order is: the mask, unknown tokens, known tokens."""
+"""`StringLookup` and `IntegerLookup`: replace each token by its index in a vocabulary.
+
+`adapt` counts the tokens, and lists the commonest first. A call looks each token up in a dict.
+The indices go to the mask token, then to unknown tokens, and then to the vocabulary.
+"""
 
 from collections import Counter
 from functools import cached_property
@@ -9,116 +13,32 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib._helpers.arguments import integer
-from datapipe_lib._helpers.values import (
-    category_array,
-    flat_values,
-    id_array,
-    on_values,
-    readable,
-)
+from datapipe_lib._helpers.values import category_array, flat_values, id_array, on_values, readable
 from datapipe_lib.elements import STRING
 from datapipe_lib.encoders.hashing import fingerprint_of
 from datapipe_lib.errors import FailedPreconditionError, InvalidArgumentError
 from datapipe_lib.formats.files import read_file
-from datapipe_lib.layers.inputs import single, whole
+from datapipe_lib.layers.inputs import integer_codes, refuse_nest
 from datapipe_lib.layers.layer import Layer
 from datapipe_lib.layers.outputs import MODES, checked_mode, encoded
 from datapipe_lib.layers.statistics import TokenCounts
 
-_UNKNOWN = -2  # until its slot is worked out. -1 is the index that leaves no trace in a vector.
+_UNKNOWN = -2  # marks a token that has no index yet. Not -1, which one-hot encodes as all zeros.
 
 
 class Lookup(Layer):
-    """What `StringLookup` and `IntegerLookup` share.
+    """The algorithm of `StringLookup` and `IntegerLookup`, which differ only in their dtype.
 
     >>> isinstance(dp.layers.StringLookup(), Lookup)
     True
     """
 
+    tokens: Any  # the vocabulary, without the special tokens
+    idf_weights: Any
     _dtype: np.dtype
     _other_kind: str  # advice for a token of the wrong type
 
-    def __init__(
-        self,
-        max_tokens: int | None,
-        num_oov_indices: int,
-        mask_token: Any,
-        oov_token: Any,
-        vocabulary: Any,
-        idf_weights: Any,
-        invert: bool,
-        output_mode: str,
-        pad_to_max_tokens: bool,
-        sparse: bool,
-        name: str | None,
-    ) -> None:
-        super().__init__(name)
-        where = self._where
-        self.output_mode = checked_mode(where, output_mode, (*MODES, "tf_idf"), sparse)
-        self.num_oov_indices = integer(where, "num_oov_indices", num_oov_indices, minimum=0)
-        self.mask_token = None if mask_token is None else self._typed(mask_token).item()
-        self.oov_token = self._typed(oov_token).item()
-        if max_tokens is not None:
-            smallest = max(2, len(self._special))
-            max_tokens = integer(where, "max_tokens", max_tokens, minimum=smallest)
-        if pad_to_max_tokens and max_tokens is None:
-            raise ValueError(f"{where}: pad_to_max_tokens=True needs max_tokens.")
-        if invert and self.output_mode != "int":
-            raise ValueError(f'{where}: invert=True needs output_mode="int".')
-        self.max_tokens, self.pad_to_max_tokens = max_tokens, pad_to_max_tokens
-        self.invert, self.sparse, self.given = invert, sparse, vocabulary is not None
-        self.tokens: Any = None
-        self.idf_weights: Any = None
-        if self.given or idf_weights is not None:
-            self.set_vocabulary(vocabulary, idf_weights)
-
-    def get_vocabulary(self, include_special_tokens: bool = True) -> list[Any]:
-        """List the tokens in the order of their indices."""
-        tokens = [] if self.tokens is None else self.tokens.tolist()
-        return list(map(readable, self._special * include_special_tokens + tokens))
-
-    def vocabulary_size(self) -> int:
-        """Count all indices, with the mask and the unknown ones: the size for an `Embedding`."""
-        return len(self._special) + (0 if self.tokens is None else len(self.tokens))
-
-    def set_vocabulary(self, vocabulary: Any, idf_weights: Any = None) -> None:
-        """Use these tokens, or the lines of this file, instead of adapting."""
-        if vocabulary is None or (idf_weights is None) == (self.output_mode == "tf_idf"):
-            raise ValueError(
-                f'{self._where}: output_mode="tf_idf" needs both a vocabulary and idf_weights, or '
-                "neither. The other modes take no idf_weights."
-            )
-        if isinstance(vocabulary, str | PathLike):
-            lines = read_file(vocabulary).removeprefix(b"\xef\xbb\xbf").splitlines()
-            vocabulary = lines if self._dtype == STRING else list(map(int, lines))
-        if isinstance(vocabulary, set | frozenset):
-            raise TypeError(f"{self._where}: a set has no fixed order. Pass sorted(vocabulary).")
-        rows = vocabulary if hasattr(vocabulary, "__array__") else list(vocabulary)
-        listed = np.atleast_1d(self._typed(whole(rows, self._where)))
-        special = self._special
-        skipped = len(special) if listed[: len(special)].tolist() == special else 0
-        self._check_vocabulary(listed[skipped:])
-        if idf_weights is not None:
-            idf_weights = np.array(idf_weights, np.float32)
-            if idf_weights.shape != listed.shape:
-                raise ValueError(f"{self._where}: {len(listed)} tokens need as many idf_weights.")
-            idf_weights = idf_weights if skipped else self._with_unknown(idf_weights)
-        self._keep(listed[skipped:].copy(), idf_weights)
-
-    def _check_vocabulary(self, tokens: np.ndarray) -> None:
-        counts = Counter(tokens.ravel().tolist())
-        reserved = [self.mask_token, self.oov_token if self.invert else None]
-        if tokens.ndim != 1 or not tokens.size:
-            trouble = "must be a list with at least one token"
-        elif repeated := [readable(token) for token, count in counts.items() if count > 1]:
-            trouble = f"must list each token once, but repeats {repeated!r:.60}"
-        elif taken := [readable(token) for token in reserved if token in counts]:
-            trouble = f"holds {taken[0]!r}, which is reserved for the mask or for unknown tokens"
-        elif self.max_tokens and len(self._special) + len(tokens) > self.max_tokens:
-            trouble = f"needs max_tokens={len(self._special) + len(tokens)}, with the special ones"
-        else:
-            return
-        raise ValueError(f"{self._where}: the vocabulary {trouble}.")
+    # Learning the vocabulary
 
     def new_summary(self) -> TokenCounts | None:
         return None if self.given else TokenCounts(self.output_mode == "tf_idf")
@@ -148,9 +68,7 @@ class Lookup(Layer):
         self.tokens, self.idf_weights = tokens, idf_weights
         vars(self).pop("_indices", None)
 
-    def convert(self, inputs: Any) -> Any:
-        takes_text = self._dtype == STRING and not self.invert  # `_typed` reads that, just once
-        return single(inputs, self._where) if takes_text else whole(inputs, self._where)
+    # Looking tokens up
 
     def call(self, inputs: Any) -> Any:
         if self.tokens is None:
@@ -192,7 +110,7 @@ class Lookup(Layer):
         return ids
 
     def _slot(self, unknown: Any) -> int:
-        """Spread unknown tokens over the slots that are kept for them."""
+        """Choose one of the out-of-vocabulary indices for an unknown token, by hashing it."""
         if self.num_oov_indices == 0:
             raise InvalidArgumentError(
                 f"{self._where}: {readable(unknown)!r:.60} is not in the vocabulary, and "
@@ -211,12 +129,40 @@ class Lookup(Layer):
             tokens[ids == 0] = self.mask_token
         return tokens
 
-    def _typed(self, values: Any) -> np.ndarray:
-        array = category_array(values, self._where)
-        if array.size and array.dtype != self._dtype:
-            found = readable(array.item(0))
-            raise TypeError(f"{self._where}: got {found!r:.60}. {self._other_kind}")
-        return array.astype(self._dtype, copy=False)
+    # Reading and setting the vocabulary
+
+    def get_vocabulary(self, include_special_tokens: bool = True) -> list[Any]:
+        """List the tokens in the order of their indices."""
+        tokens = [] if self.tokens is None else self.tokens.tolist()
+        return list(map(readable, self._special * include_special_tokens + tokens))
+
+    def vocabulary_size(self) -> int:
+        """Count all indices, with the mask and the unknown ones: the size for an `Embedding`."""
+        return len(self._special) + (0 if self.tokens is None else len(self.tokens))
+
+    def set_vocabulary(self, vocabulary: Any, idf_weights: Any = None) -> None:
+        """Use these tokens, or the lines of this file, instead of adapting."""
+        if vocabulary is None or (idf_weights is None) == (self.output_mode == "tf_idf"):
+            raise ValueError(
+                f'{self._where}: output_mode="tf_idf" needs both a vocabulary and idf_weights, or '
+                "neither. The other modes take no idf_weights."
+            )
+        if isinstance(vocabulary, str | PathLike):
+            lines = read_file(vocabulary).removeprefix(b"\xef\xbb\xbf").splitlines()
+            vocabulary = lines if self._dtype == STRING else list(map(int, lines))
+        if isinstance(vocabulary, set | frozenset):
+            raise TypeError(f"{self._where}: a set has no fixed order. Pass sorted(vocabulary).")
+        rows = vocabulary if hasattr(vocabulary, "__array__") else list(vocabulary)
+        listed = np.atleast_1d(self._typed(integer_codes(rows, self._where)))
+        special = self._special
+        skipped = len(special) if listed[: len(special)].tolist() == special else 0
+        self._check_vocabulary(listed[skipped:])
+        if idf_weights is not None:
+            idf_weights = np.array(idf_weights, np.float32)
+            if idf_weights.shape != listed.shape:
+                raise ValueError(f"{self._where}: {len(listed)} tokens need as many idf_weights.")
+            idf_weights = idf_weights if skipped else self._with_unknown(idf_weights)
+        self._keep(listed[skipped:].copy(), idf_weights)
 
     def describe(self) -> dict[str, Any]:
         shown = {k: v for k, v in super().describe().items() if k not in ("given", "tokens")}
@@ -224,3 +170,133 @@ class Lookup(Layer):
 
     def _needs_adapting(self) -> bool:
         return self.tokens is None
+
+    # Checking the arguments
+
+    def __init__(
+        self,
+        max_tokens: int | None,
+        num_oov_indices: int,
+        mask_token: Any,
+        oov_token: Any,
+        vocabulary: Any,
+        idf_weights: Any,
+        invert: bool,
+        output_mode: str,
+        pad_to_max_tokens: bool,
+        sparse: bool,
+        name: str | None,
+    ) -> None:
+        super().__init__(name)
+        where = self._where
+        self.output_mode = checked_mode(where, output_mode, (*MODES, "tf_idf"), sparse)
+        self.num_oov_indices = integer(where, "num_oov_indices", num_oov_indices, minimum=0)
+        self.mask_token = None if mask_token is None else self._typed(mask_token).item()
+        self.oov_token = self._typed(oov_token).item()
+        if max_tokens is not None:
+            smallest = max(2, len(self._special))
+            max_tokens = integer(where, "max_tokens", max_tokens, minimum=smallest)
+        if pad_to_max_tokens and max_tokens is None:
+            raise ValueError(f"{where}: pad_to_max_tokens=True needs max_tokens.")
+        if invert and self.output_mode != "int":
+            raise ValueError(f'{where}: invert=True needs output_mode="int".')
+        self.max_tokens, self.pad_to_max_tokens = max_tokens, pad_to_max_tokens
+        self.invert, self.sparse, self.given = invert, sparse, vocabulary is not None
+        self.tokens = self.idf_weights = None
+        if self.given or idf_weights is not None:
+            self.set_vocabulary(vocabulary, idf_weights)
+
+    def _check_vocabulary(self, tokens: np.ndarray) -> None:
+        counts = Counter(tokens.ravel().tolist())
+        reserved = [self.mask_token, self.oov_token if self.invert else None]
+        if tokens.ndim != 1 or not tokens.size:
+            problem = "must be a list with at least one token"
+        elif repeated := [readable(token) for token, count in counts.items() if count > 1]:
+            problem = f"must list each token once, but repeats {repeated!r:.60}"
+        elif taken := [readable(token) for token in reserved if token in counts]:
+            problem = f"holds {taken[0]!r}, which is reserved for the mask or for unknown tokens"
+        elif self.max_tokens and len(self._special) + len(tokens) > self.max_tokens:
+            problem = f"needs max_tokens={len(self._special) + len(tokens)}, with the special ones"
+        else:
+            return
+        raise ValueError(f"{self._where}: the vocabulary {problem}.")
+
+    def convert(self, inputs: Any) -> Any:
+        takes_text = self._dtype == STRING and not self.invert  # `_typed` reads that, just once
+        return (
+            refuse_nest(inputs, self._where) if takes_text else integer_codes(inputs, self._where)
+        )
+
+    def _typed(self, values: Any) -> np.ndarray:
+        array = category_array(values, self._where)
+        if array.size and array.dtype != self._dtype:
+            found = readable(array.item(0))
+            raise TypeError(f"{self._where}: got {found!r:.60}. {self._other_kind}")
+        return array.astype(self._dtype, copy=False)
+
+
+class StringLookup(Lookup):
+    """Replace each text by its index in a vocabulary, or by a vector as `output_mode` says.
+
+    `adapt` orders the vocabulary by frequency. `max_tokens` limits its size, counting the
+    `num_oov_indices` slots for unknown tokens and the one for `mask_token`, which come first.
+    `invert=True` goes from indices back to text.
+
+    >>> layer = dp.layers.StringLookup()
+    >>> layer.adapt(["Paris", "Auckland", "Paris"])
+    >>> layer
+    StringLookup(vocabulary=['[UNK]', 'Paris', 'Auckland'])
+    >>> layer(["Auckland", "Montreal"]).tolist()
+    [2, 0]
+    """
+
+    _dtype = STRING
+    _other_kind = "It takes text. For integers use IntegerLookup."
+
+    def __init__(
+        self,
+        max_tokens: int | None = None,
+        num_oov_indices: int = 1,
+        mask_token: Any = None,
+        oov_token: Any = "[UNK]",
+        vocabulary: Any = None,
+        idf_weights: Any = None,
+        invert: bool = False,
+        output_mode: str = "int",
+        pad_to_max_tokens: bool = False,
+        sparse: bool = False,
+        name: str | None = None,
+    ) -> None:
+        layout = (max_tokens, num_oov_indices, mask_token, oov_token)
+        outputs = (invert, output_mode, pad_to_max_tokens, sparse)
+        super().__init__(*layout, vocabulary, idf_weights, *outputs, name)
+
+
+class IntegerLookup(Lookup):
+    """Like `StringLookup`, for integers such as postcodes or product ids.
+
+    >>> dp.layers.IntegerLookup(vocabulary=[75001, 10115])([10115, 99999]).tolist()
+    [2, 0]
+    """
+
+    _dtype = np.dtype(np.int64)
+    _other_kind = "It takes integers. For text use StringLookup."
+
+    def __init__(
+        self,
+        max_tokens: int | None = None,
+        num_oov_indices: int = 1,
+        mask_token: int | None = None,
+        oov_token: int = -1,
+        vocabulary: Any = None,
+        *,
+        idf_weights: Any = None,
+        invert: bool = False,
+        output_mode: str = "int",
+        pad_to_max_tokens: bool = False,
+        sparse: bool = False,
+        name: str | None = None,
+    ) -> None:
+        layout = (max_tokens, num_oov_indices, mask_token, oov_token)
+        outputs = (invert, output_mode, pad_to_max_tokens, sparse)
+        super().__init__(*layout, vocabulary, idf_weights, *outputs, name)

@@ -71,13 +71,13 @@ class Normalization(Layer):
     def learn(self, summary: Moments) -> None:
         if not np.any(summary.count + summary.missing):
             raise ValueError("Normalization.adapt: the data is empty.")
-        spoilt = (summary.missing > 0) | ~np.isfinite(summary.variance)
-        self.mean = np.where(spoilt, np.nan, summary.mean).astype(np.float32)
-        self.variance = np.where(spoilt, np.nan, summary.variance).astype(np.float32)
+        invalid = (summary.missing > 0) | ~np.isfinite(summary.variance)
+        self.mean = np.where(invalid, np.nan, summary.mean).astype(np.float32)
+        self.variance = np.where(invalid, np.nan, summary.variance).astype(np.float32)
         _warn_about(
-            spoilt,
-            "had missing (NaN) or infinite values, so every result there will be NaN. Fill the "
-            "gaps first, for instance with column.fillna(column.median()).",
+            invalid,
+            "had missing (NaN) or infinite values, so every result there will be NaN. Fill in the "
+            "missing values first, for instance with column.fillna(column.median()).",
         )
         _warn_about(
             self.variance < EPSILON**2,
@@ -132,11 +132,11 @@ def _only(kept: list[int], shape: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(size if axis in kept else 1 for axis, size in enumerate(shape))
 
 
-def _warn_about(columns: np.ndarray, trouble: str) -> None:
+def _warn_about(columns: np.ndarray, problem: str) -> None:
     if found := np.flatnonzero(columns).tolist():
         listed = ", ".join(map(str, found[:5])) + (", ..." if len(found) > 5 else "")
         which = f"column{'s' * (len(found) > 1)} {listed}" if np.size(columns) > 1 else "the data"
-        warn(f"Normalization.adapt: {which} {trouble}")
+        warn(f"Normalization.adapt: {which} {problem}")
 
 
 class Rescaling(Layer):

@@ -7,41 +7,82 @@ The file is a zip archive. `layer.json` holds the version and the layer's attrib
 import inspect
 import json
 import os
+import pkgutil
 import zipfile
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
-import datapipe_lib
 from datapipe_lib.elements import STRING, as_dtype, dtype_name
 from datapipe_lib.errors import DataLossError, UnimplementedError
 from datapipe_lib.formats.files import local_path, open_file, replacing
-from datapipe_lib.layers.layer import Layer
 
 FORMAT, VERSION = "datapipe_lib layer", 1
 _COLLECTIONS = {"tuple": tuple, "set": set, "frozenset": frozenset}
-_PACKAGES = ("layers", "training", "transform")  # where the library's own layers are public
+# The library's classes, by the name under which files store them. That is also their public name.
+# It never changes, wherever the class is defined.
+STORED_NAMES = (
+    "layers.BytePairTokenizer",
+    "layers.CategoryEncoding",
+    "layers.CenterCrop",
+    "layers.Concatenate",
+    "layers.Discretization",
+    "layers.Embedding",
+    "layers.Flatten",
+    "layers.HashedCrossing",
+    "layers.Hashing",
+    "layers.IntegerLookup",
+    "layers.Lambda",
+    "layers.Layer",
+    "layers.Normalization",
+    "layers.PooledEmbedding",
+    "layers.PreprocessingStage",
+    "layers.RandomFlip",
+    "layers.RandomRotation",
+    "layers.Rescaling",
+    "layers.Resizing",
+    "layers.StringLookup",
+    "layers.TextVectorization",
+    "transform.Transform",
+)
 _BAD_FILE = (zipfile.BadZipFile, EOFError, OSError, RuntimeError)
 _BAD_CONTENTS = (LookupError, ValueError, TypeError, AttributeError, OverflowError)
 _MOST_PADDED_CHARACTERS = 1 << 28  # in a NumPy array of text, whose items are all made equally long
 
 
-def save(layer: Layer, path: Any) -> None:
-    """Write a layer's settings and learned state. `layer.save(path)` does the same.
+class Savable:
+    """An object whose attributes can be saved, such as a layer.
 
-    >>> save(dp.layers.Rescaling(0.5), "half.dplayer")
+    >>> dp.layers.Rescaling(0.5).save("half.dplayer")
     >>> zipfile.ZipFile("half.dplayer").namelist()
     ['layer.json', 'arrays/0', 'arrays/1']
     """
-    writer = _Writer()
-    contents = {"format": FORMAT, "version": VERSION, "layer": writer.write(layer, layer._where)}
-    contents["needs"] = sorted(writer.own)
-    with replacing(local_path(path, "save")) as file, zipfile.ZipFile(file, "w") as archive:
-        # A ZipInfo carries no date, so equal layers give equal files.
-        archive.writestr(zipfile.ZipInfo("layer.json"), json.dumps(contents))
-        for number, array in enumerate(writer.arrays):
-            archive.writestr(zipfile.ZipInfo(f"arrays/{number}"), array.tobytes())
+
+    def get_state(self) -> dict[str, Any]:
+        """Give the attributes that are saved: all but those of a `functools.cached_property`."""
+        kind = type(self)
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if not hasattr(getattr(kind, name, None), "attrname")
+        }
+
+    def save(self, path: Any) -> None:
+        """Write the settings and learned state to one file. A failure keeps the old file."""
+        writer = _Writer()
+        layer = writer.write(self, type(self).__name__)
+        contents = {
+            "format": FORMAT,
+            "version": VERSION,
+            "layer": layer,
+            "needs": sorted(writer.own),
+        }
+        with replacing(local_path(path, "save")) as file, zipfile.ZipFile(file, "w") as archive:
+            # A ZipInfo carries no date, so equal layers give equal files.
+            archive.writestr(zipfile.ZipInfo("layer.json"), json.dumps(contents))
+            for number, array in enumerate(writer.arrays):
+                archive.writestr(zipfile.ZipInfo(f"arrays/{number}"), array.tobytes())
 
 
 def load(path: Any, custom_objects: Mapping[str, Any] | Iterable[Any] = ()) -> Any:
@@ -66,7 +107,7 @@ def load(path: Any, custom_objects: Mapping[str, Any] | Iterable[Any] = ()) -> A
         except (*_BAD_FILE, *_BAD_CONTENTS) as error:
             raise DataLossError(
                 f"{path} is not a saved layer, or it is damaged ({error!s:.200}). "
-                "Copy it again, or write it anew with layer.save(path)."
+                "Copy it again, or write it again with layer.save(path)."
             ) from error
     listed = ", ".join(missing)
     raise ValueError(
@@ -105,8 +146,7 @@ def _contents(archive: zipfile.ZipFile, path: str) -> dict[str, Any]:
 
 def _library_class(name: str) -> Any:
     """Find a class such as "layers.Normalization" among the library's public names."""
-    package, _, name = name.partition(".")
-    return getattr(getattr(datapipe_lib, package), name, None) if package in _PACKAGES else None
+    return pkgutil.resolve_name(f"datapipe_lib:{name}") if name in STORED_NAMES else None
 
 
 class _Writer:
@@ -115,7 +155,7 @@ class _Writer:
     def __init__(self) -> None:
         self.arrays: list[np.ndarray] = []
         self.own: dict[str, Any] = {}  # the learner's functions and classes, by name
-        self.layers: list[Layer] = []  # one that comes again is written as its place in this list
+        self.layers: list[Savable] = []  # one that comes again is written as its place in this list
 
     def write(self, value: Any, where: str) -> Any:
         if isinstance(value, np.generic) and value.dtype.kind in "biufc":
@@ -134,7 +174,7 @@ class _Writer:
             return {"array": self._array(value, where)}
         if isinstance(value, np.dtype):
             return {"dtype": dtype_name(value)}
-        if isinstance(value, Layer):
+        if isinstance(value, Savable):
             if value in self.layers:
                 return {"again": self.layers.index(value)}
             self.layers.append(value)
@@ -153,13 +193,16 @@ class _Writer:
         self.arrays.append(array.astype(array.dtype.newbyteorder("<"), copy=False))
         return {"dtype": array.dtype.name, "shape": array.shape, "file": len(self.arrays) - 1}
 
-    def _layer(self, layer: Layer) -> dict[str, Any]:
+    def _layer(self, layer: Savable) -> dict[str, Any]:
         kind = type(layer)
-        name = f"{[*kind.__module__.split('.'), ''][1]}.{kind.__name__}"
+        name = next((each for each in STORED_NAMES if each.endswith(f".{kind.__name__}")), "")
         if _library_class(name) is not kind:
             name = self._own_name(kind, "save")
         state = layer.get_state().items()
-        return {"class": name, "state": {k: self.write(v, f"{layer._where}.{k}") for k, v in state}}
+        return {
+            "class": name,
+            "state": {k: self.write(v, f"{kind.__name__}.{k}") for k, v in state},
+        }
 
     def _own_name(self, code: Any, where: str) -> str:
         code = code if isinstance(code, type) else inspect.unwrap(code)
@@ -198,7 +241,7 @@ class _Reader:
     def __init__(self, archive: zipfile.ZipFile, own: dict[str, Any]) -> None:
         self.archive, self.own = archive, own
         self.unread = set(archive.namelist())
-        self.layers: list[Layer] = []
+        self.layers: list[Savable] = []
 
     def read(self, stored: Any) -> Any:
         if isinstance(stored, list):
@@ -225,10 +268,10 @@ class _Reader:
                 return self.own[body]
         return _COLLECTIONS[kind](self.read(body))
 
-    def read_layer(self, body: dict[str, Any]) -> Layer:
+    def read_layer(self, body: dict[str, Any]) -> Savable:
         name = body["class"]
         kind = _library_class(name) if "." in name else self.own[name]
-        if not (isinstance(kind, type) and issubclass(kind, Layer)):
+        if not (isinstance(kind, type) and issubclass(kind, Savable)):
             raise TypeError(f"{name} is not a class of layer that is known here")
         self.layers.append(layer := kind.__new__(kind))
         vars(layer).update({key: self.read(value) for key, value in body["state"].items()})

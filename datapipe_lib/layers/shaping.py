@@ -9,7 +9,7 @@ import numpy as np
 from datapipe_lib._helpers.arguments import function_argument, integer
 from datapipe_lib.elements import SparseTensor, describe_spec, spec_of, to_array
 from datapipe_lib.errors import InvalidArgumentError
-from datapipe_lib.layers.inputs import converted, is_table, several, single
+from datapipe_lib.layers.inputs import converted, is_table, list_of_arrays, refuse_nest
 from datapipe_lib.layers.layer import Layer
 
 
@@ -21,7 +21,7 @@ class Flatten(Layer):
     """
 
     def call(self, inputs: Any) -> np.ndarray:
-        array = _dense(single(inputs, "Flatten"), "Flatten")
+        array = _dense(refuse_nest(inputs, "Flatten"), "Flatten")
         if not array.ndim:
             raise ValueError("Flatten: expected a batch, but got a single value.")
         return array.reshape(len(array), math.prod(array.shape[1:]))
@@ -40,7 +40,7 @@ class Concatenate(Layer):
 
     def convert(self, inputs: Any) -> tuple[np.ndarray, ...]:
         where = "Concatenate"
-        parts = [_dense(converted(part, where), where) for part in several(inputs, where)]
+        parts = [_dense(converted(part, where), where) for part in list_of_arrays(inputs, where)]
         if is_table(inputs):
             parts = [part[..., None] if part.ndim < 2 else part for part in parts]
         return tuple(parts)

@@ -37,7 +37,7 @@ class Moments:
         return self.squares / np.maximum(self.count, 1)
 
     def update(self, values: Any) -> Self:
-        """Take in one more batch."""
+        """Add one more batch."""
         values = np.atleast_1d(np.asarray(values, np.float64))
         present = ~np.isnan(values)
         batch = Moments()
@@ -52,11 +52,11 @@ class Moments:
         return self.merge(batch)
 
     def merge(self, other: "Moments") -> Self:
-        """Take in another summary. Squares about two means differ by the gap between the means."""
+        """Add another summary. The distance between the two means adds to the variance."""
         share = other.count / np.maximum(self.count + other.count, 1)
-        gap = other.mean - self.mean
-        self.squares = self.squares + other.squares + (gap * self.count) * (gap * share)
-        self.mean = self.mean + gap * share
+        distance = other.mean - self.mean
+        self.squares = self.squares + other.squares + (distance * self.count) * (distance * share)
+        self.mean = self.mean + distance * share
         self.count, self.missing = self.count + other.count, self.missing + other.missing
         return self
 
@@ -75,7 +75,7 @@ class Extremes:
         self.missing: Any = 0
 
     def update(self, values: Any) -> Self:
-        """Take in one more batch."""
+        """Add one more batch."""
         values, batch = np.atleast_1d(values), Extremes()
         if len(values):
             batch.min, batch.max = np.fmin.reduce(values), np.fmax.reduce(values)
@@ -83,7 +83,7 @@ class Extremes:
         return self.merge(batch)
 
     def merge(self, other: "Extremes") -> Self:
-        """Take in another summary."""
+        """Add another summary."""
         if self.min is None:
             self.min, self.max = other.min, other.max
         elif other.min is not None:
@@ -107,17 +107,17 @@ class Counts:
         self.counts: Counter[Any] = Counter()
 
     def update(self, values: Any) -> Self:
-        """Take in one more batch: dense, ragged or sparse."""
+        """Add one more batch: dense, ragged or sparse."""
         self.counts.update(_listed(values))
         return self
 
     def merge(self, other: "Counts") -> Self:
-        """Take in another summary."""
+        """Add another summary."""
         self.counts.update(other.counts)
         return self
 
     def most_common(self, limit: int | None = None) -> list[Any]:
-        """List tokens by falling count. Ties go by falling token, so the data's order is moot."""
+        """List tokens, the commonest first. Ties are in reverse sorted order, as in Keras."""
         counts = np.fromiter(self.counts.values(), np.int64, len(self.counts))
         cutoff = np.sort(counts)[::-1][:limit].min(initial=counts.max(initial=0))
         # Sorting twice is quicker than sorting pairs. The second sort leaves ties as they are.
@@ -139,7 +139,7 @@ class TokenCounts:
         self.in_documents: Counter[Any] = Counter()
 
     def update(self, tokens: Any) -> Self:
-        """Take in one more batch."""
+        """Add one more batch."""
         if not self.by_document:
             self.overall.update(tokens)
             return self
@@ -149,14 +149,14 @@ class TokenCounts:
         return self
 
     def add_document(self, tokens: list[Any]) -> None:
-        """Take in one document's tokens, which are `bytes` or `int` already."""
+        """Add one document's tokens, which are `bytes` or `int` already."""
         self.overall.counts.update(tokens)
         if self.by_document:
             self.in_documents.update(set(tokens))
             self.documents += 1
 
     def merge(self, other: "TokenCounts") -> Self:
-        """Take in another summary."""
+        """Add another summary."""
         self.overall.merge(other.overall)
         self.in_documents.update(other.in_documents)
         self.documents += other.documents
@@ -189,7 +189,7 @@ class Quantiles:
         self.count = self.missing = 0
 
     def update(self, values: Any) -> Self:
-        """Take in one more batch. All its values are pooled, whatever its shape."""
+        """Add one more batch. All its values are pooled, whatever its shape."""
         values = np.asarray(values, np.float64).ravel()
         present = values[~np.isnan(values)]
         self.count += len(present)
@@ -198,7 +198,7 @@ class Quantiles:
         return self
 
     def merge(self, other: "Quantiles") -> Self:
-        """Take in another summary."""
+        """Add another summary."""
         self.count += other.count
         self.missing += other.missing
         for level, values in enumerate(list(other.levels)):

@@ -1,6 +1,9 @@
-"""Cut text into the pieces that byte-pair encoding has learned."""
+"""Byte-pair encoding: start from single bytes, and repeatedly merge the commonest neighbours."""
 
+import heapq
 import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -11,12 +14,68 @@ from datapipe_lib._helpers.arguments import integer
 from datapipe_lib._helpers.values import id_array, on_values, readable, shaped_like, text_array
 from datapipe_lib.elements import STRING, RaggedTensor
 from datapipe_lib.errors import FailedPreconditionError, InvalidArgumentError
-from datapipe_lib.layers.byte_pairs import BYTES, Pair, glue, merges_of
-from datapipe_lib.layers.inputs import exact
+from datapipe_lib.layers.inputs import one_array
 from datapipe_lib.layers.layer import Layer
 from datapipe_lib.layers.statistics import Counts
-from datapipe_lib.layers.text import checked_length, fitted, one_text_a_row
+from datapipe_lib.layers.text import checked_length, one_text_per_row, padded_or_cut
 from datapipe_lib.strings import pieces_of
+
+Pair = tuple[bytes, bytes]
+
+BYTES = [bytes([value]) for value in range(256)]
+
+
+def merge_pair(pieces: list[bytes], pair: Pair) -> list[bytes]:
+    """Join `pair` wherever it occurs, from left to right.
+
+    >>> merge_pair([b"l", b"o", b"w"], (b"l", b"o"))
+    [b'lo', b'w']
+    """
+    merged: list[bytes] = []
+    for piece in pieces:
+        if merged and (merged[-1], piece) == pair:
+            merged[-1] += piece
+        else:
+            merged.append(piece)
+    return merged
+
+
+def merges_of(word_counts: Counter[bytes]) -> Iterator[Pair]:
+    """Yield the commonest pair of neighbours, merge it, and continue while any pair occurs twice.
+
+    >>> list(merges_of(Counter({b"low": 2, b"lot": 1})))
+    [(b'l', b'o'), (b'lo', b'w')]
+    """
+    spellings = {word: [BYTES[value] for value in word] for word in word_counts}
+    counts: Counter[Pair] = Counter()
+    words_with: defaultdict[Pair, set[bytes]] = defaultdict(set)
+    queue: list[tuple[int, Pair]] = []  # the commonest pair first
+
+    def tally(word: bytes, sign: int) -> list[Pair]:
+        pairs = list(pairwise(spellings[word]))
+        for pair in pairs:
+            counts[pair] += sign * word_counts[word]
+            words_with[pair].add(word)
+        return pairs
+
+    def enqueue(pairs: set[Pair]) -> None:
+        for pair in pairs:
+            if counts[pair] > 1:
+                heapq.heappush(queue, (-counts[pair], pair))
+
+    enqueue({pair for word in spellings for pair in tally(word, +1)})
+    while queue:
+        negated_count, best = heapq.heappop(queue)
+        if -negated_count != counts[best]:
+            continue  # the count has changed since, and was queued again if it still matters
+        yield best
+        changed: set[Pair] = set()
+        for word in list(words_with[best]):  # only these need counting again
+            changed.update(tally(word, -1))
+            spellings[word] = merge_pair(spellings[word], best)
+            changed.update(tally(word, +1))
+        enqueue(changed)
+
 
 # A word keeps the space before it, so that no byte is lost. The limit of 64 keeps text without
 # spaces quick, and the look-ahead stops it from cutting through a character.
@@ -27,7 +86,7 @@ _REMEMBERED_WORDS = 100_000
 
 
 class BytePairTokenizer(Layer):
-    """Cut text into subwords. Common words stay whole, rare ones fall apart, and none is unknown.
+    """Cut text into subwords. Common words stay whole, rare ones are split, and none is unknown.
 
     Index 0 is padding and the next 256 are the bytes. `adapt` adds pieces up to `max_tokens`.
 
@@ -76,9 +135,9 @@ class BytePairTokenizer(Layer):
             raise FailedPreconditionError(f"{self._where} has no pieces yet. Call adapt(data).")
 
         def cut(text: bytes) -> list[bytes]:
-            return [piece for word in _WORD.findall(text) for piece in self._spell(word)]
+            return [piece for word in _WORD.findall(text) for piece in self._split_word(word)]
 
-        texts = one_text_a_row(text_array(texts, self._where), self._where)
+        texts = one_text_per_row(text_array(texts, self._where), self._where)
         return pieces_of(self._where, cut, texts)
 
     def detokenize(self, ids: Any) -> Any:
@@ -96,14 +155,14 @@ class BytePairTokenizer(Layer):
         return text_of(rows)
 
     def convert(self, inputs: Any) -> Any:
-        return exact(inputs, self._where)
+        return one_array(inputs, self._where)
 
     def call(self, inputs: Any) -> Any:
         def look_up(pieces: np.ndarray) -> np.ndarray:
             return shaped_like(pieces, map(self._indices.get, pieces.tolist()), np.int64)
 
         ids = on_values(look_up, self.tokenize(inputs))
-        return fitted(ids, self.output_sequence_length, self.ragged)
+        return padded_or_cut(ids, self.output_sequence_length, self.ragged)
 
     def get_vocabulary(self) -> list[str]:
         r"""List the pieces in the order of their indices. Part of a character shows as `\xe6`."""
@@ -113,13 +172,13 @@ class BytePairTokenizer(Layer):
         """Count all indices, with padding: the size for an `Embedding`."""
         return len(self._indices)
 
-    def _spell(self, word: bytes) -> list[bytes]:
+    def _split_word(self, word: bytes) -> list[bytes]:
         """Repeat the learned merges on one word, the earliest first."""
         if word in self._spellings:
             return self._spellings[word]
         pieces, ranks = [BYTES[value] for value in word], self._ranks
         while known := [pair for pair in pairwise(pieces) if pair in ranks]:
-            pieces = glue(pieces, min(known, key=ranks.__getitem__))
+            pieces = merge_pair(pieces, min(known, key=ranks.__getitem__))
         if len(self._spellings) < _REMEMBERED_WORDS:
             self._spellings[word] = pieces
         return pieces

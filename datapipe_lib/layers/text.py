@@ -1,8 +1,9 @@
 """From raw text to numbers in three steps: standardize, split into tokens, look them up."""
 
 import string
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,10 @@ from datapipe_lib._helpers.arguments import integer, one_of
 from datapipe_lib._helpers.values import on_values, shaped_like, text_array
 from datapipe_lib.elements import STRING, RaggedTensor
 from datapipe_lib.errors import FailedPreconditionError
-from datapipe_lib.layers.inputs import exact
+from datapipe_lib.layers.inputs import one_array
 from datapipe_lib.layers.layer import Layer
+from datapipe_lib.layers.lookup import StringLookup
 from datapipe_lib.layers.statistics import TokenCounts
-from datapipe_lib.layers.vocabularies import StringLookup
-from datapipe_lib.layers.word_shortcuts import count_words, word_ids
 
 _PUNCTUATION = string.punctuation.encode()
 _STANDARDIZERS = {
@@ -72,7 +72,7 @@ class TextVectorization(Layer):
             checked_length(where, output_sequence_length),
             ragged,
         )
-        with _in_our_name():
+        with _renaming_errors():
             self.lookup = StringLookup(
                 max_tokens,
                 mask_token="",
@@ -91,7 +91,7 @@ class TextVectorization(Layer):
         """
         texts = on_values(lambda values: text_array(values, self._where), texts)
         if callable(self.standardize):
-            return exact(self.standardize(texts), "TextVectorization's standardize")
+            return one_array(self.standardize(texts), "TextVectorization's standardize")
         if self.standardize is None:
             return texts
 
@@ -113,14 +113,14 @@ class TextVectorization(Layer):
     def _cut(self, tokens: Any) -> Any:
         if self.split is not None:
             cut = self.split if callable(self.split) else _SPLITTERS[self.split]
-            tokens = cut(one_text_a_row(tokens, self._where))
+            tokens = cut(one_text_per_row(tokens, self._where))
             if isinstance(tokens, list) and any(isinstance(row, list) for row in tokens):
                 tokens = RaggedTensor.from_rows(tokens, STRING)
-            tokens = exact(tokens, "TextVectorization's split")
+            tokens = one_array(tokens, "TextVectorization's split")
         return tokens if self.ngrams is None else _ngrams(tokens, self.ngrams)
 
     def convert(self, inputs: Any) -> Any:
-        return exact(inputs, self._where)
+        return one_array(inputs, self._where)
 
     def call(self, inputs: Any) -> Any:
         if self._needs_adapting():
@@ -130,13 +130,13 @@ class TextVectorization(Layer):
         texts, length = self.standardized(inputs), self.output_sequence_length
         if self.lookup.output_mode != "int":
             return self.lookup.call(self._cut(texts))
-        if self._splits_plainly(texts):
-            ids = word_ids(texts.ravel().tolist(), length, self.lookup._ids_of)
+        if self._has_fast_path(texts):
+            ids = fast_word_ids(texts.ravel().tolist(), length, self.lookup._ids_of)
         else:
             ids = self.lookup.call(self._cut(texts))
-        return fitted(ids, length, self.ragged)
+        return padded_or_cut(ids, length, self.ragged)
 
-    def _splits_plainly(self, texts: Any) -> bool:
+    def _has_fast_path(self, texts: Any) -> bool:
         is_batch = type(texts) is np.ndarray and texts.ndim and texts.shape[1:] in [(), (1,)]
         is_usual = self.split == "whitespace" and self.ngrams is None
         return bool(is_usual and is_batch and texts.dtype == STRING)
@@ -148,13 +148,13 @@ class TextVectorization(Layer):
         texts = self.standardized(batch)
         if len(getattr(texts, "shape", ())) < 2:
             texts = text_array(texts, self._where).reshape(-1, 1)  # each text is a document
-        if self._splits_plainly(texts):
-            count_words(texts.ravel().tolist(), summary)
+        if self._has_fast_path(texts):
+            fast_count_words(texts.ravel().tolist(), summary)
         else:
             summary.update(self._cut(texts))
 
     def learn(self, summary: TokenCounts) -> None:
-        with _in_our_name():
+        with _renaming_errors():
             self.lookup.learn(summary)
 
     def get_vocabulary(self, include_special_tokens: bool = True) -> list[str]:
@@ -167,7 +167,7 @@ class TextVectorization(Layer):
 
     def set_vocabulary(self, vocabulary: Any, idf_weights: Any = None) -> None:
         """Use these tokens, or the lines of this file, instead of adapting."""
-        with _in_our_name():
+        with _renaming_errors():
             self.lookup.set_vocabulary(vocabulary, idf_weights)
 
     def describe(self) -> dict[str, Any]:
@@ -179,8 +179,8 @@ class TextVectorization(Layer):
 
 
 @contextmanager
-def _in_our_name() -> Iterator[None]:
-    """The learner wrote TextVectorization, so an error should not speak of the layer inside."""
+def _renaming_errors() -> Iterator[None]:
+    """The learner wrote TextVectorization, so an error should not name the layer inside."""
     try:
         yield
     except (TypeError, ValueError) as error:
@@ -199,10 +199,10 @@ def checked_length(where: str, length: int | None) -> int | None:
     return integer(where, "output_sequence_length", length, minimum=1)
 
 
-def one_text_a_row(texts: Any, where: str) -> Any:
+def one_text_per_row(texts: Any, where: str) -> Any:
     """Drop a last axis of length 1.
 
-    >>> one_text_a_row(np.array([["a"], ["b"]]), "here").shape
+    >>> one_text_per_row(np.array([["a"], ["b"]]), "here").shape
     (2,)
     """
     shape: Any = getattr(texts, "shape", ())
@@ -216,10 +216,10 @@ def one_text_a_row(texts: Any, where: str) -> Any:
     return texts[..., 0]
 
 
-def fitted(ids: Any, length: int | None, ragged: bool) -> Any:
+def padded_or_cut(ids: Any, length: int | None, ragged: bool) -> Any:
     """Cut rows of indices to `length`. Unless they may stay ragged, pad them with 0 too.
 
-    >>> fitted(dp.RaggedTensor.from_rows([[7, 8, 9], [5]]), 2, ragged=False).tolist()
+    >>> padded_or_cut(dp.RaggedTensor.from_rows([[7, 8, 9], [5]]), 2, ragged=False).tolist()
     [[7, 8], [5, 0]]
     """
     if isinstance(ids, RaggedTensor):
@@ -244,7 +244,7 @@ def _widths(ngrams: Any) -> tuple[int, ...] | None:
 
 
 def _ngrams(tokens: Any, widths: tuple[int, ...]) -> Any:
-    """Join each run of neighbouring tokens: all runs of the first width, then of the next."""
+    """Join neighbouring tokens: all n-grams of the first width, then of the next."""
     if len(getattr(tokens, "shape", ())) > 1:
         rows = RaggedTensor.from_rows([_ngrams(row, widths) for row in tokens], STRING)
         return rows if isinstance(tokens, RaggedTensor) else rows.to_tensor()
@@ -253,3 +253,32 @@ def _ngrams(tokens: Any, widths: tuple[int, ...]) -> Any:
         zip(*(row[start:] for start in range(n)), strict=False) for n in widths if n <= len(row)
     )
     return np.array([b" ".join(run) for each in runs for run in each], STRING)
+
+
+# The fast path, for texts that are split at whitespace, with no n-grams. It goes from a text to
+# its words without building an array of all words.
+
+
+def fast_count_words(texts: list[bytes], summary: TokenCounts) -> None:
+    """Add the words of each text to the summary, as one document.
+
+    >>> summary = TokenCounts(by_document=False)
+    >>> fast_count_words([b"to be or", b"not to be"], summary)
+    >>> summary.overall.counts[b"be"]
+    2
+    """
+    for words in map(bytes.split, texts):
+        summary.add_document(words)
+
+
+def fast_word_ids(
+    texts: list[bytes], most: int | None, ids_of: Callable[[list[bytes]], np.ndarray]
+) -> RaggedTensor:
+    """Look up the first `most` words of each text. The rest is not even split.
+
+    >>> fast_word_ids([b"to be or not", b"so"], 3, lambda words: np.array(list(map(len, words))))
+    <RaggedTensor [[2, 2, 2], [2]]>
+    """
+    rows = [text.split(None, most or -1)[:most] for text in texts]
+    ids = ids_of(list(chain.from_iterable(rows)))
+    return RaggedTensor.from_row_lengths(ids, list(map(len, rows)))

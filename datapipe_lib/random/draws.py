@@ -16,7 +16,7 @@ def uniform(
     dtype: Any = np.float32,
     seed: int | None = None,
 ) -> Any:
-    """Draw evenly from `minval` up to, but not including, `maxval` (1 for floats unless given).
+    """Draw uniformly from `minval` up to, but not including, `maxval` (1 for floats unless given).
 
     >>> dice = dp.random.uniform([100], 1, 7, dtype="int32", seed=0)
     >>> np.unique(dice).tolist()
@@ -29,7 +29,7 @@ def uniform(
         return to_value(generator(seed).integers(minval, maxval, shape), dtype)
     low, high = to_array(minval, dtype), to_array(1 if maxval is None else maxval, dtype)
     values = to_array(low + (high - low) * generator(seed).random(shape), dtype)
-    return to_value(np.where(values == high, low, values))  # rounding can reach the far end
+    return to_value(np.where(values == high, low, values))  # rounding can reach the upper limit
 
 
 def normal(
@@ -39,7 +39,7 @@ def normal(
     dtype: Any = np.float32,
     seed: int | None = None,
 ) -> Any:
-    """Draw from a bell curve.
+    """Draw from a normal distribution.
 
     >>> round(float(dp.random.normal([10_000], mean=5, seed=0).mean()))
     5

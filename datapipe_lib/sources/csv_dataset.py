@@ -8,9 +8,9 @@ from datapipe_lib.dataset import Dataset, Run
 from datapipe_lib.elements import TensorSpec
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.formats.compression import compression_name
+from datapipe_lib.formats.csv.columns import Layout, column_places, encoding_advice, layout_for
 from datapipe_lib.formats.csv.fields import FieldError, read_records, shown, split_fields
-from datapipe_lib.formats.csv.layout import Layout, column_places, encoding_advice, layout_for
-from datapipe_lib.sources.file_stage import file_stage
+from datapipe_lib.sources.files import file_stage
 
 
 class CsvDataset(Dataset):

@@ -18,7 +18,7 @@ from datapipe_lib.formats.table.header import Table, table_in
 from datapipe_lib.formats.table.numbers import Notation
 from datapipe_lib.formats.table.rows import TableFile
 from datapipe_lib.formats.table.survey import Survey
-from datapipe_lib.sources.file_stage import file_stage
+from datapipe_lib.sources.files import file_stage
 
 _WHERE = "read_csv"
 

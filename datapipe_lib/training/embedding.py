@@ -9,8 +9,8 @@ import numpy as np
 
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.layers import Concatenate, Embedding, Flatten, Layer, PooledEmbedding
-from datapipe_lib.layers.inputs import several
-from datapipe_lib.layers.stage import PreprocessingStage, flow, members
+from datapipe_lib.layers.inputs import list_of_arrays
+from datapipe_lib.layers.preprocessing_stage import PreprocessingStage, flow, members
 
 Rows: TypeAlias = tuple[np.ndarray, np.ndarray]  # indices into a table, and a gradient for each
 
@@ -148,4 +148,4 @@ def _back_through(layer: Any, inputs: Any, gradient: np.ndarray, rate: float) ->
 
 def _leaves(inputs: Any) -> list[Any]:
     """List the arrays in the order in which `Concatenate` joins them."""
-    return several(inputs, "front") if isinstance(inputs, dict | tuple) else [inputs]
+    return list_of_arrays(inputs, "front") if isinstance(inputs, dict | tuple) else [inputs]

@@ -1,6 +1,7 @@
 """Store transformed shards as TFRecord files, so that training need not transform them again."""
 
 import warnings
+from collections.abc import Iterator
 from concurrent.futures import Executor
 from functools import partial
 from pathlib import Path
@@ -17,10 +18,11 @@ from datapipe_lib.errors import (
     InvalidArgumentError,
     NotFoundError,
 )
-from datapipe_lib.formats.files import local_path, replacing
+from datapipe_lib.formats.files import local_path
 from datapipe_lib.formats.manifest import read_manifest, write_manifest
-from datapipe_lib.formats.tfrecord import frame, read_records
-from datapipe_lib.sources.file_stage import file_stage
+from datapipe_lib.formats.tfrecord import read_records
+from datapipe_lib.formats.tfrecord_writer import shard_paths, write_records
+from datapipe_lib.sources.files import file_stage
 from datapipe_lib.transform.columns import batches_of, shard_list
 from datapipe_lib.transform.fingerprint import fingerprint
 from datapipe_lib.transform.layer import Transform, output_layout
@@ -77,7 +79,7 @@ def write(
 
 
 def _paths(folder: Path, count: int) -> list[Path]:
-    return [folder / f"part-{shard:05}-of-{count:05}.tfrecord" for shard in range(count)]
+    return list(map(Path, shard_paths(folder / "part", count)))
 
 
 def _claim(folder: Path, wanted: list[str], overwrite: bool) -> None:
@@ -108,7 +110,7 @@ def _resized(folder: Path, manifest: dict[str, Any]) -> list[Path]:
 def _write_shard(layer: Transform, shard: Dataset, path: str) -> None:
     from datapipe_lib.formats.example.dicts import to_example  # loads protobuf
 
-    with replacing(path) as file:
+    def records() -> Iterator[bytes]:
         for batch in batches_of(shard):
             outputs = layer(batch)
             if _as_stored(found := output_layout(outputs)) != _as_stored(layer.outputs):
@@ -118,7 +120,9 @@ def _write_shard(layer: Transform, shard: Dataset, path: str) -> None:
                 )
             for row in unstack(outputs):
                 example = to_example({name: flat_values(value) for name, value in row.items()})
-                file.write(frame(example.SerializeToString(deterministic=True)))
+                yield example.SerializeToString(deterministic=True)
+
+    write_records(records(), [path])
 
 
 def _as_stored(layout: dict[str, Any]) -> dict[str, TensorSpec]:

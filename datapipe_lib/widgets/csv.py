@@ -13,9 +13,9 @@ from matplotlib.transforms import Bbox
 
 from datapipe_lib.elements import dtype_name
 from datapipe_lib.errors import InvalidArgumentError
+from datapipe_lib.formats.csv.columns import Layout, layout_for
 from datapipe_lib.formats.csv.decoding import decode_csv
 from datapipe_lib.formats.csv.fields import FieldError, shown, split_fields
-from datapipe_lib.formats.csv.layout import Layout, layout_for
 from datapipe_lib.widgets.drawing import static_file
 from datapipe_lib.widgets.explorer import Code, Explorer, Html, Part
 from datapipe_lib.widgets.pictures import new_figure

@@ -13,9 +13,9 @@ from matplotlib.transforms import Bbox
 
 from datapipe_lib._helpers.arguments import integer
 from datapipe_lib._helpers.values import readable
-from datapipe_lib.encoders.similarity import row_of
+from datapipe_lib.encoders.embeddings import row_of
 from datapipe_lib.layers import Embedding
-from datapipe_lib.layers.stage import members
+from datapipe_lib.layers.preprocessing_stage import members
 from datapipe_lib.training import Model
 from datapipe_lib.training.batches import limited, split
 from datapipe_lib.widgets.drawing import Drawing, script, styles

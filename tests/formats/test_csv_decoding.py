@@ -5,10 +5,13 @@ from hypothesis import strategies as st
 
 import datapipe_lib as dp
 from datapipe_lib.errors import InvalidArgumentError
-from datapipe_lib.formats.csv.decimals import read_decimals
-from datapipe_lib.formats.csv.decoding import columns_line_by_line, decode_line
-from datapipe_lib.formats.csv.layout import layout_for
-from datapipe_lib.formats.csv.shortcuts import columns_at_once, decimals_at_once, floats_at_once
+from datapipe_lib.formats.csv.columns import layout_for
+from datapipe_lib.formats.csv.decoding import (
+    columns_line_by_line,
+    decode_line,
+    fast_columns,
+    fast_floats,
+)
 
 
 @pytest.mark.parametrize(
@@ -76,7 +79,7 @@ def test_a_message_stays_short():
         ({"record_defaults": [[1, 2]]}, "one value"),
         ({"record_defaults": [True]}, "not bool"),
         ({"record_defaults": [0], "field_delim": "::"}, "one ASCII character"),
-        ({"record_defaults": [0, 0], "select_cols": [1, 0]}, "must rise"),
+        ({"record_defaults": [0, 0], "select_cols": [1, 0]}, "must increase"),
         ({"record_defaults": [0], "select_cols": [0, 1]}, "for each selected column"),
     ],
 )
@@ -107,40 +110,16 @@ def test_a_batch_at_once_is_the_batch_line_by_line(data, width, na_value, select
     defaults = data.draw(st.lists(DEFAULTS, min_size=width, max_size=width))
     selected = range(1, width + 1) if selects else None
     layout = layout_for("test", defaults, na_value=na_value, select_cols=selected)
-    for shortcut in (columns_at_once, decimals_at_once):
-        if (columns := shortcut(lines, layout)) is not None:
-            assert repr(columns) == repr(columns_line_by_line(lines, layout))
-
-
-@settings(max_examples=1000)
-@given(
-    st.lists(st.text("0015..--,,, \n", max_size=7).map(str.encode), min_size=1, max_size=2),
-    st.sampled_from([",", ",", " ", "-", ".", "5"]),
-    st.sampled_from([0.5, np.float64(2), np.float32]),
-)
-def test_decimals_at_once_never_accept_what_the_plain_path_reads_otherwise(lines, delim, default):
-    layout = layout_for("test", [default] * (lines[0].count(delim.encode()) + 1), delim)
-    if (columns := decimals_at_once(lines, layout)) is not None:
+    if (columns := fast_columns(lines, layout)) is not None:
         assert repr(columns) == repr(columns_line_by_line(lines, layout))
 
 
 @settings(max_examples=300)
-@given(st.lists(FIELDS, min_size=1, max_size=3), st.sampled_from(["", "NA", "7"]))
-def test_floats_at_once_are_the_floats_one_by_one(fields, na_value):
-    line, layout = b",".join(fields), layout_for("test", [0.5, 1.5], na_value=na_value)
-    if (values := floats_at_once(line, layout)) is not None:
+@given(st.lists(FIELDS, min_size=1, max_size=3))
+def test_floats_at_once_are_the_floats_one_by_one(fields):
+    line, layout = b",".join(fields), layout_for("test", [0.5, 1.5])
+    if (values := fast_floats(line, [0.5, 1.5])) is not None:
         assert repr(values) == repr(decode_line(line, layout))
-
-
-@settings(max_examples=500)
-@given(
-    st.lists(
-        st.from_regex(r"-?[0-9]{0,9}[.-]?[0-9]{0,9}\.?", fullmatch=True), min_size=1, max_size=3
-    )
-)
-def test_decimals_at_once_are_exactly_pythons(fields):
-    if (numbers := read_decimals([";".join(fields).encode()], b";")) is not None:
-        assert repr(numbers[0].tolist()) == repr([float(field or "nan") for field in fields])
 
 
 @pytest.mark.parametrize("text", ["\u2212310.75", "(310.75)", "310.75-", "$5"])
@@ -160,5 +139,4 @@ def test_the_housing_data_is_read_alike_on_both_paths():
     lines = dp.TextLineDataset(dp.data_path("housing.csv")).skip(1).take(1000)
     lines = [line.rpartition(b",")[0] for line in lines]
     layout = layout_for("test", [np.float64(-1), -1.0, -1.0] * 3)
-    for shortcut in (columns_at_once, decimals_at_once):
-        np.testing.assert_array_equal(shortcut(lines, layout), columns_line_by_line(lines, layout))
+    np.testing.assert_array_equal(fast_columns(lines, layout), columns_line_by_line(lines, layout))

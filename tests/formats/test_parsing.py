@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import datapipe_lib as dp
 from datapipe_lib.errors import InvalidArgumentError
-from datapipe_lib.formats.example import parsing, shared_layout
-from datapipe_lib.formats.example.fixed_lengths import parse_fixed_lengths
+from datapipe_lib.formats.example import fast_parsing, parsing
+from datapipe_lib.formats.example.fast_parsing import fast_parse_one
 from datapipe_lib.io import FixedLenFeature, FixedLenSequenceFeature, RaggedFeature, VarLenFeature
 
 
@@ -141,13 +141,13 @@ def test_the_fast_path_equals_the_plain_parser(seed, largest, flips):
         chosen = records[rng.choice([0, rng.integers(12)])]
         chosen[rng.integers(len(chosen))] ^= 1 << int(rng.integers(8))
     records = list(map(bytes, records))
-    with mock.patch.object(shared_layout, "_FEWEST", 1):
-        assert flips or len(shared_layout.slice_columns(records, FEATURES)[1]) < len(records)
+    with mock.patch.object(fast_parsing, "_FEWEST", 1):
+        assert flips or len(fast_parsing.fast_parse_batch(records, FEATURES)[1]) < len(records)
         fast = outcome(records)
-    with mock.patch.object(shared_layout, "_FEWEST", len(records) + 1):
+    with mock.patch.object(fast_parsing, "_FEWEST", len(records) + 1):
         assert fast == outcome(records)
     alone = list(map(outcome, records))
-    with mock.patch.object(parsing, "parse_fixed_lengths", lambda *_: None):
+    with mock.patch.object(parsing, "fast_parse_one", lambda *_: None):
         assert alone == list(map(outcome, records))
 
 
@@ -164,7 +164,7 @@ def test_a_batch_of_large_records_is_not_copied_for_one_small_feature():
 def test_single_values_are_alike_on_every_path(value):
     data = record(v=value)
     features = {"v": FixedLenFeature([], {int: "int64", float: "float32", bytes: str}[type(value)])}
-    fast = parse_fixed_lengths(data, features)
+    fast = fast_parse_one(data, features)
     plain = dp.io.parse_single_example(data, MappingProxyType(features))
     assert repr(fast) == repr(plain) and fast["v"] == value
     assert dp.io.parse_example([data] * 50, features)["v"].tolist() == [value] * 50

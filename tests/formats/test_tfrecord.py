@@ -1,5 +1,7 @@
 import gzip
+import signal
 import struct
+import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate
@@ -13,9 +15,15 @@ from hypothesis import strategies as st
 
 import datapipe_lib as dp
 from datapipe_lib.errors import DataLossError
-from datapipe_lib.formats import files, record_stream
-from datapipe_lib.formats.record_blocks import read_in_blocks, sound_records
-from datapipe_lib.formats.tfrecord import MAX_RECORD_BYTES, checksum, frame, read_records
+from datapipe_lib.formats import files, tfrecord_writer
+from datapipe_lib.formats.tfrecord import (
+    MAX_RECORD_BYTES,
+    checksum,
+    fast_read_records,
+    frame,
+    read_records,
+    valid_records,
+)
 
 COMPRESSIONS = ["", "GZIP", "ZLIB"]
 some_records = st.lists(st.binary(max_size=12), min_size=1, max_size=4)
@@ -40,7 +48,7 @@ def read(data, compression=""):
     Path("a").unlink(missing_ok=True)  # quicker than truncating it
     Path("a").write_bytes(data)
     plain = arriving(record for _, record in read_records("a", compression))
-    assert arriving(read_in_blocks("a", compression)) == plain
+    assert arriving(fast_read_records("a", compression)) == plain
     return plain
 
 
@@ -71,13 +79,13 @@ def test_reading_in_blocks_gives_the_same_records_and_errors(seed, lengths, flip
     rng = np.random.default_rng(seed)
     records = [rng.bytes(rng.choice(lengths)) for _ in range(60)]
     data = written(records)
-    assert sound_records(data)[0] in (records, records[:-1])
+    assert valid_records(data)[0] in (records, records[:-1])
     for _ in range(flips):
         data = flipped(data, int(rng.integers(8 * len(data))))
     with mock.patch.object(files, "_BUFFER_BYTES", int(rng.integers(600, 1000))):
         read(data)
         fast, plain = [], []
-        assert arriving(read_in_blocks("a", "", fast.append)) == arriving(
+        assert arriving(fast_read_records("a", "", fast.append)) == arriving(
             record for _, record in read_records("a", "", plain.append)
         )
     assert repr(fast) == repr(plain)
@@ -153,16 +161,15 @@ def test_a_huge_length_takes_no_memory(length, problem):
 
 
 @pytest.mark.parametrize("compression", COMPRESSIONS)
-def test_threads_that_share_a_writer_lose_no_record(compression, monkeypatch):
-    monkeypatch.setattr(record_stream, "_BLOCK_BYTES", 100)
-    records = [b"%05d" % number for number in range(3000)]
+def test_threads_that_share_a_writer_lose_no_record(compression):
+    records = [b"%05d" % number * 200 for number in range(3000)]
     with dp.io.TFRecordWriter("shared", compression) as writer, ThreadPoolExecutor(4) as pool:
         list(pool.map(writer.write, records))
     assert sorted(dp.TFRecordDataset("shared", compression)) == records
 
 
 def test_the_writer_refuses_what_the_reader_would(monkeypatch):
-    monkeypatch.setattr(record_stream, "MAX_RECORD_BYTES", 3)
+    monkeypatch.setattr(tfrecord_writer, "MAX_RECORD_BYTES", 3)
     with pytest.raises(dp.errors.InvalidArgumentError, match="4 bytes, and the limit is 3"):
         written([b"abc", b"abcd"])
 
@@ -220,3 +227,39 @@ def test_shards_appear_only_when_complete(compression, tmp_path):
         dp.io.write_shards(records(True), tmp_path / "new/part", 3, compression)
     assert sorted((tmp_path / "new").iterdir()) == list(map(Path, paths))
     assert b"".join(dp.TFRecordDataset(paths, compression, num_parallel_reads=3)) == b"0123456789"
+
+
+def test_a_new_set_of_shards_replaces_one_with_another_count(tmp_path):
+    kept = dp.io.write_shards([b"other"], tmp_path / "train2", 1)
+    dp.io.write_shards([b"old"] * 8, tmp_path / "train", 4)
+    new = dp.io.write_shards([b"new"] * 8, tmp_path / "train", 2)
+    assert dp.io.glob(tmp_path / "*") == new + kept
+
+
+def test_many_shards_need_few_open_files(tmp_path):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, limits[1]))
+    try:
+        paths = dp.io.write_shards([b"a"] * 999, tmp_path / "s", 300)
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    assert len(list(dp.TFRecordDataset(paths))) == 999
+
+
+@pytest.mark.parametrize("compression", ["GZIP", "ZLIB"])
+def test_ctrl_c_during_compression_loses_no_record(compression):
+    def interrupt_once(frame, event, function):
+        if event == "c_return" and function.__name__ == "compress":
+            sys.setprofile(None)
+            signal.raise_signal(signal.SIGINT)
+
+    records, done = [np.random.default_rng(n).bytes(10_000) for n in range(99)], 0
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt), dp.io.TFRecordWriter("cut", compression) as writer:
+        sys.setprofile(interrupt_once)
+        for record in records:
+            writer.write(record)
+            done += 1
+    signal.signal(signal.SIGINT, before)
+    assert list(dp.TFRecordDataset("cut", compression)) == records[: done + 1]

@@ -106,7 +106,7 @@ def test_use_before_adapt(layer):
     ("mistake", "message"),
     [
         (lambda: layers.Discretization(5), "write num_bins="),
-        (lambda: layers.Discretization([2, 1]), "rising"),
+        (lambda: layers.Discretization([2, 1]), "increasing"),
         (lambda: layers.RandomRotation(30), "30 / 360"),
         (lambda: layers.Hashing(5)([0.5]), "Discretization"),
         (lambda: layers.Hashing(5).adapt(["a"]), "nothing to learn"),

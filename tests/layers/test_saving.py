@@ -12,6 +12,7 @@ import pytest
 
 import datapipe_lib as dp
 from datapipe_lib import layers
+from datapipe_lib.layers.saving import STORED_NAMES
 
 FIXTURES = Path(__file__).with_name("fixtures")
 DATA = {
@@ -150,3 +151,8 @@ def test_a_damaged_file_is_refused_or_unharmed(tmp_path):
                 assert layers.load(path)([1, 1]).tolist() == [2, 3]
             except dp.errors.DataLossError as error:
                 assert str(path) in str(error)
+
+
+def test_every_public_layer_has_a_stored_name():
+    public = [name for name in dp.layers.__all__ if isinstance(getattr(dp.layers, name), type)]
+    assert {f"layers.{name}" for name in public} <= set(STORED_NAMES)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import datapipe_lib as dp
-from datapipe_lib.layers.byte_pairs import glue, merges_of
+from datapipe_lib.layers.subwords import merge_pair, merges_of
 
 
 def merges_by_counting_everything_again(counts):
@@ -16,7 +16,7 @@ def merges_by_counting_everything_again(counts):
         if pairs[best] < 2:
             return
         yield best
-        spellings = {word: glue(pieces, best) for word, pieces in spellings.items()}
+        spellings = {word: merge_pair(pieces, best) for word, pieces in spellings.items()}
 
 
 @pytest.mark.parametrize("seed", range(10))

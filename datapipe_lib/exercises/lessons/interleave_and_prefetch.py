@@ -8,7 +8,7 @@ import numpy as np
 
 import datapipe_lib as dp
 from datapipe_lib.exercises import Wrong, elements, task, value
-from datapipe_lib.sources import text_lines
+from datapipe_lib.sources import files as readers
 
 
 def _words(answer):
@@ -175,7 +175,7 @@ class _SlowServer:
     """Delays each line of a text file, until two lines are requested at the same time."""
 
     def __init__(self):
-        self.read_lines = text_lines.read_lines
+        self.read_lines = readers.read_lines
         self.busy, self.overlap = threading.Lock(), threading.Event()
 
     def slow_lines(self, *arguments):
@@ -212,7 +212,7 @@ def _works_ahead(answer, paths):
 
 def _reading(answer, paths):
     server, parser = _SlowServer(), _CountingParser()
-    with mock.patch.object(text_lines, "read_lines", server.slow_lines):
+    with mock.patch.object(readers, "read_lines", server.slow_lines):
         batches = elements(answer(paths, parser.parse))
     if len(parser.threads) > len(batches):
         raise Wrong(

@@ -8,7 +8,7 @@ import numpy as np
 
 import datapipe_lib as dp
 from datapipe_lib.exercises import Wrong, choice, elements, task, value
-from datapipe_lib.sources import tfrecords
+from datapipe_lib.sources import files as readers
 
 
 @value(
@@ -183,7 +183,7 @@ def _some_texts(rng):
 def _stored(answer, records, num_shards):
     dataset = answer(records, num_shards)
     # The files can be in any folder, so we note which ones the dataset reads.
-    with mock.patch.object(tfrecords, "read_in_blocks", wraps=tfrecords.read_in_blocks) as reader:
+    with mock.patch.object(readers, "fast_read_records", wraps=readers.fast_read_records) as reader:
         read = elements(dataset)
     paths = {call.args[0] for call in reader.call_args_list}
     if not paths:

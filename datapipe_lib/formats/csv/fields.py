@@ -18,7 +18,7 @@ MARK_ADVICE = (
 
 # A repeat written *+ never backtracks, so it needs no memory for each quote that it passes.
 _QUOTED = re.compile(rb'"([^"]*+(?:""[^"]*+)*+)"')
-_NEEDS_CARE = re.compile(rb'["\r\n]')
+_QUOTE_OR_LINE_END = re.compile(rb'["\r\n]')
 
 
 class FieldError(Exception):
@@ -45,7 +45,7 @@ class UnclosedQuoteError(FieldError):
 
 
 def shown(text: bytes | str, longest: int = 60) -> str:
-    """Quote a user's text for a message, with what is invisible spelt out.
+    """Quote a user's text for a message, with invisible characters escaped.
 
     >>> print(shown(b"1.5\\t"))
     "1.5\\t"
@@ -60,26 +60,26 @@ def shown(text: bytes | str, longest: int = 60) -> str:
 def split_fields(
     record: bytes, delimiter: bytes = b",", quotes: bool = True, most: int | None = None
 ) -> list[bytes]:
-    """Cut a record at each delimiter that is not inside quotes, giving up after `most` fields.
+    """Cut a record at each delimiter that is not inside quotes, and stop after `most` fields.
 
     >>> split_fields(b'7,"Paris, Texas","a ""quote"" too",')
     [b'7', b'Paris, Texas', b'a "quote" too', b'']
     """
     most = most or MOST_FIELDS + 1
-    if record and not _NEEDS_CARE.search(record):
+    if record and not _QUOTE_OR_LINE_END.search(record):
         fields = record.split(delimiter, most)[:most]
     else:
-        fields = _split_with_care(record, delimiter, quotes, most)
+        fields = _split_quoted(record, delimiter, quotes, most)
     if len(fields) > MOST_FIELDS:
         raise FieldError(f"it has more than the limit of {MOST_FIELDS:,} fields.")
     return fields
 
 
-def _split_with_care(record: bytes, delimiter: bytes, quotes: bool, most: int) -> list[bytes]:
+def _split_quoted(record: bytes, delimiter: bytes, quotes: bool, most: int) -> list[bytes]:
     fields: list[bytes] = []
     position = 0
     while position < len(record) and len(fields) != most:
-        if record[position] in b"\r\n":  # TensorFlow passes over these before a field
+        if record[position] in b"\r\n":  # TensorFlow skips these before a field
             position += 1
             continue
         if quotes and record.startswith(b'"', position):

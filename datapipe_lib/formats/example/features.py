@@ -62,6 +62,16 @@ class FixedLenFeature(_Description):
         super().__post_init__()
         self.default = self._default(self.size)
 
+    def as_value(self, values: Any) -> Any:
+        """Give one record's list of values the described shape and dtype.
+
+        >>> FixedLenFeature([], "int64").as_value([7]), FixedLenFeature([1], "int64").as_value([7])
+        (np.int64(7), array([7]))
+        """
+        if self.dimensions:
+            return np.array(values[:], self.stored_dtype).reshape(self.dimensions)
+        return values[0] if self.kind == "bytes_list" else self.stored_dtype.type(values[0])
+
 
 @dataclass
 class VarLenFeature(_Description):

@@ -43,7 +43,7 @@ _classes = define_messages(SCHEMA)
 
 
 def _adopt(name: str, summary: str, example: str, output: str) -> Any:
-    """Make a generated class at home here, where `help` and `pickle` will look for it."""
+    """Make a generated class belong to this module, where `help` and `pickle` look for it."""
     message = _classes[name]
     message.__module__ = __name__
     message.__doc__ = f"{summary}\n\n>>> {example}\n{output}\n"

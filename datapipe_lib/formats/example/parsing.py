@@ -6,18 +6,17 @@ from typing import Any, get_args
 
 import numpy as np
 
-from datapipe_lib.elements import STRING, SparseTensor, to_array
+from datapipe_lib.elements import STRING, RaggedTensor, SparseTensor, dtype_name, to_array
 from datapipe_lib.errors import InvalidArgumentError
-from datapipe_lib.formats.example.feature_values import as_fixed, as_ragged, values_of
+from datapipe_lib.formats.example.fast_parsing import fast_parse_batch, fast_parse_one
 from datapipe_lib.formats.example.features import (
     Description,
     FixedLenFeature,
     FixedLenSequenceFeature,
+    RaggedFeature,
     VarLenFeature,
 )
-from datapipe_lib.formats.example.fixed_lengths import parse_fixed_lengths
-from datapipe_lib.formats.example.messages import Example, decode
-from datapipe_lib.formats.example.shared_layout import slice_columns
+from datapipe_lib.formats.example.messages import DTYPES, Example, decode
 
 _ANY_DESCRIPTION = get_args(Description)
 
@@ -25,15 +24,15 @@ _ANY_DESCRIPTION = get_args(Description)
 def parse_single_example(
     serialized: Any, features: Mapping[str, Description], example_names: Any = None
 ) -> dict[str, Any]:
-    """Parse one record into a dict with a value for each of `features`. Others are passed over.
+    """Parse one record into a dict with a value for each of `features`. Others are ignored.
 
-    `example_names` is accepted for TensorFlow's sake, and has no effect.
+    `example_names` is accepted for compatibility, and has no effect.
 
     >>> record = dp.io.to_example({"label": 3, "size": 0.5}).SerializeToString()
     >>> dp.io.parse_single_example(record, {"label": dp.io.FixedLenFeature([], "int64")})
     {'label': np.int64(3)}
     """
-    if parsed := parse_fixed_lengths(serialized, features):
+    if parsed := fast_parse_one(serialized, features):
         return parsed
     where = "parse_single_example"
     _check(features, where)
@@ -64,7 +63,7 @@ def parse_example(
         )
         return parse_many(stored, features)
 
-    columns, left = slice_columns(records, features)
+    columns, left = fast_parse_batch(records, features)
     if len(left) == len(records):
         return parse(left)
     if left:
@@ -171,7 +170,7 @@ def _check(features: Any, where: str) -> None:
 
 def _alone(values: Any, wanted: Description) -> Any:
     if isinstance(wanted, FixedLenFeature):
-        return as_fixed(values, wanted)
+        return wanted.as_value(values)
     if not isinstance(values, list):  # already cut into rows
         return values
     array = np.array(values, wanted.stored_dtype)
@@ -188,3 +187,133 @@ def _together(rows: list[Any], wanted: Description) -> Any:
     if isinstance(wanted, FixedLenSequenceFeature):
         return ragged.to_tensor(wanted.padding)
     return ragged.to_sparse() if isinstance(wanted, VarLenFeature) else ragged
+
+
+MAX_ROWS = 1 << 24  # one stored row id could otherwise ask for any amount of memory
+_PARTITION = VarLenFeature("int64")
+
+
+def list_in(feature: Any, key: str, wanted: Description) -> list[Any] | None:
+    """Give the values of a `Feature`, or `None` if it is absent or has no list.
+
+    >>> list_in(dp.io.Feature(int64_list={"value": [7]}), "n", VarLenFeature("int64"))
+    [7]
+    """
+    if feature is None or (kind := feature.WhichOneof("kind")) is None:
+        return None
+    if kind != wanted.kind:
+        stored = dtype_name(DTYPES[kind])
+        raise InvalidArgumentError(
+            f"the feature {key!r} is stored as {stored}, but the description asks for "
+            f"{dtype_name(wanted.stored_dtype)}. Parse it as {stored}, and convert afterwards."
+        )
+    return getattr(feature, kind).value[:]
+
+
+def values_of(stored: Mapping[str, Any], key: str, wanted: Description) -> Any:
+    """Give the values that one record has for `key`: a flat list, unless it has partitions.
+
+    >>> values_of({}, "n", FixedLenFeature([2], "int64", default_value=[0, 0]))
+    [0, 0]
+    """
+    if isinstance(wanted, FixedLenFeature):
+        values = list_in(stored.get(key), key, wanted)
+        if values is None:
+            if wanted.default is None:
+                raise missing(key, stored, "give it a default_value")
+            return wanted.default
+        if len(values) != wanted.size:
+            raise wrong_length(key, len(values), wanted)
+        return values
+    if isinstance(wanted, RaggedFeature):
+        key = wanted.value_key or key
+    values = list_in(stored.get(key), key, wanted) or []
+    if len(values) % wanted.size:
+        raise wrong_length(key, len(values), wanted)
+    if isinstance(wanted, RaggedFeature) and wanted.partitions:
+        return _partitioned(np.array(values, wanted.stored_dtype), stored, key, wanted)
+    return values
+
+
+def as_ragged(rows: Sequence[Any], wanted: Description) -> RaggedTensor:
+    """Join what `values_of` gave for several records, or steps.
+
+    >>> as_ragged([[1, 2], []], VarLenFeature("int64"))
+    <RaggedTensor [[1, 2], []]>
+    """
+    if isinstance(wanted, RaggedFeature) and wanted.partitions and rows:
+        return _stacked(rows)
+    values = np.array(list(chain.from_iterable(rows)), wanted.stored_dtype)
+    lengths = [len(row) // wanted.size for row in rows]
+    return RaggedTensor.from_row_lengths(values.reshape(-1, *wanted.dimensions), lengths)
+
+
+def missing(key: str, stored: Mapping[str, Any], remedy: str) -> InvalidArgumentError:
+    """Build the error for a required feature that a record lacks.
+
+    >>> print(missing("id", {"ids": ...}, "give it a default_value"))
+    the feature 'id' is required, but the record has only ['ids']. Check the spelling, or give ...
+    """
+    if key in stored:
+        return InvalidArgumentError(f"the feature {key!r} is required, but has no list: {remedy}.")
+    names = sorted(stored)
+    more = f" and {len(names) - 30} more" if len(names) > 30 else ""
+    return InvalidArgumentError(
+        f"the feature {key!r} is required, but the record has only {names[:30]!r:.600}{more}. "
+        f"Check the spelling, or {remedy}."
+    )
+
+
+def wrong_length(key: str, count: int, wanted: Description) -> InvalidArgumentError:
+    """Build the error for a list that does not fit the described shape.
+
+    >>> print(wrong_length("ids", 3, FixedLenFeature([], "int64")))
+    the feature 'ids' holds 3 value(s), but the shape [] takes 1. ...
+    """
+    each = " for each step" if isinstance(wanted, FixedLenSequenceFeature) else ""
+    return InvalidArgumentError(
+        f"the feature {key!r} holds {count} value(s), but the shape {list(wanted.dimensions)} "
+        f"takes {wanted.size}{each}. Correct the shape, or use VarLenFeature if the length varies."
+    )
+
+
+def _stacked(rows: Sequence[Any]) -> RaggedTensor:
+    return RaggedTensor.from_row_lengths(_joined(rows), [len(row) for row in rows])
+
+
+def _joined(parts: Sequence[Any]) -> Any:
+    if not isinstance(parts[0], RaggedTensor):
+        return np.concatenate(parts)
+    lengths = np.concatenate([part.row_lengths() for part in parts])
+    return RaggedTensor.from_row_lengths(_joined([part.values for part in parts]), lengths)
+
+
+def _partitioned(values: Any, stored: Mapping[str, Any], key: str, wanted: RaggedFeature) -> Any:
+    for partition in reversed(wanted.partitions):
+        try:
+            values = _cut(values, partition, stored)
+        except ValueError as error:
+            raise InvalidArgumentError(
+                f"the {len(values)} value(s) of {key!r} cannot be cut by {partition}: {error}"
+            ) from None
+    return values
+
+
+def _cut(values: Any, partition: Any, stored: Mapping[str, Any]) -> Any:
+    if isinstance(partition, RaggedFeature.UniformRowLength):
+        if isinstance(values, np.ndarray):
+            return values.reshape(-1, partition.length, *values.shape[1:])
+        return RaggedTensor(values, np.arange(0, len(values) + 1, partition.length))
+    numbers = values_of(stored, partition.key, _PARTITION)
+    match partition:
+        case RaggedFeature.RowSplits():
+            return RaggedTensor(values, numbers or [0])
+        case RaggedFeature.RowStarts():
+            return RaggedTensor(values, [*numbers, len(values)])
+        case RaggedFeature.RowLimits():
+            return RaggedTensor(values, [0, *numbers])
+        case RaggedFeature.ValueRowIds():
+            if numbers != sorted(numbers) or max(numbers, default=0) >= MAX_ROWS:
+                raise ValueError(f"row ids must not decrease, and stay below {MAX_ROWS:,}.")
+            numbers = np.bincount(np.array(numbers, np.int64))
+    return RaggedTensor(values, np.cumsum([0, *numbers]))

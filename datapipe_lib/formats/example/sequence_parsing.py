@@ -8,13 +8,6 @@ import numpy as np
 
 from datapipe_lib.elements import RaggedTensor, SparseTensor
 from datapipe_lib.errors import InvalidArgumentError
-from datapipe_lib.formats.example.feature_values import (
-    as_ragged,
-    list_in,
-    missing,
-    values_of,
-    wrong_length,
-)
 from datapipe_lib.formats.example.features import (
     Description,
     FixedLenFeature,
@@ -24,11 +17,16 @@ from datapipe_lib.formats.example.features import (
 )
 from datapipe_lib.formats.example.messages import SequenceExample, decode
 from datapipe_lib.formats.example.parsing import (
+    as_ragged,
     check_descriptions,
+    list_in,
+    missing,
     one_record,
     parse_many,
     parse_one,
     records_in,
+    values_of,
+    wrong_length,
 )
 
 Descriptions: TypeAlias = Mapping[str, Description]

@@ -11,7 +11,7 @@ from itertools import chain, islice
 
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.formats.csv.fields import MOST_FIELDS, shown
-from datapipe_lib.formats.csv.shards import unguarded
+from datapipe_lib.formats.csv.writing import unguarded
 from datapipe_lib.formats.table.rows import Fields, Rows, TableFile
 
 _SAMPLE_ROWS = 20

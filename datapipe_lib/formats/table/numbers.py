@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from datapipe_lib.elements import STRING
-from datapipe_lib.formats.csv.shards import unguarded
+from datapipe_lib.formats.csv.writing import unguarded
 
 # These mean a gap among numbers only: in a column of text, NA may be Namibia.
 _GAP_WORDS = frozenset(["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "<NA>"])

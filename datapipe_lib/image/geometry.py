@@ -1,12 +1,32 @@
-"""Turn, flip, crop and pad: pixels change places, and keep their values."""
+"""Rotate by quarter turns, flip, crop and pad: pixels move, and keep their values."""
 
 from typing import Any
 
 import numpy as np
 
 from datapipe_lib._helpers.arguments import integer
+from datapipe_lib.elements import STRING, to_array
 from datapipe_lib.errors import InvalidArgumentError
-from datapipe_lib.image.checking import as_images
+
+
+def as_images(value: Any, where: str) -> np.ndarray:
+    """Give an image or a batch of them as an array, or say which axis is missing.
+
+    >>> as_images(np.zeros((28, 28)), "rot90")
+    Traceback (most recent call last):
+    ValueError: rot90: an image has the shape [height, width, channels], and a batch one more axis
+    in front, but this has the shape (28, 28). Add the channel axis with image[..., None].
+    """
+    array = value if type(value) is np.ndarray else to_array(value)
+    if array.dtype == STRING:
+        raise TypeError(f"{where}: got bytes, not pixels. Decode them with dp.io.decode_image.")
+    if array.ndim not in (3, 4):
+        advice = " Add the channel axis with image[..., None]." if array.ndim == 2 else ""
+        raise ValueError(
+            f"{where}: an image has the shape [height, width, channels], and a batch one more "
+            f"axis in front, but this has the shape {array.shape}.{advice}"
+        )
+    return array
 
 
 def flip_left_right(image: Any) -> np.ndarray:
@@ -66,7 +86,7 @@ def crop_to_bounding_box(
 def pad_to_bounding_box(
     image: Any, offset_height: int, offset_width: int, target_height: int, target_width: int
 ) -> np.ndarray:
-    """Lay the image on a black one of the target size, with its top left corner at the offset.
+    """Put the image on a black one of the target size, with its top left corner at the offset.
 
     >>> dp.image.pad_to_bounding_box([[[7]]], 0, 1, 2, 2)[..., 0].tolist()
     [[0, 7], [0, 0]]
@@ -80,7 +100,7 @@ def pad_to_bounding_box(
 
 
 def resize_with_crop_or_pad(image: Any, target_height: int, target_width: int) -> np.ndarray:
-    """Reach a size without scaling: cut off the edges, or add black ones, round the centre.
+    """Reach a size without scaling: cut off the edges, or add black ones, around the centre.
 
     >>> dp.image.resize_with_crop_or_pad([[[1], [2], [3]]], 3, 1)[..., 0].tolist()
     [[0], [2], [0]]
@@ -93,7 +113,7 @@ def resize_with_crop_or_pad(image: Any, target_height: int, target_width: int) -
 
 
 def central_crop(image: Any, central_fraction: float) -> np.ndarray:
-    """Keep that fraction of the height and of the width, round the centre.
+    """Keep that fraction of the height and of the width, around the centre.
 
     >>> dp.image.central_crop(np.zeros((8, 4, 3)), 0.5).shape
     (4, 2, 3)

@@ -49,7 +49,7 @@ class PreprocessingStage(Layer):
     def convert(self, inputs: Any) -> Any:
         # Each layer converts its own inputs, so that a long id is not rounded on the way.
         is_series = hasattr(inputs, "to_dict") and not is_table(inputs)
-        return inputs.to_dict() if is_series and _routes_first(self.layers) else inputs
+        return inputs.to_dict() if is_series and _starts_with_dict(self.layers) else inputs
 
     def call(self, inputs: Any, training: bool | None = None) -> Any:
         def apply(layer: Layer, values: Any) -> Any:
@@ -74,7 +74,7 @@ class PreprocessingStage(Layer):
     def _adapt_next(self, data: Iterator[Any], waiting: set[int]) -> set[int]:
         """Make one pass, for the waiting layers that the data can reach."""
         summaries: dict[int, Any] = {}
-        lessons: list[Callable[[], None]] = []
+        updates: list[Callable[[], None]] = []
 
         def apply(layer: Layer, values: Any) -> Any:
             if isinstance(layer, PreprocessingStage):
@@ -83,8 +83,8 @@ class PreprocessingStage(Layer):
                 return layer(values, training=False)
             if id(layer) not in summaries:
                 summaries[id(layer)] = summary = _summary_for(layer)
-                # Learning comes after the pass. The context remembers the column, for warnings.
-                lessons.append(partial(copy_context().run, _learn, layer, summary))
+                # Layers learn after the pass. The context remembers the column, for warnings.
+                updates.append(partial(copy_context().run, _learn, layer, summary))
             summary, batch = summaries[id(layer)], layer.convert(values)
             if isinstance(summary, _Batches):
                 summary.append(batch)
@@ -96,11 +96,11 @@ class PreprocessingStage(Layer):
             flow(self.layers, batch, apply)
         if not summaries:
             raise ValueError(
-                "PreprocessingStage.adapt: the data is empty. A generator runs dry after one "
+                "PreprocessingStage.adapt: the data is empty. A generator is used up after one "
                 "pass, and layers in a chain need one each: use Dataset.from_generator."
             )
-        for lesson in lessons:
-            lesson()
+        for update in updates:
+            update()
         return set(summaries)
 
     def __getitem__(self, key: Any) -> Any:
@@ -186,9 +186,9 @@ def _noting(key: Any) -> Iterator[None]:
         current_column.reset(token)
 
 
-def _routes_first(step: Any) -> bool:
+def _starts_with_dict(step: Any) -> bool:
     """Before a dict of layers a pandas Series is one row. Anywhere else it is a column."""
-    return _routes_first(step[0]) if isinstance(step, list) and step else isinstance(step, dict)
+    return _starts_with_dict(step[0]) if isinstance(step, list) and step else isinstance(step, dict)
 
 
 def _output_name(key: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Pixels stay where they are, and change their values."""
+"""Brightness, contrast and channels: pixels stay in place, and change their values."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from datapipe_lib.elements import to_array
 from datapipe_lib.formats.images import convert_image_dtype
-from datapipe_lib.image.checking import as_images
+from datapipe_lib.image.geometry import as_images
 
 
 def per_image_standardization(image: Any) -> np.ndarray:
@@ -29,8 +29,8 @@ def adjust_brightness(image: Any, delta: float) -> np.ndarray:
     [51, 255]
     """
     image = to_array(image)
-    shades = convert_image_dtype(image, np.float32) + np.float32(delta)
-    return convert_image_dtype(shades, image.dtype, saturate=True)
+    values = convert_image_dtype(image, np.float32) + np.float32(delta)
+    return convert_image_dtype(values, image.dtype, saturate=True)
 
 
 def adjust_contrast(images: Any, contrast_factor: float) -> np.ndarray:
@@ -40,9 +40,9 @@ def adjust_contrast(images: Any, contrast_factor: float) -> np.ndarray:
     [0.0, 1.0]
     """
     images = as_images(images, "adjust_contrast")
-    shades = convert_image_dtype(images, np.float32)
-    mean = shades.mean((-3, -2), keepdims=True)
-    stretched = (shades - mean) * np.float32(contrast_factor) + mean
+    values = convert_image_dtype(images, np.float32)
+    mean = values.mean((-3, -2), keepdims=True)
+    stretched = (values - mean) * np.float32(contrast_factor) + mean
     return convert_image_dtype(stretched, images.dtype, saturate=True)
 
 

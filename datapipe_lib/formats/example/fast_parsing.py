@@ -1,4 +1,6 @@
-"""A fast path for `parse_example`: records that differ only in their values are one matrix.
+"""Fast paths for parsing `FixedLenFeature`s.
+
+In a batch, records that differ only in their values form one matrix of bytes.
 
 One record is parsed to find where its values lie. Any record with the same bytes everywhere else
 is just as valid, and has its values in the same places, so NumPy can slice them all at once.
@@ -54,13 +56,13 @@ class _Layout:
 _recent: deque[_Layout] = deque(maxlen=4)  # the next batch is likely to be laid out like the last
 
 
-def slice_columns(
+def fast_parse_batch(
     records: Sequence[bytes], features: Mapping[str, Description]
 ) -> tuple[dict[str, np.ndarray], list[int]]:
     """Give an array for each feature, and the numbers of the records whose rows are not filled.
 
     >>> records = [dp.io.to_example({"n": n}).SerializeToString() for n in [*range(50), 1000]]
-    >>> columns, left = slice_columns(records, {"n": FixedLenFeature([], "int64")})
+    >>> columns, left = fast_parse_batch(records, {"n": FixedLenFeature([], "int64")})
     >>> columns["n"][:3], left
     (array([0, 1, 2]), [50])
     """
@@ -146,3 +148,29 @@ def _values(matrix: np.ndarray, stored: _Stored) -> np.ndarray:
     # Packed varints are stored like one run of bytes, so protobuf can decode them all in one go.
     numbers = Int64List.FromString(BytesList(value=[packed]).SerializeToString()).value
     return np.fromiter(numbers[:], np.int64, len(numbers))
+
+
+def fast_parse_one(record: Any, features: Any) -> dict[str, Any] | None:
+    """Give the parsed record, or `None` if a default, an error or another description is needed.
+
+    >>> record = dp.io.to_example({"label": 3}).SerializeToString()
+    >>> fast_parse_one(record, {"label": FixedLenFeature([], "int64")})
+    {'label': np.int64(3)}
+    >>> print(fast_parse_one(record, {"label": FixedLenFeature([], "float32")}))
+    None
+    """
+    if type(record) is not bytes or type(features) is not dict:
+        return None
+    try:
+        stored = Example.FromString(record).features.feature
+    except DecodeError:
+        return None
+    parsed = {}
+    for key, wanted in features.items():
+        if type(wanted) is not FixedLenFeature:
+            return None
+        values = getattr(stored[key], wanted.kind).value  # none, if absent or of another kind
+        if len(values) != wanted.size:
+            return None
+        parsed[key] = wanted.as_value(values)
+    return parsed

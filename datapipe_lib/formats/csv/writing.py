@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib._helpers.arguments import integer
-from datapipe_lib.formats.files import local_path, replacing
+from datapipe_lib.formats.files import drafts_of, local_path, open_file, other_shards
 
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")  # some spreadsheets trim spaces first
 _NEGATIVE_NUMBER = re.compile(r"-\d+\.?\d*")
@@ -19,7 +19,7 @@ _NEGATIVE_NUMBER = re.compile(r"-\d+\.?\d*")
 def write_csv_shards(
     table: Any, prefix: Any, num_shards: int, *, guard_formulas: bool = True
 ) -> list[str]:
-    """Cut a DataFrame, or a dict of columns, into runs of rows. Give the paths of the files.
+    """Split a DataFrame, or a dict of columns, into files of consecutive rows. Give their paths.
 
     >>> paths = dp.io.write_csv_shards({"n": [1, 2, 3], "x": [0.5, np.nan, 2]}, "train", 2)
     >>> paths
@@ -36,9 +36,14 @@ def write_csv_shards(
     digits = max(2, len(str(count - 1)))
     paths = [f"{stem}_{number:0{digits}}.csv" for number in range(count)]
     os.makedirs(os.path.dirname(stem) or os.curdir, exist_ok=True)
-    _refuse_leftovers(stem, paths)
-    for path, rows in zip(paths, np.array_split(np.arange(len(frame)), count), strict=True):
-        _write(frame.iloc[rows], path, guard_formulas)
+    if others := other_shards(stem, r"_\d+\.csv", paths):  # a name like this may be the user's own
+        raise FileExistsError(
+            f"{where}: {others[0]} belongs to an earlier set of shards, and {stem}_*.csv would "
+            "match both sets. Delete those, or change the prefix."
+        )
+    with drafts_of(paths) as drafts:
+        for draft, rows in zip(drafts, np.array_split(np.arange(len(frame)), count), strict=True):
+            _write(frame.iloc[rows], draft, guard_formulas)
     return paths
 
 
@@ -81,17 +86,6 @@ def _is_column(values: Any) -> bool:
     return np.ndim(values if hasattr(values, "ndim") else np.asarray(values, object)) == 1
 
 
-def _refuse_leftovers(stem: str, paths: list[str]) -> None:
-    """Shards of an earlier, longer set would match the same pattern, and repeat its rows."""
-    folder, name = os.path.split(stem)
-    shards = filter(re.compile(rf"{re.escape(name)}_\d+\.csv").fullmatch, os.listdir(folder or "."))
-    if leftovers := sorted(set(shards) - set(map(os.path.basename, paths))):
-        raise FileExistsError(
-            f"write_csv_shards: {os.path.join(folder, leftovers[0])} belongs to an earlier set of "
-            f"shards, and {stem}_*.csv would match both sets. Delete those, or change the prefix."
-        )
-
-
 def _write(frame: Any, path: str, guard_formulas: bool) -> None:
     def cell(value: Any) -> Any:
         if isinstance(value, bytes):
@@ -106,9 +100,9 @@ def _write(frame: Any, path: str, guard_formulas: bool) -> None:
             column.to_numpy().astype(str).tolist() if is_plain else map(cell, column.astype(object))
         )
         columns.append(
-            ["" if gap else each for each, gap in zip(cells, column.isna(), strict=True)]
+            ["" if missing else each for each, missing in zip(cells, column.isna(), strict=True)]
         )
-    with replacing(path) as file:
+    with open_file(path, "wb") as file:
         line = io.StringIO()
         writer = csv.writer(line)  # with CRLF as its line end, it quotes both CR and LF
         for row in [map(cell, frame.columns), *zip(*columns, strict=True)]:

@@ -63,7 +63,7 @@ def test_layers_side_by_side_share_a_pass():
 
 
 def test_a_generator_cannot_feed_two_passes():
-    with pytest.raises(ValueError, match="runs dry"):
+    with pytest.raises(ValueError, match="is used up"):
         features().adapt(iter([FRAME]))
 
 

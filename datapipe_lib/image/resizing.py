@@ -1,4 +1,4 @@
-"""Resize and rotate: each new pixel asks where it came from, and blends the old pixels there."""
+"""Resize and rotate: each new pixel is interpolated from the old pixels around its position."""
 
 from enum import StrEnum
 from typing import Any
@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib._helpers.arguments import one_of
-from datapipe_lib.image.checking import as_images
-from datapipe_lib.image.moving import checked_size, pad_to_bounding_box
+from datapipe_lib.image.geometry import as_images, checked_size, pad_to_bounding_box
 
 
 class ResizeMethod(StrEnum):
@@ -46,7 +45,7 @@ def resize(
     )
     if method == "nearest":
         return _pixels(images, rows[:, None].astype(int), columns.astype(int))
-    return blend(images, rows[:, None] - 0.5, columns - 0.5)
+    return interpolate(images, rows[:, None] - 0.5, columns - 0.5)
 
 
 def resize_with_pad(
@@ -66,7 +65,7 @@ def resize_with_pad(
 
 
 def rotate(image: Any, degrees: float) -> np.ndarray:
-    """Turn anticlockwise round the centre, keeping the size and dtype. New corners are black.
+    """Turn anticlockwise around the centre, keeping the size and dtype. New corners are black.
 
     >>> dp.image.rotate([[[1], [2]], [[3], [4]]], 90)[..., 0].tolist()
     [[2, 4], [1, 3]]
@@ -75,21 +74,21 @@ def rotate(image: Any, degrees: float) -> np.ndarray:
     if np.ndim(degrees) or not np.isfinite(degrees):
         raise ValueError(f"rotate: degrees must be one finite number, but it is {degrees!r:.60}.")
     height, width, channels = image.shape[-3:]
-    framed = np.zeros((*image.shape[:-3], height + 2, width + 2, channels), image.dtype)
-    framed[..., 1:-1, 1:-1, :] = image  # whatever lies outside reads the black frame
+    padded = np.zeros((*image.shape[:-3], height + 2, width + 2, channels), image.dtype)
+    padded[..., 1:-1, 1:-1, :] = image  # whatever lies outside reads the black border
     down = np.arange(height)[:, None] - (height - 1) / 2
     across = np.arange(width) - (width - 1) / 2
     angle = np.radians(float(degrees))
     rows = down * np.cos(angle) + across * np.sin(angle) + (height + 1) / 2
     columns = across * np.cos(angle) - down * np.sin(angle) + (width + 1) / 2
-    turned = blend(framed, rows, columns)
+    turned = interpolate(padded, rows, columns)
     return (turned if image.dtype.kind == "f" else turned.round()).astype(image.dtype)
 
 
-def blend(images: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Read between pixels: mix the four round each place, the nearer ones more.
+def interpolate(images: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Bilinear interpolation: a weighted mean of the four pixels around each position.
 
-    >>> blend(np.array([[[0], [8]]]), np.array([[0.0]]), np.array([[0.25]])).item()
+    >>> interpolate(np.array([[[0], [8]]]), np.array([[0.0]]), np.array([[0.25]])).item()
     2.0
     """
     top, left = np.floor(rows).astype(int), np.floor(columns).astype(int)
