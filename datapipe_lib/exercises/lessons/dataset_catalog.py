@@ -5,49 +5,47 @@ import numpy as np
 import datapipe_lib as dp
 from datapipe_lib.catalog.registry import DEFINITIONS
 from datapipe_lib.exercises import Wrong, choice, elements, task, value
+from datapipe_lib.exercises.measures import first_unmet, read_parts
 
 
-@value(hints=["`iris` has 150 flowers. Work out where each end of the slice falls."])
+@value(hints=["`iris` has 150 flowers. Compute the position of each end of the slice."])
 def flowers_in_slice():
     """20% of 150 is 30, and −10% stops 15 before the end, at 135. That leaves 105."""
     return 105
 
 
-@flowers_in_slice.mistake("That is the share in percent. How many of the 150 flowers is it?")
+@flowers_in_slice.mistake("That is the size in percent. How many of the 150 flowers is it?")
 def _():
     return 70
 
 
-@flowers_in_slice.mistake("That runs to the end. `-10%` leaves out the last tenth.")
+@flowers_in_slice.mistake("That slice goes to the end. `-10%` leaves out the last tenth.")
 def _():
     return 120
 
 
-def _folds(answer, fold):
-    parts = answer(fold)
-    if parts is None or parts is ...:
-        return parts
-    if not isinstance(parts, list | tuple) or len(parts) != 2:
-        raise Wrong("Return two datasets: the training part, then the validation part.")
-    train, valid = map(elements, parts)
+def _fold_facts(answer, fold):
+    train, valid = read_parts(answer(fold), order=[1, 0])
     if not all(isinstance(flower, dict) for flower in train + valid):
         raise Wrong("The elements should be dicts, so leave out `as_supervised=True`.")
-    train, valid = list(map(repr, train)), list(map(repr, valid))
-    everything = [repr(flower) for flower in dp.catalog.load("iris", split="train")]
+    train, valid, everything = (
+        [(flower["features"].tolist(), flower["label"]) for flower in part]
+        for part in (train, valid, dp.catalog.load("iris", split="train"))
+    )
+    fifth = everything[30 * fold : 30 * fold + 30]
     return {
-        "training flowers": len(train),
-        "validation flowers": len(valid),
-        "validation is the fifth that was asked for": valid == everything[30 * fold :][:30],
-        "each flower is used once": sorted(train + valid) == sorted(everything),
+        "the validation part is this fold's fifth": sorted(valid) == sorted(fifth),
+        "every flower is used": all(flower in train + valid for flower in everything),
+        "each flower is in exactly one part": sorted(train + valid) == sorted(everything),
     }
 
 
 @task(
-    inputs=lambda rng: [int(rng.integers(1, 4))],
-    observe=_folds,
+    observe=lambda answer: first_unmet(_fold_facts(answer, fold) for fold in [2, 0, 4, 1, 3]),
+    trials=1,
     hints=[
-        "The validation part runs from `20 * fold` to `20 * fold + 20` percent.",
-        'The training part is what lies before it plus what lies after: `"train[:a%]+train[b%:]"`.',
+        "The validation part goes from `20 * fold` to `20 * fold + 20` percent.",
+        'The training part is everything before and after it: `"train[:a%]+train[b%:]"`.',
     ],
 )
 def iris_fold(fold):
@@ -57,7 +55,7 @@ def iris_fold(fold):
     return dp.catalog.load("iris", split=split)
 
 
-@iris_fold.mistake("The validation flowers are among the training ones. Leave them out of those.")
+@iris_fold.mistake("The validation flowers are in the training part too. Remove them from it.")
 def _(fold):
     return dp.catalog.load("iris", split=["train", f"train[{20 * fold}%:{20 * fold + 20}%]"])
 
@@ -75,18 +73,25 @@ def _(fold):
     return dp.catalog.load("iris", split=[f"train[:{start}%]", f"train[{start}%:{start + 20}%]"])
 
 
+def _counts(answer):
+    found = {}
+    for name, split in [("iris", "train[:40%]"), ("fashion_mnist", "test"), ("iris", "train[:1]")]:
+        counts = answer(name, split)
+        # A class without examples may be listed with 0, or left out.
+        found[f"{name} {split}"] = {key: count for key, count in counts.items() if count != 0}
+    return found
+
+
 @task(
-    inputs=lambda rng: [
-        str(rng.choice(["iris", "fashion_mnist"])),
-        f"train[:{rng.integers(90, 150)}]",
-    ],
+    observe=_counts,
+    trials=1,
     hints=[
         "`with_info=True` also gives the info, and `batch_size=-1` all the labels as one array.",
         '`info.features["label"].names` lists the names. `np.bincount` counts each number.',
     ],
 )
 def class_counts(name, split):
-    """The examples hold only numbers. The info says what they stand for."""
+    """The examples hold only numbers. The info has the name of each number."""
     examples, info = dp.catalog.load(name, split=split, batch_size=-1, with_info=True)
     names = info.features["label"].names
     counts = np.bincount(examples["label"], minlength=len(names))
@@ -107,7 +112,7 @@ def _(name, split):
 
 
 def _messages(rng):
-    kinds = ["spam", "ham", *rng.choice(["ham", "spam"], 4).tolist()]
+    kinds = ["spam", "ham", *rng.choice(["ham", "spam"], rng.integers(1, 9)).tolist()]
     return [[(f"message {rng.integers(1000)}", kind) for kind in kinds]]
 
 
@@ -143,17 +148,17 @@ def spam_dataset(messages):
     return dp.catalog.load("spam", split="train", as_supervised=True)
 
 
-@spam_dataset.mistake("The numbers are swapped. A class's number is its place in `names`.")
+@spam_dataset.mistake("The numbers are swapped. A class's number is its index in `names`.")
 def _(messages):
     return spam_dataset(messages).map(lambda text, label: (text, 1 - label))
 
 
 shuffle_files_alone = choice(
     right="b",
-    because="`shuffle_files` reorders the shards and nothing inside them. Add `.shuffle(...)` too.",
+    because="`shuffle_files` reorders the shards, but not their examples. Add `.shuffle(...)` too.",
     wrong={
         "a": "That is what happens without `shuffle_files`, or when there is only one shard.",
         "c": "Only `.shuffle(...)` moves single examples. This moves whole files.",
     },
-    hints=["Take the name literally: what is being shuffled?"],
+    hints=["Look at the name of the option. What exactly is shuffled?"],
 )

@@ -1,14 +1,18 @@
 """The exercises of `14_pitfalls`."""
 
+from itertools import islice
+
 import numpy as np
 
 import datapipe_lib as dp
 from datapipe_lib.exercises import Wrong, elements, task
+from datapipe_lib.exercises.measures import is_fully_shuffled
 from datapipe_lib.exercises.observers import stopping_at_a_typo
+from datapipe_lib.exercises.results import settle
 
 
 @task(
-    inputs=lambda rng: [rng.integers(0, 10, (rng.integers(6, 12), 2))],
+    inputs=lambda rng: [rng.integers(0, 10, (rng.integers(5, 12), rng.integers(1, 4)))],
     hints=["How many elements does the source have?", "Two methods have very similar names."],
 )
 def repaired_rows(table):
@@ -23,7 +27,7 @@ def _(table):
 
 def _features_and_labels(rng):
     labels = rng.integers(0, 3, 8)
-    labels[rng.integers(0, 4, 2)] = -1
+    labels[rng.choice(5, 2, replace=False)] = [-1, -2]
     return [dp.Dataset.from_tensor_slices(each) for each in (rng.integers(10, 99, 8), labels)]
 
 
@@ -32,11 +36,11 @@ def _features_and_labels(rng):
     hints=["What happens to the features of an example that is left out?", "Zip first."],
 )
 def repaired_pairs(features, labels):
-    """Once zipped, features and their label are one element, and are kept or dropped together."""
+    """After `zip`, features and label are one element, so they are kept or dropped together."""
     return dp.Dataset.zip(features, labels).filter(lambda x, label: label >= 0)
 
 
-@repaired_pairs.mistake("Only labels are dropped, so later labels slide onto the wrong features.")
+@repaired_pairs.mistake("Only labels are dropped, so later labels join the wrong features.")
 def _(features, labels):
     return dp.Dataset.zip(features, labels.filter(lambda label: label >= 0))
 
@@ -52,9 +56,11 @@ def _(features, labels):
 
 
 def _files_with_headers(rng):
-    paths = [f"day_{day}.csv" for day in range(3)]
+    paths = [f"day_{day}.csv" for day in range(rng.integers(2, 6))]
+    header = rng.choice(["visitors", "tickets", "2024"])
     for path in paths:
-        dp.io.write_file(path, "\n".join(["visitors", *map(str, rng.integers(10, 99, 3))]))
+        numbers = rng.integers(-9, 99, rng.integers(1, 5))
+        dp.io.write_file(path, "\n".join([header, *map(str, numbers)]))
     return [paths]
 
 
@@ -62,7 +68,7 @@ def _files_with_headers(rng):
     inputs=_files_with_headers,
     observe=stopping_at_a_typo("visitors", "5", "1O"),
     hints=[
-        "`skip(1)` drops one line in all. You need it once for each file.",
+        "`skip(1)` drops only one line in total. You need it once for each file.",
         "Make a dataset of the paths, and `flat_map` each to its lines without the first.",
     ],
 )
@@ -93,24 +99,34 @@ def _read_source(source):
     return dp.Dataset.range(10 * source, 10 * source + 2 + source % 3)
 
 
+def _mixes(answer, count):
+    two_sources = answer(dp.Dataset.range(2), _read_source)
+    if len(list(islice(two_sources, 6000))) < 6000:
+        raise Wrong("Your dataset ends. It should repeat for ever.")
+    mixes = [settle(answer(dp.Dataset.range(n), _read_source)) for n in (count, 150)]
+    return dict(zip([f"{count} sources", "150 sources"], mixes, strict=True))
+
+
 @task(
-    inputs=lambda rng: [dp.Dataset.range(int(rng.integers(5, 9))), _read_source],
+    inputs=lambda rng: [int(rng.integers(3, 9))],
+    observe=_mixes,
+    trials=2,
     hints=[
         "`interleave` opens the next source only when an open one ends. When is that?",
         "`len(sources)` tells how many must be open at once.",
     ],
 )
 def repaired_mix(sources, read):
-    """An endless input never gives up its slot, so there must be a slot for every source."""
+    """An endless input stays open for ever, so all the sources must be open at the same time."""
     return sources.interleave(lambda source: read(source).repeat(), cycle_length=len(sources))
 
 
-@repaired_mix.mistake("The first two sources never end, so no other ever gets a slot.")
+@repaired_mix.mistake("The first two sources never end, so no other source is ever opened.")
 def _(sources, read):
     return sources.interleave(lambda source: read(source).repeat(), cycle_length=2)
 
 
-@repaired_mix.mistake("All sources now show up, but two at a time. Open them all at once.")
+@repaired_mix.mistake("All sources now appear, but two at a time. Open them all at once.")
 def _(sources, read):
     return sources.interleave(read, cycle_length=2).repeat()
 
@@ -127,41 +143,40 @@ def _(sources, read):
     return sources.flat_map(read).repeat()
 
 
-def _examined(answer, count):
-    loads = []
+def _training_facts(answer, values):
+    loads, rng = [], np.random.default_rng(0)
 
     def load(value):
         loads.append(value)
         return value * 10
 
-    dataset = answer(np.arange(count), load, lambda value: value + dp.random.uniform())
-    if isinstance(dataset, dp.Dataset) and dataset.cardinality() == dp.INFINITE_CARDINALITY:
-        raise Wrong("This dataset never ends. We want three epochs: `repeat(3)`.")
-    batches = elements(dataset)
-    if [np.shape(batch) for batch in batches] != [(20,)] * (3 * count // 20):
-        raise Wrong(
-            "We want three epochs, in batches of 20.", expected=3 * count // 20, actual=len(batches)
-        )
-    values = np.concatenate(batches)
-    loads_each = len(loads) / count  # before the doctor runs the pipeline too
-    findings = [finding.code for finding in dp.doctor(dataset).findings]
+    def augment(value):
+        if np.ndim(value):
+            raise Wrong("`augment` takes one value, but it got a batch. Map it before `batch`.")
+        return value + np.float64(rng.uniform(1, 9))
+
+    batches = elements(answer(values, load, augment), limit=1000)
+    if [np.shape(batch) for batch in batches] != [(20,)] * (3 * len(values) // 20):
+        raise Wrong("One pass should give three epochs, in batches of 20.")
+    results = np.concatenate(batches)
+    epochs = (results // 10).reshape(3, -1).tolist()
+    are_complete = all(sorted(epoch) == values.tolist() for epoch in epochs)
     return {
-        "loads for each value": loads_each,
-        "every value is loaded and then augmented": set(values // 10) == set(range(count))
-        and bool((values % 10).any()),
-        "each epoch is augmented afresh": len(set(values)) > count,
-        "the sorted values are well mixed": bool(values[:40].max() > 8 * count),
-        "what the doctor finds": ", ".join(findings) or "nothing",
+        "each value is loaded only once": len(loads) == len(values),
+        "each epoch has every loaded value once": are_complete,
+        "each epoch has a new augmentation": len(set(results)) > 2.5 * len(values),
+        "each epoch has a new order": epochs[0] != epochs[1] != epochs[2],
+        "each order is fully random": are_complete and is_fully_shuffled(values.tolist(), *epochs),
     }
 
 
 @task(
-    inputs=lambda rng: [20 * int(rng.integers(8, 14))],
-    observe=_examined,
-    trials=2,  # the doctor takes its time
+    inputs=lambda rng: [np.arange(20 * rng.integers(100, 130)) + rng.integers(100)],
+    observe=_training_facts,
+    trials=2,
     hints=[
         "Show `dp.doctor` the faulty pipeline, with `np.arange(200)` and a random `augment`.",
-        "The order is: steady work, cache, shuffle, repeat, random work, batch.",
+        "The order is: load, cache, shuffle, repeat, augment, batch.",
         "The values are sorted, so the buffer must hold them all.",
     ],
 )
@@ -177,7 +192,7 @@ def _(values, load, augment):
     return loaded.shuffle(10).repeat(3).map(augment).batch(20)
 
 
-@repaired_training.mistake("The shuffling is mended, but the cache still freezes the augmentation.")
+@repaired_training.mistake("The shuffle is fixed, but the cache still stores the augmented values.")
 def _(values, load, augment):
     cached = dp.Dataset.from_tensor_slices(values).map(load).map(augment).cache()
     return cached.shuffle(len(values)).repeat(3).batch(20)
@@ -189,13 +204,13 @@ def _(values, load, augment):
     return loaded.shuffle(len(values)).repeat(3).map(augment).batch(20)
 
 
-@repaired_training.mistake("The cache replays the first epoch's order. Shuffle *after* the cache.")
+@repaired_training.mistake("The cache repeats the first epoch's order. Shuffle *after* the cache.")
 def _(values, load, augment):
     cached = dp.Dataset.from_tensor_slices(values).map(load).shuffle(len(values)).cache()
     return cached.repeat(3).map(augment).batch(20)
 
 
-@repaired_training.mistake("One fault is left: the epochs run together. Shuffle before you repeat.")
+@repaired_training.mistake("One fault is left: the epochs are mixed. Shuffle before you repeat.")
 def _(values, load, augment):
     loaded = dp.Dataset.from_tensor_slices(values).map(load).cache()
     return loaded.repeat(3).shuffle(len(values)).map(augment).batch(20)

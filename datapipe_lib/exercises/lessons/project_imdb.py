@@ -1,4 +1,4 @@
-"""The steps of `17_project_imdb`."""
+"""The steps of `17_project_imdb`, except its two layers."""
 
 import functools
 import random
@@ -9,6 +9,12 @@ import numpy as np
 
 import datapipe_lib as dp
 from datapipe_lib.exercises import Wrong, elements, task
+from datapipe_lib.exercises.measures import (
+    examine_model,
+    first_unmet,
+    is_fully_shuffled,
+    read_parts,
+)
 from datapipe_lib.exercises.project import LentSteps, is_solution
 
 
@@ -41,7 +47,8 @@ def _as_pairs(reviews):
 
 def _untidy_folder(rng):
     labels = [0, 1, *rng.integers(2, size=3)]
-    folder = _write_folder("posted_reviews", [(b"A film.", label) for label in labels])
+    name = f"posted_{rng.integers(2000, 2020)}/negatives_and_positives"
+    folder = _write_folder(name, [(b"A film.", label) for label in labels])
     for stray in ["pos/Thumbs.db", "unsup/0000.txt", "urls_pos.txt"]:
         dp.io.write_file(f"{folder}/{stray}", "Not a labelled review.")
     return [folder]
@@ -51,13 +58,13 @@ def _untidy_folder(rng):
     inputs=_untidy_folder,
     observe=lambda answer, folder: sorted(_as_pairs(answer(folder))),
     hints=[
-        'Go through the two folders by name: `for label, name in enumerate(["neg", "pos"])`.',
+        'Loop over the two folder names: `for label, name in enumerate(["neg", "pos"])`.',
         '`Path(folder, name).glob("*.txt")` gives the text files of one folder, and nothing else.',
     ],
 )
 def review_files(folder):
-    """The label comes from the folder that we ask for, so nothing else in a path can confuse it.
-    Systems list files in different orders: `sorted` makes the result the same everywhere."""
+    """We ask for each folder by name, so the rest of the path cannot affect the label. Computers
+    list files in different orders. `sorted` makes the result the same everywhere."""
     return [
         (str(path), label)
         for label, name in enumerate(["neg", "pos"])
@@ -65,20 +72,20 @@ def review_files(folder):
     ]
 
 
-@review_files.mistake("`Thumbs.db` is no review. Ask only for `*.txt`.")
+@review_files.mistake("`Thumbs.db` is not a review. Ask only for `*.txt`.")
 def _(folder):
     names = enumerate(["neg", "pos"])
     return [(path, label) for label, name in names for path in Path(folder, name).iterdir()]
 
 
-@review_files.mistake("The reviews in `unsup` have no label, and you call them negative.")
+@review_files.mistake("The reviews in `unsup` have no label, but you give them 0.")
 def _(folder):
     return [(path, int(path.parent.name == "pos")) for path in Path(folder).glob("*/*.txt")]
 
 
 @review_files.mistake(
-    'Every label is 1: "pos" is also part of `posted_reviews`. Look at the name of the file\'s own '
-    "folder, not at the whole path."
+    'Every label is 1, because "pos" also appears earlier in the path. Look only at the name of '
+    "the file's own folder."
 )
 def _(folder):
     return [(path, int("pos" in path)) for path, _ in review_files(folder)]
@@ -97,22 +104,27 @@ def _listed_reviews(rng):
     reviews = [
         (f"{name}/{n}.txt", int(name == "pos")) for name in counts for n in range(counts[name])
     ]
-    return [reviews, 2 * int(rng.integers(20, 30))]
+    return [reviews, 2 * int(rng.integers(20, 40))]
+
+
+def _looks_random(valid, label):
+    """Tell a random choice from a block of neighbours, or from every nth review."""
+    numbers = sorted(int(Path(path).stem) for path, its_label in valid if its_label == label)
+    return len(set(np.diff(numbers))) > 2
 
 
 def _split_facts(answer, reviews, valid_size):
     given = _as_pairs(reviews)
-    parts = answer(list(reviews), valid_size)
+    parts = answer(reviews, valid_size)
     if not isinstance(parts, tuple | list) or len(parts) != 2:
         raise Wrong("Return two lists: `train, valid`.")
     train, valid = map(_as_pairs, parts)
-    _, valid_again = map(_as_pairs, answer(list(reviews), valid_size))
-    numbers = sorted(int(Path(path).stem) for path, label in valid if label)
+    _, valid_again = map(_as_pairs, answer(reviews, valid_size))
     return {
         "sizes of train and valid": (len(train), len(valid)),
-        "each review is in just one part": sorted(train + valid) == sorted(given),
-        "half of valid is positive": 2 * len(numbers) == len(valid),
-        "valid is picked at random": bool((np.diff(numbers) > 1).any()),
+        "each review is in exactly one part": sorted(train + valid) == sorted(given),
+        "half of valid is positive": 2 * sum(label for _, label in valid) == len(valid),
+        "valid is picked at random": _looks_random(valid, 0) and _looks_random(valid, 1),
         "a second call gives the same split": set(valid) == set(valid_again),
     }
 
@@ -122,13 +134,13 @@ def _split_facts(answer, reviews, valid_size):
     observe=_split_facts,
     trials=2,
     hints=[
-        "Treat each label alone: pick `valid_size // 2` of its reviews. The rest is for training.",
+        "For each label, pick `valid_size // 2` of its reviews. The rest is for training.",
         "After `import random`, `random.Random(42).sample(items, k)` picks the same `k` each time.",
     ],
 )
 def split_reviews(reviews, valid_size):
-    """Sampling each label alone makes the shares exact, which is called a *stratified* split. The
-    generator is seeded inside the function, so that every call starts from the same state."""
+    """Sampling each label separately gives exactly half of each. The random generator gets its
+    seed inside the function, so every call picks the same reviews."""
     generator = random.Random(42)
     valid = []
     for label in [0, 1]:
@@ -144,11 +156,11 @@ def _(reviews, valid_size):
 
 
 @split_reviews.mistake(
-    "A sample of the whole list is only roughly fair. Sample each label alone, half from each."
+    "A sample of the whole list is not exactly half positive. Sample each label separately."
 )
 def _(reviews, valid_size):
-    random.Random(42).shuffle(reviews)
-    return reviews[valid_size:], reviews[:valid_size]
+    mixed = random.Random(42).sample(reviews, len(reviews))
+    return mixed[valid_size:], mixed[:valid_size]
 
 
 @split_reviews.mistake("The validation reviews are still in `train`. Take them out.")
@@ -157,53 +169,55 @@ def _(reviews, valid_size):
 
 
 @split_reviews.mistake(
-    "Each call picks other reviews, so that two runs cannot be compared. Seed the generator, "
-    "inside your function."
+    "Each call picks different reviews, so you cannot compare two runs. Set the seed inside your "
+    "function, and do not shuffle the list that you are given: shuffle a copy."
 )
 def _(reviews, valid_size):
-    random.SystemRandom().shuffle(reviews)
+    random.Random(42).shuffle(reviews)
     return split_reviews(reviews, valid_size)
 
 
 # Step 3
 
 
-def _sorted_files(rng):
-    count = int(rng.integers(330, 350))
-    texts = [(f"Film {n}.\nA second line.".encode(), n >= count / 2) for n in range(count)]
-    return [review_files(_write_folder("reviews", texts))]
-
-
-def _batch_facts(answer, reviews):
-    given = sorted((Path(path).read_bytes(), label) for path, label in reviews)
-    dataset = answer(reviews)
-    first = elements(dataset)
-    if not first or not all(isinstance(each, tuple) and np.ndim(each[0]) == 1 for each in first):
+def _pairs_in_epoch(dataset):
+    batches = elements(dataset)
+    if not batches or not all(isinstance(b, tuple) and np.ndim(b[0]) == 1 for b in batches):
         raise Wrong("Each element should be a batch: `(texts, labels)`.")
-    found = sorted(pair for batch in first for pair in zip(*batch, strict=True))
-    if found != given:
+    if any(len(texts) != 32 for texts, _ in batches[:-1]):
+        raise Wrong("Every batch except the last should have 32 reviews. Shuffle before `batch`.")
+    return [pair for batch in batches for pair in zip(*batch, strict=True)]
+
+
+def _batch_facts(answer, count):
+    given = [(b"Film %d.\nA second line." % n, int(n >= count / 2)) for n in range(count)]
+    folder = _write_folder(f"reviews_{count}", given)
+    dataset = answer(review_files(folder))
+    first = _pairs_in_epoch(dataset)
+    if sorted(first) != sorted(given):
         raise Wrong("One pass should give the whole text of each file once, with its label.")
-    shutil.rmtree("reviews")
+    shutil.rmtree(folder)
     try:
-        second = elements(dataset)
+        second = _pairs_in_epoch(dataset)
     except (OSError, dp.errors.NotFoundError):
         raise Wrong("The second epoch opens the files again.") from None
+    if sorted(second) != sorted(given):
+        raise Wrong("The second epoch should have the same reviews as the first.")
     return {
-        "size of a batch": len(first[0][0]),
-        "both labels from the start": all(0.1 < labels.mean() < 0.9 for _, labels in first[:2]),
-        "new batches in the second epoch": set(first[0][0]) not in [set(x) for x, _ in second],
+        "the reviews are fully shuffled": is_fully_shuffled(given, first),
+        "the second epoch has new batches": set(first[:32]) != set(second[:32]),
+        "each epoch is fully shuffled again": is_fully_shuffled(given, first, second),
     }
 
 
 @task(
-    inputs=_sorted_files,
-    observe=_batch_facts,
+    observe=lambda answer: first_unmet(_batch_facts(answer, count) for count in [210, 3610]),
     trials=1,
     seconds=30,
     hints=[
-        "`from_tensor_slices` wants a tuple of two lists: all the paths, and all the labels.",
-        "`dp.io.read_file(path)` gives a whole file. In `map`, pass the label along unchanged.",
-        "Read, `cache`, `shuffle`, `batch`. The list is sorted by label: how large a buffer?",
+        "`from_tensor_slices` needs a tuple of two lists: all the paths, and all the labels.",
+        "`dp.io.read_file(path)` gives a whole file. In `map`, return the label unchanged.",
+        "Read, `cache`, `shuffle`, `batch`. How large must the buffer be for a sorted list?",
     ],
 )
 def review_batches(reviews):
@@ -225,8 +239,8 @@ def _texts(reviews):
 
 
 @review_batches.mistake(
-    "Your texts are not the files' contents. Use `dp.io.read_file`: a path alone is no review, "
-    "and `TextLineDataset` would cut one of two lines in two."
+    "Your texts are not the files' contents. Use `dp.io.read_file`: a path is not a review, "
+    "and `TextLineDataset` would split a review that has two lines."
 )
 def _(reviews):
     return _files(reviews).shuffle(len(reviews)).batch(32)
@@ -237,199 +251,40 @@ def _(reviews):
     return _texts(reviews).shuffle(len(reviews)).batch(32)
 
 
-@review_batches.mistake("The cache replays the first epoch's order. Shuffle *after* it.")
+@review_batches.mistake("The cache repeats the first epoch's order. Shuffle *after* it.")
 def _(reviews):
     return _texts(reviews).shuffle(len(reviews)).cache().batch(32)
 
 
 @review_batches.mistake(
-    "The first batches are all negative. On sorted data the buffer must hold `len(reviews)`."
+    "The reviews are not fully shuffled. They arrive sorted, so use a buffer of `len(reviews)`."
 )
 def _(reviews):
     return _texts(reviews).cache().shuffle(100).batch(32)
 
 
-# Step 4
-
-_WORDS = ["plot", "cast", "music", "ending", "script", "scenery"]
-
-
-def _short_reviews(rng):
-    a, b, c, d = rng.permutation(_WORDS)[:4]
-    texts = [f"{a} {a} {a} {a} isn't isn't isn't", f"{b} {b} {b} 10 10 {c} {c} {d}"]
-    batches = dp.Dataset.from_tensor_slices((texts, [0, 1])).batch(1)
-    return [batches, 7, f"{a.upper()}.<br /><br />{b.title()} isn't {c},{d}...10/10"]
-
-
-def _tokens(answer, batches, max_tokens, text):
-    layer = answer(batches, max_tokens)
-    if not isinstance(layer, dp.layers.TextVectorization):
-        raise Wrong(f"Return the layer itself. This is of type `{type(layer).__name__}`.")
-    [ids] = layer([text])
-    if ids.dtype.kind != "i":
-        raise Wrong("The layer should give an index for each word, as it does by default.")
-    vocabulary = layer.get_vocabulary()
-    return {"tokens": " ".join(vocabulary[i] for i in ids if i), "vocabulary": len(vocabulary)}
-
-
-@task(
-    inputs=_short_reviews,
-    observe=_tokens,
-    trials=2,
-    hints=[
-        "Write a function from a batch of texts to a batch of clean texts, and give it to "
-        "`dp.layers.TextVectorization` as `standardize`. Then `adapt`.",
-        "Your function replaces the default, so it must call `dp.strings.lower` itself.",
-        "Use `dp.strings.regex_replace` twice: first for `<br />`, then for `[^a-z0-9' ]`, which "
-        "matches any character that is not in the list.",
-    ],
-)
-def review_vectorizer(batches, max_tokens):
-    """The tag must go before the punctuation does, or its letters stay behind as a word. Replacing
-    with a space keeps the neighbours apart. The cleaning is part of the layer, so that new reviews
-    get it too."""
-
-    def clean(texts):
-        texts = dp.strings.regex_replace(dp.strings.lower(texts), "<br />", " ")
-        return dp.strings.regex_replace(texts, "[^a-z0-9' ]", " ")
-
-    vectorizer = dp.layers.TextVectorization(max_tokens, standardize=clean)
-    vectorizer.adapt(batches)
-    return vectorizer
-
-
-def _vectorizer(batches, max_tokens, pattern, replacement=" ", start=dp.strings.lower):
-    def clean(texts):
-        return dp.strings.regex_replace(start(texts), pattern, replacement)
-
-    vectorizer = dp.layers.TextVectorization(max_tokens, standardize=clean)
-    vectorizer.adapt(batches)
-    return vectorizer
-
-
-@review_vectorizer.mistake(
-    "This is the default cleaning, which glues `end.<br />` into `endbr`. Pass a function of your "
-    "own as `standardize`."
-)
-def _(batches, max_tokens):
-    vectorizer = dp.layers.TextVectorization(max_tokens)
-    vectorizer.adapt(batches)
-    return vectorizer
-
-
-@review_vectorizer.mistake(
-    "Each tag leaves a `br` behind. Replace the tags before the punctuation."
-)
-def _(batches, max_tokens):
-    return _vectorizer(batches, max_tokens, "[^a-z0-9' ]")
-
-
-@review_vectorizer.mistake('Neighbouring words get glued together. Replace with `" "`, not `""`.')
-def _(batches, max_tokens):
-    return _vectorizer(batches, max_tokens, "<br />|[^a-z0-9' ]", replacement="")
-
-
-@review_vectorizer.mistake("Capitals are wiped out with the punctuation. Make them small first.")
-def _(batches, max_tokens):
-    return _vectorizer(batches, max_tokens, "<br />|[^a-z0-9' ]", start=lambda texts: texts)
-
-
-# Step 5
-
-
-def _table_and_ids(rng):
-    ids = rng.integers(1, 6, (4, 5))
-    ids[0, 0] = 1
-    ids[np.arange(5) >= np.array([[5], [rng.integers(2, 5)], [1], [0]])] = 0
-    return [rng.integers(1, 10, (6, 2)).astype("float32"), ids]
-
-
-def _vectors(answer, table, ids):
-    layer = answer(*table.shape, weights=table)
-    if type(layer).call is dp.layers.PooledEmbedding.call:
-        raise Wrong("This is still the library's `call`. Write your own.")
-    with np.errstate(all="ignore"):
-        return np.asarray(layer(ids), "float32")
-
-
-@task(
-    inputs=_table_and_ids,
-    observe=_vectors,
-    hints=[
-        "`self.embeddings[ids]` has the shape (reviews, words, numbers). `ids != 0` marks the real "
-        "words, and has the shape (reviews, words).",
-        "Multiply the vectors by `real[:, :, None]` to wipe out the padding, and sum over axis 1.",
-        "The mean times √n is the sum divided by √n. Count with `real.sum(axis=1, keepdims=True)`, "
-        "and use `np.maximum(count, 1)` for an empty review.",
-    ],
-)
-class ReviewEmbedding(dp.layers.PooledEmbedding):
-    """Padding must be left out twice: from the sum, because row 0 of the table is not zero, and
-    from the count. The mean times √n is the sum divided by √n, which saves a step."""
-
-    def call(self, ids):
-        real = ids != 0
-        sums = (self.embeddings[ids] * real[:, :, None]).sum(axis=1)
-        counts = real.sum(axis=1, keepdims=True)
-        return sums / np.sqrt(np.maximum(counts, 1))
-
-
-def _pooling(combine):
-    """Make a layer that calls `combine` with all vectors, the real ones' sums, and their counts."""
-
-    class Mistaken(dp.layers.PooledEmbedding):
-        def call(self, ids):
-            vectors, real = self.embeddings[ids], (ids != 0)[:, :, None]
-            return combine(vectors, (vectors * real).sum(axis=1), real.sum(axis=1))
-
-    return Mistaken
-
-
-for _message, _combine in {
-    "A review with no words gives NaN, from 0 / 0. Divide by at least 1.": (
-        lambda vectors, sums, counts: sums / np.sqrt(counts)
-    ),
-    "That is the plain mean. Multiply it by the square root of the number of words.": (
-        lambda vectors, sums, counts: sums / np.maximum(counts, 1)
-    ),
-    "The count is right, but the padding is in your sum: row 0 of the table is not zero.": (
-        lambda vectors, sums, counts: vectors.sum(axis=1) / np.sqrt(np.maximum(counts, 1))
-    ),
-    "The sum is right, but your count includes the padding. Count where `ids != 0`.": (
-        lambda vectors, sums, counts: sums / np.sqrt(vectors.shape[1])
-    ),
-    "The padding counts as words, so a review's vector depends on the longest in its batch.": (
-        lambda vectors, sums, counts: vectors.mean(axis=1) * np.sqrt(vectors.shape[1])
-    ),
-}.items():
-    # mypy does not see that `@task` has made an exercise of the class.
-    ReviewEmbedding.mistake(_message)(_pooling(_combine))  # type: ignore[attr-defined]
-
-
 # Step 6
 
 
-def _catalog_facts(answer, valid_size):
-    parts = answer(valid_size)
-    if not isinstance(parts, tuple | list) or len(parts) != 3:
-        raise Wrong("Return three datasets: `train, valid, test`.")
-    parts = [elements(part) for part in parts]
+def _catalog_facts(answer, valid_size, order):
+    parts = read_parts(answer(valid_size), order)
     if not all(isinstance(each, tuple) for part in parts for each in part):
         raise Wrong("Each element should be a `(text, label)` pair.")
     if not all(isinstance(text, bytes) for part in parts for text, _ in part):
-        raise Wrong("Each element should be a single review. Don't batch yet.")
-    train, valid, test = map(set, parts)
+        raise Wrong("Each element should be a single review. Do not batch yet.")
+    train, valid, test = parts
     return {
-        "sizes of train, valid and test": [len(part) for part in parts],
-        "train and valid share no review": not train & valid,
-        "together they are the split 'train'": train | valid == set(_reviews("train")),
-        "test is the split 'test'": test == set(_reviews("test")),
+        "valid has `valid_size` reviews": len(valid) == valid_size,
+        "train and valid share no review": not set(train) & set(valid),
+        "together they are the split 'train'": sorted(train + valid) == sorted(_reviews("train")),
+        "test is the split 'test'": sorted(test) == sorted(_reviews("test")),
     }
 
 
 @task(
-    inputs=lambda rng: [int(rng.integers(300, 700))],
-    observe=_catalog_facts,
+    observe=lambda answer: first_unmet(
+        _catalog_facts(answer, *case) for case in [(437, [1, 0, 2]), (1000, [0, 1, 2])]
+    ),
     trials=1,
     seconds=30,
     hints=[
@@ -466,42 +321,35 @@ _NEEDED = (
     "review_vectorizer",
     "ReviewEmbedding",
 )
+_HELD_OUT = 800  # training reviews that only the check sees
 
 
-def _all_the_reviews(rng):
-    return [LentSteps(*_NEEDED, "reviews_from_catalog"), _write_folder("train", _reviews("train"))]
+def _most_reviews(rng):
+    folder = _write_folder("train", _reviews("train")[_HELD_OUT:])
+    return [LentSteps(*_NEEDED, "reviews_from_catalog"), folder]
 
 
 def _examined(answer, steps, folder):
-    if is_solution(answer, "review_model"):
-        return True
-    model = answer(steps, folder)
-    if not isinstance(model, dp.training.Model):
-        raise Wrong(f"Return the model. This is of type `{type(model).__name__}`.")
-    if unused := [name for name in _NEEDED if name not in steps.used]:
-        raise Wrong(f"Build on the earlier steps: `steps.{unused[0]}` was never used.")
-    test = dp.catalog.load("imdb_reviews", split="test", as_supervised=True)
-    try:
-        accuracy = model.evaluate(test.batch(100))["accuracy"]
-    except (TypeError, ValueError):
-        raise Wrong("The model cannot read raw text.") from None
-    if accuracy < 0.8:
-        raise Wrong(
-            "The model falls short on the test reviews. Try a vocabulary of some thousands, a "
-            "learning rate near 0.2, and two or three epochs.",
-            expected="80% or more",
-            actual=f"{accuracy:.1%}",
+    if not is_solution(answer, "review_model"):
+        texts, labels = zip(*_reviews("train")[:_HELD_OUT], strict=True)
+        examine_model(
+            lambda: answer(steps, folder),
+            steps,
+            _NEEDED,
+            (np.array(texts, object), np.array(labels)),
+            [text for text, _ in _reviews("test")],
+            "Try a vocabulary of a few thousand words, a learning rate near 0.2, and two epochs.",
         )
     return True
 
 
 @task(
-    inputs=_all_the_reviews,
+    inputs=_most_reviews,
     observe=_examined,
     trials=1,
     seconds=120,
     hints=[
-        "The cells after steps 1 to 5 have made most of the calls already. Gather them in order.",
+        "The cells after steps 1 to 5 already contain most of the calls. Copy them in order.",
         "The table needs a row for each index: "
         "`steps.ReviewEmbedding(vectorizer.vocabulary_size(), 16)`.",
         "Try `dp.training.SoftmaxRegression(2, learning_rate=0.2, front=[vectorizer, embedding])` "
@@ -509,9 +357,9 @@ def _examined(answer, steps, folder):
     ],
 )
 def review_model(steps, folder):
-    """The vocabulary is learned from the training part alone. Both layers are the model's `front`,
-    so it takes raw text, and `fit` trains the embedding with it. Two epochs are enough: after that
-    the model mostly learns its training reviews by heart."""
+    """The vocabulary is learned only from the training part. Both layers are the model's `front`,
+    so it takes raw text, and `fit` trains the embedding with it. After two epochs, the validation
+    accuracy no longer improves: more training only makes the model overfit."""
     train, valid = steps.split_reviews(steps.review_files(folder), 400)
     train_set, valid_set = steps.review_batches(train), steps.review_batches(valid)
 

@@ -7,9 +7,9 @@ from datapipe_lib.exercises import Wrong, choice, task, value
 from datapipe_lib.queues.batching import Batches
 
 
-@value(hints=["Does the example queue know where an epoch ends?", "What becomes of a short batch?"])
+@value(hints=["Does the example queue know where an epoch ends?", "Is a short batch kept?"])
 def batches_from_queues():
-    """The 60 rows flow on without a break, and the 4 that cannot fill a batch are left behind."""
+    """The two epochs give 60 rows. 56 of them fill seven batches, and the last 4 are dropped."""
     return 7
 
 
@@ -18,12 +18,12 @@ def _():
     return 8
 
 
-@batches_from_queues.mistake("The queue never sees an epoch end, so a batch can span two epochs.")
+@batches_from_queues.mistake("The queue ignores epochs, so a batch can have rows from two epochs.")
 def _():
     return 6
 
 
-@batches_from_queues.mistake("That is one epoch's worth. The names are given out twice.")
+@batches_from_queues.mistake("That is only one epoch. Each file is read twice.")
 def _():
     return 3
 
@@ -31,7 +31,7 @@ def _():
 separate_runs = choice(
     right="c",
     because="Each `sess.run` takes a new element: the first gives (10, 1) and keeps the 10, the "
-    "second gives (20, 2) and keeps the 2. Fetch both at once, with `sess.run([x, y])`.",
+    "second gives (20, 2) and keeps the 2. Ask for both at once, with `sess.run([x, y])`.",
     wrong={
         "a": "That needs both in one run. A second `sess.run` computes `get_next` again.",
         "b": "The very first run takes the first element, so `x` is 10.",
@@ -52,7 +52,7 @@ def _hundred_record(rng):
     ],
 )
 def cifar100_example(record):
-    """The pixels are stored a colour at a time, so the colour axis comes first and must move."""
+    """The file stores one colour after another, so the colour axis is first. We move it last."""
     numbers = dp.io.decode_raw(record, "uint8")
     return numbers[2:].reshape(3, 32, 32).transpose(1, 2, 0), numbers[1]
 
@@ -94,7 +94,7 @@ def _on_endless_queues(answer, letters, count):
         stopped = names.is_closed() and examples.is_closed()
     except dp.errors.OutOfRangeError:
         raise Wrong("The queues closed too early. Take the batches *before* the stop.") from None
-    finally:  # end whatever threads the answer has left behind
+    finally:  # end any threads that the answer has left running
         for queue in (names, examples):
             queue.close(cancel_pending_enqueues=True)
     return {
@@ -105,7 +105,7 @@ def _on_endless_queues(answer, letters, count):
 
 
 @task(
-    inputs=lambda rng: [rng.permutation(list("abcde")).tolist(), int(rng.integers(2, 6))],
+    inputs=lambda rng: [rng.permutation(list("abcde")).tolist(), int(rng.integers(2, 12))],
     observe=_on_endless_queues,
     hints=[
         "`dp.queues.start_queue_runners` needs both queues, and a coordinator.",
@@ -119,7 +119,7 @@ def start_take_stop(names, batches, count):
         return [batches.dequeue() for _ in range(count)]
 
 
-@start_take_stop.mistake("The batches are right, but the threads run on. Stop them, and join them.")
+@start_take_stop.mistake("The batches are right, but the threads still run. Stop and join them.")
 def _(names, batches, count):
     dp.queues.start_queue_runners(names, batches, coord=dp.queues.Coordinator())
     return [batches.dequeue() for _ in range(count)]
@@ -142,22 +142,24 @@ def _(names, batches, count):
 
 
 def _word_files(rng):
-    paths = [f"words_{number}.txt" for number in range(3)]
-    for path, count in zip(paths, [3, 4, int(rng.choice([4, 6]))], strict=True):
-        words = [f"w{number}" for number in rng.integers(100, size=count)]
-        dp.io.write_file(path, "\n".join(["word", *words]))
-    return [paths, int(rng.choice([4, 5])), 3]
+    epochs, batch_size = int(rng.integers(1, 4)), int(rng.choice([4, 5, 7]))
+    paths = [f"words_{number}.txt" for number in range(rng.integers(3, 7))]
+    for path in paths:
+        words = [f"w{number}" for number in rng.integers(100, size=rng.integers(2, 7))]
+        dp.io.write_file(path, "\n".join([f"header of {path}", *words]))
+    return [paths, batch_size, epochs]
 
 
 @task(
     inputs=_word_files,
+    trials=12,
     hints=[
         "`skip_header_lines` works on each file: put `skip(1)` inside a `flat_map`.",
         "`num_epochs` is `repeat`, and comes before `batch`. What about a short last batch?",
     ],
 )
 def ported_pipeline(paths, batch_size, epochs):
-    """Each queue becomes a step. `drop_remainder` does what `train.batch` did unasked."""
+    """Each queue becomes a stage. `drop_remainder` does what `train.batch` does by default."""
     names = dp.Dataset.from_tensor_slices(paths).repeat(epochs)
     lines = names.flat_map(lambda path: dp.TextLineDataset(path).skip(1))
     return lines.batch(batch_size, drop_remainder=True)
@@ -172,7 +174,7 @@ def _(paths, batch_size, epochs):
     return _lines(paths).repeat(epochs).batch(batch_size)
 
 
-@ported_pipeline.mistake("With queues a batch can span two epochs, so repeat *before* you batch.")
+@ported_pipeline.mistake("With queues, a batch can mix two epochs. Repeat *before* you batch.")
 def _(paths, batch_size, epochs):
     return _lines(paths).batch(batch_size, drop_remainder=True).repeat(epochs)
 
