@@ -33,7 +33,7 @@ def test_a_missing_step_names_the_cell_to_run():
 
 
 def test_a_choice_is_no_step():
-    with pytest.raises(ValueError, match="no function"):
+    with pytest.raises(ValueError, match="not a function"):
         Project().use("why_example", "c")
 
 
