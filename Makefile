@@ -1,13 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 TENSORFLOW := .venv-tensorflow
+PARALLEL ?= --numprocesses auto --maxprocesses 4 --dist loadfile
 
 # After `make tensorflow`, the tests that compare with TensorFlow run too.
 ifneq ($(wildcard $(TENSORFLOW)/installed),)
 export DATAPIPE_TENSORFLOW_PYTHON ?= $(CURDIR)/$(TENSORFLOW)/bin/python
 endif
 
-.PHONY: lab test lint notebooks extras tensorflow bench
+.PHONY: lab test test-fast lint notebooks extras tensorflow bench
 
 # Open the course. Options for JupyterLab go in ARGS: make lab ARGS=--no-browser
 lab: .venv/course-installed
@@ -15,13 +16,18 @@ lab: .venv/course-installed
 
 # Unit tests, doctests, browser tests and the notebooks, whose outputs must be the stored ones.
 test: .venv/dev-installed
-	$(BIN)/python -m pytest $(ARGS)
-	$(BIN)/python -m pytest --nbval notebooks
+	$(BIN)/python -m pytest $(PARALLEL) $(ARGS)
+	$(BIN)/python -m pytest $(PARALLEL) --nbval notebooks
+
+# The unit tests alone. conftest.py says which tests are slow.
+test-fast: .venv/dev-installed
+	$(BIN)/python -m pytest $(PARALLEL) -m "not slow" $(ARGS)
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
 
 # Run the notebooks again and store their outputs: all of them, or those in ARGS.
 notebooks: .venv/course-installed

@@ -17,6 +17,19 @@ collect_ignore = [
     "tests/released/check.py",
 ]
 
+# These start a browser, a notebook, other processes or another framework, or train many models.
+SLOW = [
+    "tests/browser/*",
+    "tests/exercises/test_answers.py",
+    "tests/exercises/test_course.py",
+    "tests/exercises/test_project.py",
+    "tests/interop/*",
+    "tests/test_cli.py",
+    "tests/training/test_for_*.py",
+    "tests/transform/test_executors.py",
+    "test_against_tensorflow.py",
+]
+
 matplotlib.use("agg")
 hypothesis.settings.register_profile(
     "seeded",
@@ -39,8 +52,11 @@ def _fresh_start(request):
         request.getfixturevalue("monkeypatch").chdir(request.getfixturevalue("tmp_path"))
 
 
-def pytest_collection_modifyitems(items):
-    """Skip a notebook when a module that its metadata asks for is not installed."""
+def pytest_collection_modifyitems(config, items):
+    """Mark the slow tests, and skip a notebook that needs a module which is not installed."""
+    for item in items:
+        if any(item.path.relative_to(config.rootpath).match(pattern) for pattern in SLOW):
+            item.add_marker(pytest.mark.slow)
     for notebook in {item.parent for item in items if item.path.suffix == ".ipynb"}:
         if missing := missing_modules(notebook.path):
             notebook.add_marker(pytest.mark.skip(reason=f"needs {', '.join(missing)}"))

@@ -5,14 +5,12 @@
 (TensorSpec(shape=(28, 28, 1), dtype=uint8), TensorSpec(shape=(), dtype=int64))
 """
 
-from datapipe_lib.catalog.arrays import load_arrays
-from datapipe_lib.catalog.builders import Builder
+from datapipe_lib.catalog.builders import Builder, DatasetInfo
 from datapipe_lib.catalog.downloads import Download
 from datapipe_lib.catalog.features import ClassLabel, FeaturesDict, Image, Tensor, Text
 from datapipe_lib.catalog.image_folder import register_image_folder
-from datapipe_lib.catalog.info import DatasetInfo
-from datapipe_lib.catalog.looking import as_dataframe, show_examples
-from datapipe_lib.catalog.registry import builder, list_builders, load, register
+from datapipe_lib.catalog.registry import builder, list_builders, load, load_arrays, register
+from datapipe_lib.catalog.showing import as_dataframe, show_examples
 from datapipe_lib.catalog.splits import Split
 
 __all__ = [

@@ -1,4 +1,4 @@
-"""Fetch a file once, and prove by its checksum that it is the right one and is whole."""
+"""Fetch a file once, and prove by its checksum that it is the right one, and complete."""
 
 import re
 import tarfile
@@ -71,7 +71,7 @@ def _by_hand(downloads: tuple[Download, ...], folder: Path) -> str:
 def archive_files(path: Path, pattern: str) -> Iterator[tuple[str, bytes]]:
     """Yield the name and the bytes of each file in a .tar.gz whose name matches `pattern`.
 
-    Nothing is unpacked to disk, so a member called `../../x` has nowhere to go.
+    Nothing is unpacked to disk, so a member called `../../x` can do no harm.
     """
     with tarfile.open(path, "r|gz") as archive:
         for member in archive:

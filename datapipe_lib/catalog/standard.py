@@ -1,21 +1,111 @@
-"""The data sets that are built in: their features, their files and their credits."""
+"""The built-in data sets: how to read their files, and their features and credits."""
 
+import csv
+import gzip
+from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
+from typing import Any
 
-from datapipe_lib.catalog import readers
-from datapipe_lib.catalog.definition import Definition
-from datapipe_lib.catalog.downloads import Download
+import numpy as np
+
+from datapipe_lib._helpers.course_files import data_path
+from datapipe_lib.catalog.definition import Definition, Example, Splits
+from datapipe_lib.catalog.downloads import Download, archive_files
 from datapipe_lib.catalog.features import ClassLabel, FeaturesDict, Image, Tensor, Text
+from datapipe_lib.formats.idx import read_idx
+
+IDX_FILES = [
+    f"{split}-{part}-ubyte.gz"
+    for split in ("train", "t10k")
+    for part in ("images-idx3", "labels-idx1")
+]
+
+
+def idx_images(*paths: Path) -> Splits:
+    """Read MNIST's layout: a file of images and a file of labels for each of two splits."""
+
+    def examples(images: Path, labels: Path) -> Iterator[Example]:
+        for image, label in zip(read_idx(images)[..., None], read_idx(labels), strict=True):
+            yield {"image": image, "label": label}
+
+    return {"train": examples(*paths[:2]), "test": examples(*paths[2:])}
+
+
+def idx_sample(name: str) -> Splits:
+    """Read a shipped sample in MNIST's layout."""
+    return idx_images(*(data_path(name) / file for file in IDX_FILES))
+
+
+def cifar10(archive: Path) -> Splits:
+    """Read records of 3,073 bytes: a label, then a red, a green and a blue plane."""
+
+    def examples(split: str, names: str) -> Iterator[Example]:
+        files = sorted(archive_files(archive, rf"cifar-10-batches-bin/{names}\.bin"))
+        records = (row for _, data in files for row in np.frombuffer(data, "u1").reshape(-1, 3073))
+        for number, record in enumerate(records):
+            image = record[1:].reshape(3, 32, 32).transpose(1, 2, 0)
+            yield {"id": f"{split}_{number:05}", "image": image, "label": record[0]}
+
+    return {"train": examples("train", r"data_batch_\d"), "test": examples("test", "test_batch")}
+
+
+def imdb(archive: Path) -> Splits:
+    """Read one text file for each review. The name of its folder is the label."""
+
+    def examples(folders: str) -> Iterator[tuple[str, Example]]:
+        for name, text in archive_files(archive, rf"aclImdb/{folders}/.+\.txt"):
+            label = name.split("/")[2]
+            yield name, {"label": -1 if label == "unsup" else label, "text": text.strip()}
+
+    return {
+        "train": examples("train/(neg|pos)"),
+        "test": examples("test/(neg|pos)"),
+        "unsupervised": examples("train/unsup"),
+    }
+
+
+def imdb_sample() -> Splits:
+    """Read the shipped reviews."""
+
+    def examples(split: str) -> Iterator[Example]:
+        for row in _csv_rows(f"imdb_reviews/{split}.csv.gz"):
+            yield {"label": int(row["label"]), "text": row["text"]}
+
+    return {"train": examples("train"), "test": examples("test")}
+
+
+def housing() -> Splits:
+    """Read the districts. An empty field is a missing number."""
+
+    def district(row: dict[str, str]) -> Example:
+        ocean = row.pop("ocean_proximity")
+        numbers = {name: np.float32(text or "nan") for name, text in row.items()}
+        return {**numbers, "ocean_proximity": ocean}
+
+    return {"train": map(district, _csv_rows("housing.csv"))}
+
+
+def iris() -> Splits:
+    """Read the flowers: four measurements and a species."""
+    rows = (list(row.values()) for row in _csv_rows("iris.csv"))
+    return {"train": ({"features": np.array(r[:4], "f4"), "label": int(r[4])} for r in rows)}
+
+
+def _csv_rows(name: str) -> Iterator[dict[str, str]]:
+    opener: Any = gzip.open if name.endswith(".gz") else open
+    with opener(data_path(name), "rt", encoding="utf-8", newline="") as file:
+        yield from csv.DictReader(file)
 
 
 def _idx_downloads(site: str, *checks: tuple[str, int]) -> tuple[Download, ...]:
-    pairs = zip(readers.IDX_FILES, checks, strict=True)
+    pairs = zip(IDX_FILES, checks, strict=True)
     return tuple(Download(site + name, *check) for name, check in pairs)
 
 
 MNIST = Definition(
     "mnist",
-    readers.idx_images,
+    idx_images,
     FeaturesDict({"image": Image((28, 28, 1)), "label": ClassLabel(num_classes=10)}),
     supervised_keys=("image", "label"),
     version="1.0.0",
@@ -29,14 +119,14 @@ MNIST = Definition(
     description="Handwritten digits, as grey images of 28 by 28 pixels. Licence: CC BY-SA 3.0.",
     homepage="http://yann.lecun.com/exdb/mnist/",
     citation="LeCun, Cortes and Burges (2010). MNIST handwritten digit database.",
-    sample=partial(readers.idx_sample, "mnist"),
+    sample=partial(idx_sample, "mnist"),
     sample_of="the 70,000 images, and not split as they are",
 )
 
 _CLOTHES = "T-shirt/top,Trouser,Pullover,Dress,Coat,Sandal,Shirt,Sneaker,Bag,Ankle boot"
 FASHION_MNIST = Definition(
     "fashion_mnist",
-    readers.idx_images,
+    idx_images,
     FeaturesDict({"image": Image((28, 28, 1)), "label": ClassLabel(names=_CLOTHES.split(","))}),
     supervised_keys=("image", "label"),
     version="1.0.0",
@@ -51,14 +141,14 @@ FASHION_MNIST = Definition(
     homepage="https://github.com/zalandoresearch/fashion-mnist",
     citation="Xiao, Rasul and Vollgraf (2017). Fashion-MNIST: a Novel Image Dataset for "
     "Benchmarking Machine Learning Algorithms. arXiv:1708.07747.",
-    sample=partial(readers.idx_sample, "fashion_mnist"),
+    sample=partial(idx_sample, "fashion_mnist"),
     sample_of="the 70,000 images",
 )
 
 _THINGS = "airplane,automobile,bird,cat,deer,dog,frog,horse,ship,truck"
 CIFAR10 = Definition(
     "cifar10",
-    readers.cifar10,
+    cifar10,
     FeaturesDict(
         {"id": Text(), "image": Image((32, 32, 3)), "label": ClassLabel(names=_THINGS.split(","))}
     ),
@@ -79,7 +169,7 @@ CIFAR10 = Definition(
 
 IMDB_REVIEWS = Definition(
     "imdb_reviews",
-    readers.imdb,
+    imdb,
     FeaturesDict({"label": ClassLabel(names=["neg", "pos"]), "text": Text()}),
     supervised_keys=("text", "label"),
     version="1.0.0",
@@ -95,7 +185,7 @@ IMDB_REVIEWS = Definition(
     homepage="http://ai.stanford.edu/~amaas/data/sentiment/",
     citation="Maas, Daly, Pham, Huang, Ng and Potts (2011). Learning Word Vectors for Sentiment "
     "Analysis. Proceedings of the 49th Annual Meeting of the ACL, pages 142-150.",
-    sample=readers.imdb_sample,
+    sample=imdb_sample,
     sample_of="the 50,000 labelled reviews, and not split as they are",
 )
 
@@ -106,7 +196,7 @@ _MEASURES = (
 _DISTRICT = {name: Tensor() for name in _MEASURES.split(",")} | {"ocean_proximity": Text()}
 CALIFORNIA_HOUSING = Definition(
     "california_housing",
-    readers.housing,
+    housing,
     FeaturesDict(_DISTRICT | {"median_house_value": Tensor()}),
     supervised_keys=({name: name for name in _DISTRICT}, "median_house_value"),
     description="All 20,640 districts of California in the census of 1990. In 207 of them "
@@ -118,7 +208,7 @@ CALIFORNIA_HOUSING = Definition(
 _SPECIES = ["Iris-setosa", "Iris-versicolor", "Iris-virginica"]
 IRIS = Definition(
     "iris",
-    readers.iris,
+    iris,
     FeaturesDict({"features": Tensor((4,)), "label": ClassLabel(names=_SPECIES)}),
     supervised_keys=("features", "label"),
     description="All 150 flowers: the length and width of a sepal, then of a petal, in "

@@ -31,13 +31,13 @@ class InMemory:
         self._examples: dict[str, list[Example]] = {}
 
     def fill(self, splits: Mapping[str, Ranked]) -> None:
-        """Take in every example, in order of rank."""
+        """Store every example, in order of rank."""
         for split, ranked in splits.items():
             self._examples[split] = [example for _, example in sorted(ranked, key=itemgetter(0))]
         self.lengths = {split: [len(examples)] for split, examples in self._examples.items()}
 
     def read(self, piece: Piece, fail: Callable[[Exception], None]) -> Iterator[Example]:
-        """Yield the examples of one piece. `fail` hears of an image that cannot be read."""
+        """Yield the examples of one piece. An unreadable image is reported to `fail`."""
         for example in self._examples[piece.split][piece.start : piece.stop]:
             try:
                 yield {name: self.features[name].loaded(value) for name, value in example.items()}
@@ -46,7 +46,7 @@ class InMemory:
 
 
 class OnDisk:
-    """Holds each split as shards. The manifest is written last: without it, nothing counts."""
+    """Holds each split as shards. The manifest is written last: shards without it are ignored."""
 
     def __init__(self, features: FeaturesDict, folder: Path) -> None:
         self.features, self.folder = features, folder
@@ -55,7 +55,7 @@ class OnDisk:
 
     @property
     def lengths(self) -> dict[str, list[int]]:
-        """The number of examples in each shard of each split, or nothing if one is not whole."""
+        """The number of examples in each shard of each split, or nothing if one is incomplete."""
         self._shards = self._shards or self._finished_shards()
         return {
             split: [each["examples"] for each in shards] for split, shards in self._shards.items()
@@ -78,7 +78,7 @@ class OnDisk:
         write_manifest(self._manifest, _KIND, {"features": self._layout(), "splits": shards})
 
     def read(self, piece: Piece, fail: Callable[[Exception], None]) -> Iterator[Example]:
-        """Yield the examples of one piece. `fail` hears of a shard that ends too soon."""
+        """Yield the examples of one piece. A shard that is too short is reported to `fail`."""
         from datapipe_lib.formats.example.dicts import from_example  # loads protobuf
 
         path = self._path(piece.split, piece.shard, len(self._shards[piece.split]))
@@ -88,7 +88,7 @@ class OnDisk:
             yield {name: each.restored(stored[name]) for name, each in self.features.items()}
             left -= 1
         if left:
-            fail(DataLossError(f"{path} has lost records. Load the data set again to mend it."))
+            fail(DataLossError(f"{path} has lost records. Load the data set again to repair it."))
 
     def _record(self, example: Example) -> bytes:
         from datapipe_lib.formats.example.dicts import to_example  # loads protobuf

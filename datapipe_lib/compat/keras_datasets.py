@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib import catalog
-from datapipe_lib.catalog.readers import housing
+from datapipe_lib.catalog.standard import housing
 from datapipe_lib.compat.mistakes import missing
 from datapipe_lib.compat.namespace import Namespace
 from datapipe_lib.elements import map_structure

@@ -131,7 +131,7 @@ def file_names_stage(file_pattern: Any) -> Stage:
         lambda run: iter(names),
         spec=TensorSpec((), bytes),
         cardinality=len(names),
-        effect=effects.InMemory(),
+        effect=effects.InMemory(arrays=names),
     )
 
 

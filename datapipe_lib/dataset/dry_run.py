@@ -73,6 +73,10 @@ class DryRun:
         """Put the budget and the observer between a stage and its reader."""
         return self.observer.elements(run, self._counted(elements))
 
+    def observe_task(self, run: Run, task: Callable[..., Any]) -> Callable[..., Any]:
+        """Show the observer a task that a stage gives to one of its threads."""
+        return self.observer.task(run, task)
+
     def _counted(self, elements: Iterator[Element]) -> Iterator[Element]:
         try:
             for element in elements:

@@ -10,16 +10,14 @@
 import threading
 from collections.abc import Callable, Generator, Iterator
 from itertools import chain
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 from weakref import WeakKeyDictionary
 
-from datapipe_lib.dataset.stage import Stage
+from datapipe_lib.dataset.stage import Memory, Stage
 from datapipe_lib.elements import Element
 
 if TYPE_CHECKING:
     from concurrent.futures import Future, ThreadPoolExecutor
-
-    from datapipe_lib.dataset.dry_run import DryRun
 
 Submit: TypeAlias = Callable[..., "Future[Any]"]  # starts a task on another thread
 
@@ -40,7 +38,7 @@ class Run:
     def __init__(
         self,
         stage: Stage,
-        dry_run: "DryRun | None" = None,
+        dry_run: "Watcher | None" = None,
         parent: "Run | None" = None,
         place: tuple[int, ...] = (),
     ) -> None:
@@ -79,7 +77,7 @@ class Run:
         pool, dry_run = self._cleanup.new_pool(count, f"datapipe-{self.stage.name}"), self.dry_run
         if dry_run is None:
             return pool.submit
-        return lambda task, *arguments: pool.submit(dry_run.observer.task(self, task), *arguments)
+        return lambda task, *arguments: pool.submit(dry_run.observe_task(self, task), *arguments)
 
     def fail(self, error: Exception) -> None:
         """Raise `error`, unless `ignore_errors` comes later in the pipeline: then report it."""
@@ -112,6 +110,16 @@ class Run:
             self.on_error(error)
         finally:
             cleanup.close(elements)
+
+
+class Watcher(Protocol):
+    """What a `Run` needs from a `DryRun`."""
+
+    def memory_of(self, stage: Stage) -> Memory: ...
+
+    def observe(self, run: Run, elements: Iterator[Element]) -> Iterator[Element]: ...
+
+    def observe_task(self, run: Run, task: Callable[..., Any]) -> Callable[..., Any]: ...
 
 
 class Stopped(BaseException):

@@ -3,13 +3,12 @@
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeAlias
 
 from datapipe_lib.dataset.effects import Effect
 from datapipe_lib.elements import UNKNOWN, Element
 
-if TYPE_CHECKING:
-    from datapipe_lib.dataset.run import Run
+Produce: TypeAlias = Callable[[Any], Iterator[Element]]  # from a `Run` to the elements of a pass
 
 AUTOTUNE = -1  # in place of a number of threads: let the library choose
 INFINITE_CARDINALITY = -1  # the cardinality of a stage is its number of elements
@@ -55,7 +54,7 @@ class Stage:
 
     name: str
     arguments: Mapping[str, Any]
-    produce: Callable[["Run"], Iterator[Element]]
+    produce: Produce
     inputs: tuple["Stage", ...] = ()
     spec: Element = UNKNOWN
     cardinality: int = UNKNOWN_CARDINALITY
@@ -66,7 +65,7 @@ class Stage:
         self,
         name: str,
         arguments: Mapping[str, Any],
-        produce: Callable[["Run"], Iterator[Element]],
+        produce: Produce,
         effect: Effect,
         spec: Element = UNKNOWN,
         cardinality: int = UNKNOWN_CARDINALITY,

@@ -9,10 +9,11 @@ import pkgutil
 from dataclasses import replace
 from typing import Any
 
-from datapipe_lib.exercises import lessons
 from datapipe_lib.exercises.kinds import Definition
 from datapipe_lib.exercises.verdict import Verdict
 from datapipe_lib.lesson import Markdown
+
+_LESSONS = "datapipe_lib.exercises.lessons"  # imported by name, because they import this package
 
 # `datapipe grade` puts the path of a file in this variable, and each check adds a line to it.
 LOG_VARIABLE = "DATAPIPE_VERDICT_LOG"
@@ -84,10 +85,12 @@ def exercise(name: str) -> Exercise:
 
 def lesson_modules() -> list[str]:
     """Return the names of the modules that hold exercises."""
-    return [module.name for module in pkgutil.iter_modules(lessons.__path__)]
+    return [
+        module.name for module in pkgutil.iter_modules(importlib.import_module(_LESSONS).__path__)
+    ]
 
 
 def definitions_in(module: str) -> dict[str, Definition]:
     """Import one lesson's module, and return its exercises by name."""
-    members = vars(importlib.import_module(f"{lessons.__name__}.{module}"))
+    members = vars(importlib.import_module(f"{_LESSONS}.{module}"))
     return {name: member for name, member in members.items() if isinstance(member, Definition)}

@@ -30,8 +30,8 @@ from .images import decode_jpeg as decode_jpeg
 from .images import decode_png as decode_png
 from .images import encode_jpeg as encode_jpeg
 from .images import encode_png as encode_png
-from .proto.decoding import decode_proto as decode_proto
 from .proto.schema import define_messages as define_messages
+from .proto_decoding import decode_proto as decode_proto
 from .raw import decode_raw as decode_raw
 from .tensors import parse_tensor as parse_tensor
 from .tensors import serialize_sparse as serialize_sparse

@@ -1,7 +1,6 @@
 """TensorFlow 1's input pipeline: threads that pass file names and examples through queues."""
 
-from datapipe_lib.queues.batching import batch, shuffle_batch
-from datapipe_lib.queues.producers import input_producer, string_input_producer
+from datapipe_lib.queues.pipeline import batch, input_producer, shuffle_batch, string_input_producer
 from datapipe_lib.queues.queue import FIFOQueue, RandomShuffleQueue
 from datapipe_lib.queues.readers import (
     FixedLengthRecordReader,

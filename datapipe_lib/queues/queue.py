@@ -1,10 +1,11 @@
-"""Bounded queues that pass elements between threads."""
+"""Bounded queues that pass elements between threads, and how a thread waits for one."""
 
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from contextlib import contextmanager, suppress
+from time import monotonic
+from typing import Any
 
 from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.elements import Element, frozen, map_structure, stack, unstack
@@ -15,12 +16,70 @@ from datapipe_lib.errors import (
     InvalidArgumentError,
     OutOfRangeError,
 )
-from datapipe_lib.queues.waiting import turn, wait
 from datapipe_lib.random.philox import random_words
 from datapipe_lib.random.seeds import shuffle_seeds
 
-if TYPE_CHECKING:
-    from datapipe_lib.queues.runners import QueueRunner
+_POLL_SECONDS_SECONDS = 0.05  # between looks at the stop signal. Windows delivers Ctrl-C only then.
+
+
+class Worker(threading.Thread):
+    """A queue runner's thread. It waits for as long as it takes, or until `should_stop()`.
+
+    >>> Worker(print, "reader 1", should_stop=lambda: False).waiting
+    False
+    """
+
+    def __init__(
+        self, work: Callable[[], None], name: str, should_stop: Callable[[], bool]
+    ) -> None:
+        super().__init__(target=work, name=name, daemon=True)
+        self.should_stop = should_stop
+        self.waiting = False
+
+
+def wait(attempt: Callable[[float], bool], timeout: float | None, problem: str) -> None:
+    """Call `attempt(seconds)` until it succeeds, or until no worker has worked for `timeout`.
+
+    >>> wait(threading.Event().wait, timeout=0, problem="Nobody sets this event.")
+    Traceback (most recent call last):
+    datapipe_lib.errors.FailedPreconditionError: Nobody sets this event.
+    """
+    thread = threading.current_thread()
+    if isinstance(thread, Worker):
+        return _wait_as_worker(thread, attempt)
+    last_hope = monotonic()
+    while not attempt(_POLL_SECONDS_SECONDS):
+        if any(isinstance(each, Worker) and not each.waiting for each in threading.enumerate()):
+            last_hope = monotonic()
+        elif timeout is not None and monotonic() - last_hope >= timeout:
+            raise FailedPreconditionError(problem)
+
+
+def _wait_as_worker(worker: Worker, attempt: Callable[[float], bool]) -> None:
+    worker.waiting = True
+    try:
+        while not attempt(_POLL_SECONDS_SECONDS):
+            if worker.should_stop():
+                raise CancelledError("The coordinator has asked this thread to stop.")
+    finally:
+        worker.waiting = False
+
+
+@contextmanager
+def turn(lock: "threading.Lock", timeout: float | None, problem: str) -> Iterator[None]:
+    """Hold `lock`, having waited for it in that way.
+
+    >>> with turn(threading.Lock(), None, ""):
+    ...     print("one thread at a time")
+    one thread at a time
+    """
+    if not lock.acquire(blocking=False):
+        wait(lambda seconds: lock.acquire(timeout=seconds), timeout, problem)
+    try:
+        yield
+    finally:
+        lock.release()
+
 
 TIMEOUT = 5.0
 
@@ -42,7 +101,7 @@ class FIFOQueue:
     def __init__(self, capacity: int, name: str = "queue", timeout: float | None = TIMEOUT) -> None:
         self.capacity = integer(type(self).__name__, "capacity", capacity, minimum=1)
         self.name, self.timeout = name, timeout
-        self.runners: list[QueueRunner] = []
+        self.runners: list[Any] = []  # each `QueueRunner` that fills it
         self.error: BaseException | None = None  # what ended the input, if not its real end
         self.observer: Callable[[str, FIFOQueue, Element], None] | None = None
         self._items: Any = deque()
@@ -119,7 +178,7 @@ class FIFOQueue:
 
     def _take(self, count: int, at_least: int) -> list[Element]:
         taken: list[Element] = []
-        with turn(self._taking, self.timeout, _STARVED.format(self.name)), self._changed:
+        with turn(self._taking, self.timeout, _STAYS_EMPTY.format(self.name)), self._changed:
             try:
                 while len(taken) < count and self._wait_for_element():
                     taken.append(self._pick())
@@ -139,10 +198,10 @@ class FIFOQueue:
 
     def _wait_for_room(self, element: Element) -> None:
         if self.size() >= self.capacity:
-            # A thread that feeds the queue for its owner may have to sit out a long pause.
+            # A thread that feeds the queue for its owner may have to wait for a long time.
             timeout = self.timeout if threading.current_thread() is self._owner else None
             self._tell("full", element)
-            self._wait(lambda: self.size() < self.capacity or self._cancelled, timeout, _STUFFED)
+            self._wait(lambda: self.size() < self.capacity or self._cancelled, timeout, _STAYS_FULL)
         if self._cancelled:
             raise CancelledError(f"The queue {self.name!r} was closed while a thread waited.")
 
@@ -151,14 +210,18 @@ class FIFOQueue:
             if self.runners and not any(runner.started for runner in self.runners):
                 raise FailedPreconditionError(_UNSTARTED.format(self.name))
             self._tell("empty")
-            self._wait(self._can_take, self.timeout, _STARVED)
+            self._wait(self._can_take, self.timeout, _STAYS_EMPTY)
         return bool(self._items)
 
     def _can_take(self) -> bool:
         return self.size() > self.min_after_dequeue or (self._closed and not self._pending)
 
-    def _wait(self, ready: Callable[[], bool], timeout: float | None, trouble: str) -> None:
-        wait(lambda nap: self._changed.wait_for(ready, nap), timeout, trouble.format(self.name))
+    def _wait(self, ready: Callable[[], bool], timeout: float | None, problem: str) -> None:
+        wait(
+            lambda seconds: self._changed.wait_for(ready, seconds),
+            timeout,
+            problem.format(self.name),
+        )
 
     def _tell(self, action: str, element: Element = None) -> None:
         if self.observer:
@@ -229,12 +292,12 @@ def _stored(element: Any) -> Element:
 _UNSTARTED = (
     "Nothing fills the queue {!r}: its threads were never started. Call start_queue_runners first."
 )
-_STARVED = (
+_STAYS_EMPTY = (
     "Nothing fills the queue {!r}, so waiting would never end. Enqueue more first, close the "
     "queue, or give it a QueueRunner and call start_queue_runners. If a thread of your own fills "
     "it slowly, make the queue with timeout=None."
 )
-_STUFFED = (
+_STAYS_FULL = (
     "The queue {!r} is full and nothing empties it, so waiting would never end. Dequeue first, "
     "or raise its capacity. If a thread of your own empties it slowly, make it with timeout=None."
 )

@@ -13,8 +13,8 @@ from datapipe_lib.formats.files import local_path, read_file
 from datapipe_lib.formats.lines import read_lines
 from datapipe_lib.formats.raw import read_fixed_length
 from datapipe_lib.formats.tfrecord import read_records
+from datapipe_lib.queues.queue import turn
 from datapipe_lib.queues.runners import queue_of
-from datapipe_lib.queues.waiting import turn
 
 Records: TypeAlias = Generator[tuple[str, bytes], None, None]
 

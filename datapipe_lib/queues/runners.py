@@ -9,8 +9,7 @@ from typing import Any, Self
 
 from datapipe_lib._helpers.arguments import function_argument
 from datapipe_lib.errors import CancelledError, OutOfRangeError
-from datapipe_lib.queues.queue import FIFOQueue
-from datapipe_lib.queues.waiting import Worker, wait
+from datapipe_lib.queues.queue import FIFOQueue, Worker, wait
 
 
 class Coordinator:

@@ -144,7 +144,7 @@ def make_csv_dataset(
     [({'size': array([2.5, 0. ], dtype=float32)}, array([1, 0], dtype=int32))]
 
     As in TensorFlow, it repeats for ever unless `num_epochs` is given. Without `column_defaults`
-    it guesses the dtypes from the first rows and fills gaps with 0, which `read_csv` never does.
+    it guesses the dtypes from the first rows and fills missing values with 0, unlike `read_csv`.
     """
     paths = glob(file_pattern)
     if not paths:
@@ -162,8 +162,8 @@ def make_csv_dataset(
     if is_inferred := column_defaults is None:
         if num_rows_for_inference is not None:
             integer(_WHERE, "num_rows_for_inference", num_rows_for_inference, minimum=0)
-        gap = to_bytes(na_value)
-        column_defaults = files.columns(len(all_names), places, gap, num_rows_for_inference)
+        missing = to_bytes(na_value)
+        column_defaults = files.columns(len(all_names), places, missing, num_rows_for_inference)
     layout = layout_for(_WHERE, column_defaults, field_delim, use_quote_delim, na_value, selected)
     if len(layout.columns) != len(names):
         raise InvalidArgumentError(

@@ -4,14 +4,19 @@ Both are optional and slow to import, so each adapter's class is made where it i
 """
 
 import inspect
+import random
+import warnings
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import chain, islice
 from typing import Any
 
 import cloudpickle
 import numpy as np
 
 from datapipe_lib._helpers.optional import optional_module
-from datapipe_lib.dataset import Dataset, DryRun, stage_of
+from datapipe_lib.dataset import Dataset, DryRun, Run, Stage, effects, stage_of
+from datapipe_lib.dataset.stage import Memory
 from datapipe_lib.dataset.threads import look_ahead
 from datapipe_lib.elements import (
     Element,
@@ -23,7 +28,6 @@ from datapipe_lib.elements import (
     spec_of,
 )
 from datapipe_lib.errors import InvalidArgumentError
-from datapipe_lib.training.sharing import share_of
 
 
 def for_keras(dataset: Any) -> Any:
@@ -128,3 +132,53 @@ def _plain(leaf: Any) -> Any:
         return leaf.to_tensor()
     # PyTorch refuses the negative strides of a flipped image, and warns of read-only memory.
     return np.array(leaf, order="C") if isinstance(leaf, np.ndarray) else leaf
+
+
+def share_of(stage: Stage, worker: int, workers: int, epoch: int) -> Stage:
+    """Build one worker's share of a pass. Workers that are given the same `epoch` agree on it.
+
+    The elements are dealt out before any last `map` and `batch` stages, which so run only once for
+    each. Every worker runs all the stages before those. This sets the pass counts of `stage`.
+
+    >>> stage = dp.Dataset.range(9).batch(2).stage
+    >>> print(*dp.Dataset(share_of(stage, worker=1, workers=2, epoch=0)))
+    [2 3] [6 7]
+    """
+    common, *own = np.random.default_rng(epoch).integers(2**48, size=1 + workers).tolist()
+
+    def share(stage: Stage, block: int) -> Stage:
+        if isinstance(stage.effect, effects.Batch) and stage.effect.size:
+            block *= stage.effect.size
+        elif not isinstance(stage.effect, effects.Map | effects.Prefetch):
+            _set_passes(stage, common)
+            return Stage("share", {}, lambda run: _deal(run, block, worker, workers), (stage,))
+        # Each worker numbers its elements from 0, so it needs random numbers of its own.
+        return replace(stage, inputs=(share(stage.inputs[0], block),), memory=Memory(own[worker]))
+
+    return share(stage, 1)
+
+
+def _set_passes(stage: Stage, passes: int) -> None:
+    stage.memory.passes = passes
+    for each in stage.inputs:
+        # One worker's cache may be full while another's is not, and both must give the same.
+        _set_passes(each, 0 if isinstance(stage.effect, effects.Cache) else passes)
+
+
+def _deal(run: Run, block: int, worker: int, workers: int) -> Iterator[Element]:
+    elements, before = run.input(), _global_random_state()
+    first = list(islice(elements, 1))
+    if workers > 1 and _global_random_state() != before:
+        warnings.warn(
+            "The dataset draws from np.random or random, which differ in each worker. If that "
+            "decides which elements come, or their order, some are lost and some come twice. "
+            "Draw from dp.random.generator() instead.",
+            stacklevel=1,
+        )
+    for number, element in enumerate(chain(first, elements)):
+        if number // block % workers == worker:
+            yield element
+
+
+def _global_random_state() -> str:
+    return repr((random.getstate(), np.random.get_state()))

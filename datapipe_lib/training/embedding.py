@@ -1,6 +1,6 @@
-"""Train the embeddings in a model's front: note each layer's call, then retrace the calls.
+"""Train the embeddings in a model's front: record each layer's call, then go back through them.
 
-The notes are kept here and not in the layers, which stay safe to share, to `map` and to save.
+The records are kept here and not in the layers, which stay safe to share, to `map` and to save.
 """
 
 from typing import Any, TypeAlias
@@ -26,7 +26,7 @@ def with_learning(fronts: Any) -> list[Any]:
 
 
 def row_gradients(layer: Embedding, inputs: Any, gradient: np.ndarray) -> Rows:
-    """Hand the gradient by an embedding's outputs back to the rows that they came from.
+    """Pass the gradient of an embedding's outputs back to the rows that they came from.
 
     >>> row_gradients(dp.layers.Embedding(3, 1, mask_zero=True), [2, 0], np.ones((2, 1)))
     (array([2], dtype=int32), array([[1.]]))
@@ -57,9 +57,9 @@ def adagrad(
     used: Rows,
     learning_rate: float,
 ) -> None:
-    """Step each used row, more gently as its past gradients add up in `squares`.
+    """Update each used row. Its steps get smaller as its past gradients add up in `squares`.
 
-    With one step size for all, common rows would swing and rare ones stall.
+    One step size for all rows would be too large for common ones and too small for rare ones.
 
     >>> table, squares = np.zeros((2, 1)), np.array([0.0, 99.0])
     >>> adagrad(table, squares, (np.arange(2), np.ones((2, 1))), learning_rate=1)

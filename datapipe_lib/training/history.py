@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib._helpers.wording import counted
-from datapipe_lib.training.losses import Scores
+from datapipe_lib.training.parts import Scores
 
 
 @dataclass(repr=False)

@@ -13,12 +13,10 @@ from datapipe_lib.elements import Element, to_array, to_element
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.layers.layer import Layer
 from datapipe_lib.random import generator
-from datapipe_lib.training import losses
 from datapipe_lib.training.batches import each_epoch, limited, split
 from datapipe_lib.training.embedding import with_learning
 from datapipe_lib.training.history import History, describe_scores
-from datapipe_lib.training.losses import Scores
-from datapipe_lib.training.parts import Dense, Flatten, ReLU
+from datapipe_lib.training.parts import Dense, Flatten, ReLU, Scores
 
 _DIVERGED = 1e9  # times the loss of always answering zero
 
@@ -53,7 +51,7 @@ class Model:
         self.layers: list[Any] = [*with_learning(fronts), Flatten(), *parts]
         self.num_classes: int | None = num_classes
         self.learning_rate: float = float(learning_rate)
-        self._loss = losses.squared_error if num_classes is None else losses.cross_entropy
+        self._loss = squared_error if num_classes is None else cross_entropy
 
     @property
     def weights(self) -> np.ndarray:
@@ -166,7 +164,7 @@ class Model:
             outputs = np.concatenate(parts or [np.zeros((0, len(self.bias)))])
         else:
             outputs = self(features)
-        return outputs[:, 0] if self.num_classes is None else np.exp(losses.log_softmax(outputs))
+        return outputs[:, 0] if self.num_classes is None else np.exp(log_softmax(outputs))
 
     def __repr__(self) -> str:
         answer = "a number" if self.num_classes is None else f"one of {self.num_classes} classes"
@@ -187,7 +185,7 @@ def _mean_scores(score: Callable[[Any, np.ndarray], Scores], batches: Iterable[E
     if not examples:
         raise InvalidArgumentError(
             "The dataset gave the model no batches. Check its filter, skip and drop_remainder, "
-            "and that a generator behind it starts anew for each pass."
+            "and that a generator behind it starts again for each pass."
         )
     return {name: total / examples for name, total in totals.items()}
 

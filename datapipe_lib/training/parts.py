@@ -1,10 +1,11 @@
-"""The parts of a model.
+"""The parts of a model, and the losses.
 
-Calling a part goes forwards. `backward(gradient, learning_rate)` receives the gradient of the
-loss by the part's last output, moves its weights, and returns the gradient by its input.
+Calling a part goes forwards. `backward(gradient, learning_rate)` receives the gradient of the loss
+with respect to the part's last output, updates its weights, and returns the gradient with respect
+to its input.
 """
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -83,3 +84,45 @@ class ReLU:
 
     def backward(self, gradient: np.ndarray, learning_rate: float) -> np.ndarray:
         return gradient * self.passed
+
+
+Scores: TypeAlias = dict[str, float]
+
+
+def squared_error(outputs: np.ndarray, labels: np.ndarray) -> tuple[Scores, np.ndarray]:
+    """The mean squared error, for labels that are quantities.
+
+    >>> squared_error(np.array([[1.0], [5.0]]), np.array([1, 3]))[0]
+    {'loss': 2.0}
+    """
+    errors = outputs - labels[:, None]
+    return {"loss": float(np.mean(errors**2))}, 2 * errors / len(labels)
+
+
+def cross_entropy(outputs: np.ndarray, labels: np.ndarray) -> tuple[Scores, np.ndarray]:
+    """The mean surprise at the right class, for labels that number a class.
+
+    >>> cross_entropy(np.array([[0.0, 0.0]]), np.array([0]))[0]
+    {'loss': 0.693..., 'accuracy': 1.0}
+    """
+    classes = np.arange(outputs.shape[1])
+    right = labels[:, None] == classes
+    if not right.any(axis=1).all():
+        raise InvalidArgumentError(
+            f"The model's classes are 0 to {classes[-1]}, but a label is "
+            f"{labels[~right.any(axis=1)][0]}. Number the classes from 0, and check num_classes."
+        )
+    logs = log_softmax(outputs)
+    accuracy = np.mean(outputs.argmax(axis=1) == labels)
+    scores = {"loss": float(-logs[right].mean()), "accuracy": float(accuracy)}
+    return scores, (np.exp(logs) - right) / len(labels)
+
+
+def log_softmax(outputs: np.ndarray) -> np.ndarray:
+    """The logarithm of each class's probability.
+
+    >>> np.exp(log_softmax(np.array([[1000.0, 1000.0]]))).tolist()
+    [[0.5, 0.5]]
+    """
+    shifted = outputs - outputs.max(axis=1, keepdims=True)  # so that exp cannot overflow
+    return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))

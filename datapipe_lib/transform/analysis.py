@@ -44,8 +44,8 @@ def analyze(
     learned: dict[str, Any] = {}
     passes = 0
     while True:
-        whole = Survey()
-        tasks = [partial(survey, fn, each, learned) for each in datasets]
+        whole = PassResult()
+        tasks = [partial(summarize_shard, fn, each, learned) for each in datasets]
         for_each(tasks, whole.merge, executor, verbose)
         if whole.sample is None:
             raise InvalidArgumentError("analyze: the shards hold no rows to learn from.")
@@ -61,14 +61,14 @@ def analyze(
     return layer
 
 
-def survey(fn: Function, shard: Dataset, learned: dict[str, Any]) -> "Survey":
+def summarize_shard(fn: Function, shard: Dataset, learned: dict[str, Any]) -> "PassResult":
     """Go through one shard, and summarise the input of each analyzer that is ready for it."""
-    found = Survey()
+    found = PassResult()
     for batch in batches_of(shard):
         call, outputs = _attempt(fn, batch, learned)
         order = tuple(outputs) if call.computed_inputs and isinstance(outputs, dict) else ()
         steps = set() if call.has_escaped else {(tuple(call.keys), order)}
-        found.merge(Survey(call.summaries, Counter(call.summaries.keys()), 1, steps, batch))
+        found.merge(PassResult(call.summaries, Counter(call.summaries.keys()), 1, steps, batch))
         if not call.has_guessed:
             break  # nothing is left to learn
     return found
@@ -81,13 +81,13 @@ def _attempt(fn: Function, batch: dict[str, Any], learned: dict[str, Any]) -> tu
     except Exception:
         if not call.has_guessed:
             raise
-        call.escape()  # The guess may be to blame. A real fault comes back in the next pass.
+        call.escape()  # A guess may have caused it. A real error returns in the next pass.
         return call, None
 
 
 @dataclass
-class Survey:
-    """What some batches showed: summaries, how many batches each has seen, and the first batch."""
+class PassResult:
+    """The summaries of some batches, how many batches each has seen, and the first batch."""
 
     summaries: dict[str, tuple[Analyzer, Any]] = field(default_factory=dict)
     seen: Counter[str] = field(default_factory=Counter)
@@ -95,8 +95,8 @@ class Survey:
     steps: set[Any] = field(default_factory=set)
     sample: dict[str, Any] | None = None
 
-    def merge(self, other: "Survey") -> None:
-        """Take in what other batches showed."""
+    def merge(self, other: "PassResult") -> None:
+        """Add the result of other batches."""
         for key, (analyzer, summary) in other.summaries.items():
             if key in self.summaries:
                 self.summaries[key][1].merge(summary)

@@ -17,7 +17,7 @@ class Transform(Layer):
     """Applies a preprocessing function to a batch or to one row, with what `analyze` learned.
 
     `learned` holds the statistics, and `passes` says how often the data was read for them.
-    A column that the function only hands on, such as the label, may be left out.
+    A column that the function only passes on, such as the label, may be left out.
 
     >>> def centre(batch):
     ...     return {"age": batch["age"] - dp.transform.min(batch["age"]), "y": batch["y"]}
@@ -111,7 +111,7 @@ def output_layout(columns: dict[str, Any]) -> dict[str, Any]:
 
 
 class _Absent(NDArrayOperatorsMixin):
-    """A column that was not sent. It can be handed on, but nothing can be computed from it."""
+    """A column that was not sent. It can be passed on, but nothing can be computed from it."""
 
     def __init__(self, name: str) -> None:
         self._name = name

@@ -76,7 +76,7 @@ def boundaries(where: str, num_buckets: int, epsilon: float) -> Analyzer:
 
 
 def vocabulary(top_k: int | None, frequency_threshold: int | None) -> Analyzer:
-    """A dict from each token to its index: the most frequent first, ties in falling text order."""
+    """A dict from each token to its index: the commonest first, ties in reverse sorted order."""
 
     def finish(summary: Counts) -> dict[Any, int]:
         ranked = sorted(
@@ -105,7 +105,7 @@ class DocumentCounts:
         self.documents, self.containing = documents, containing
 
     def merge(self, other: "DocumentCounts") -> Self:
-        """Take in another summary."""
+        """Add another summary."""
         self.documents += other.documents
         self.containing = self.containing + other.containing
         return self

@@ -9,7 +9,7 @@ import pytest
 
 import datapipe_lib as dp
 from datapipe_lib.catalog import storage
-from datapipe_lib.catalog.readers import IDX_FILES
+from datapipe_lib.catalog.standard import IDX_FILES
 from datapipe_lib.compat import tf
 
 DEBIAN = Path("/usr/share/datasets/fashion-mnist")

@@ -4,7 +4,7 @@ import numpy as np
 
 import datapipe_lib as dp
 from datapipe_lib.exercises import Wrong, choice, task, value
-from datapipe_lib.queues.batching import Batches
+from datapipe_lib.queues.pipeline import Batches
 
 
 @value(hints=["Does the example queue know where an epoch ends?", "Is a short batch kept?"])

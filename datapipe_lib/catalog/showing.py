@@ -1,4 +1,4 @@
-"""A first look at a data set: a grid of its images, or a table of its examples."""
+"""Show examples of a data set: a grid of its images, or a table of its examples."""
 
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
@@ -7,8 +7,8 @@ import numpy as np
 
 from datapipe_lib._helpers.arguments import integer
 from datapipe_lib._helpers.values import readable
+from datapipe_lib.catalog.builders import DatasetInfo
 from datapipe_lib.catalog.features import ClassLabel, Image
-from datapipe_lib.catalog.info import DatasetInfo
 from datapipe_lib.dataset import DryRun, stage_of
 from datapipe_lib.elements import Element, flatten, named_leaves, unstack
 
