@@ -16,7 +16,15 @@ from datapipe_lib.random import generator
 from datapipe_lib.training.batches import each_epoch, limited, split
 from datapipe_lib.training.embedding import with_learning
 from datapipe_lib.training.history import History, describe_scores
-from datapipe_lib.training.parts import Dense, Flatten, ReLU, Scores
+from datapipe_lib.training.parts import (
+    Dense,
+    Flatten,
+    ReLU,
+    Scores,
+    cross_entropy,
+    log_softmax,
+    squared_error,
+)
 
 _DIVERGED = 1e9  # times the loss of always answering zero
 
