@@ -35,7 +35,7 @@ class SkewExplorer(Explorer):
         self._weights = np.linalg.lstsq(self._layer({"x": train})["x"], prices - self._bias)[0]
         super().__init__(
             size=ipywidgets.SelectionSlider(options=_SIZES, value=size, description="Per request"),
-            order=ipywidgets.Dropdown(options=list(_ORDERS), description="Arrival order"),
+            order=ipywidgets.Dropdown(options=list(_ORDERS), description="They arrive"),
         )
 
     def describe(self) -> str:

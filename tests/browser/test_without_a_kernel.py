@@ -24,7 +24,6 @@ def test_a_widget_whose_kernel_has_stopped_says_to_run_its_cell(lab):
 
     page.evaluate(f"{lab_driver.PANEL}.context.save()")
     page.evaluate(f"{lab_driver.PANEL}.sessionContext.shutdown()")
-    page.wait_for_function("!jupyterapp.serviceManager.sessions.running().next().value")
     page.reload()
     errors = page.get_by_text("model not found")
     expect(errors).to_have_count(3)
