@@ -17,8 +17,9 @@ __all__ = ["hub", "keras", "tf", "tf1", "tfds", "tft"]
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"datapipe_lib.compat has {', '.join(__all__)}, but no {name!r}")
+    tf = import_module(f"{__name__}.tf")  # always, because it completes the `Dataset` class
     if name == "tf1":
-        return import_module(f"{__name__}.tf").compat.v1
+        return tf.compat.v1
     if name == "hub":  # it is empty, and says what to use instead
         return import_module(f"{__name__}.namespace").Namespace("hub")
     return import_module(f"{__name__}.{name}")

@@ -1,4 +1,4 @@
-"""Sparse and ragged tensors, and the specs of tensors."""
+"""Sparse and ragged tensors, `tf.sparse`, and the specs of tensors."""
 
 import operator
 from collections.abc import Callable, Iterator
@@ -7,11 +7,18 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib import elements
-from datapipe_lib.compat.dtypes import DType
-from datapipe_lib.compat.lifting import forwarded, forwarded_attribute, lift, unwrap, wrap, wraps
-from datapipe_lib.compat.shapes import TensorShape
+from datapipe_lib.compat.conversion import (
+    forwarded,
+    forwarded_attribute,
+    on_tensors,
+    unwrap,
+    wrap,
+    wraps,
+)
 from datapipe_lib.compat.tensor import Tensor, Wrapper
+from datapipe_lib.compat.types import DType, TensorShape
 from datapipe_lib.elements import specs
+from datapipe_lib.elements.dtypes import filler_for
 from datapipe_lib.errors import InvalidArgumentError, UnimplementedError
 
 
@@ -132,9 +139,9 @@ class RaggedTensor(_Shaped):
     <tf.RaggedTensor [[1], [2, 3]]>
     """
 
-    from_row_lengths = staticmethod(lift(elements.RaggedTensor.from_row_lengths))
-    from_row_splits = staticmethod(lift(elements.RaggedTensor))
-    from_sparse = staticmethod(lift(elements.RaggedTensor.from_sparse))
+    from_row_lengths = staticmethod(on_tensors(elements.RaggedTensor.from_row_lengths))
+    from_row_splits = staticmethod(on_tensors(elements.RaggedTensor))
+    from_sparse = staticmethod(on_tensors(elements.RaggedTensor.from_sparse))
     values = forwarded_attribute("values")
     flat_values = forwarded_attribute("flat_values")
     row_splits = forwarded_attribute("row_splits")
@@ -169,7 +176,7 @@ class RaggedTensor(_Shaped):
         return np.fromiter(rows, object, len(rows))
 
     def to_tensor(self, default_value: Any = None, name: Any = None, shape: Any = None) -> Any:
-        return lift(self.unwrapped.to_tensor)(default_value, shape)
+        return on_tensors(self.unwrapped.to_tensor)(default_value, shape)
 
     def to_list(self) -> list[Any]:
         return self.unwrapped.to_list()
@@ -179,3 +186,43 @@ class RaggedTensor(_Shaped):
 
     def __repr__(self) -> str:
         return f"<tf.RaggedTensor {self.to_list()}>"
+
+
+def _sparse(where: str, value: Any) -> elements.SparseTensor:
+    if not isinstance(value, elements.SparseTensor):
+        raise TypeError(f"{where}: expected a SparseTensor, but got {value!r:.60}.")
+    return value
+
+
+@on_tensors
+def to_dense(sp_input: Any, default_value: Any = None, validate_indices: bool = True) -> Any:
+    """Fill the empty places with `default_value`: 0 or empty text unless given.
+
+    >>> to_dense(SparseTensor([[1]], [7], [3])).numpy().tolist()
+    [0, 7, 0]
+    """
+    return _sparse("to_dense", sp_input).to_dense(default_value)
+
+
+@on_tensors
+def from_dense(tensor: Any) -> Any:
+    """Keep the values that are not 0 or empty text.
+
+    >>> from_dense([0, 7, 0]).indices.numpy().tolist()
+    [[1]]
+    """
+    values = elements.to_array(tensor)
+    kept = values != filler_for(values.dtype)
+    return elements.SparseTensor(np.argwhere(kept), values[kept], values.shape)
+
+
+@on_tensors
+def reorder(sp_input: Any) -> Any:
+    """Sort the values by their indices, row by row.
+
+    >>> reorder(SparseTensor([[2], [0]], [7, 8], [3])).values.numpy().tolist()
+    [8, 7]
+    """
+    sparse = _sparse("reorder", sp_input)
+    order = np.lexsort(sparse.indices.T[::-1])
+    return elements.SparseTensor(sparse.indices[order], sparse.values[order], sparse.dense_shape)

@@ -2,30 +2,15 @@
 
 import functools
 from collections.abc import Callable
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from types import SimpleNamespace
 from typing import Any
 
 from datapipe_lib import dataset
-from datapipe_lib.compat.lifting import lift, lower, wrap, wraps
-from datapipe_lib.compat.mistakes import missing
+from datapipe_lib.compat.conversion import on_arrays, on_tensors, wrap, wraps
 from datapipe_lib.compat.tensor import Wrapper
+from datapipe_lib.compat.unknown_names import missing
 from datapipe_lib.errors import InvalidArgumentError, OutOfRangeError
-
-_FUNCTION_ARGUMENTS = {
-    "element_length_func",
-    "map_func",
-    "predicate",
-    "reduce_func",
-    "transformation_func",
-}
-
-
-def _v1() -> Any:
-    """TensorFlow 1's iterators, which few programs need."""
-    from datapipe_lib.compat.v1 import iterators
-
-    return iterators
 
 
 class Options:
@@ -56,18 +41,8 @@ class DatasetIterator(chain[Any]):
             return element
         raise OutOfRangeError("End of sequence: this pass has given all its elements.")
 
-    @staticmethod
-    def from_structure(*args: Any, **kwargs: Any) -> Any:
-        """Make TensorFlow 1's reinitializable iterator."""
-        return _v1().Iterator.from_structure(*args, **kwargs)
 
-    @staticmethod
-    def from_string_handle(*args: Any, **kwargs: Any) -> Any:
-        """Make TensorFlow 1's feedable iterator."""
-        return _v1().Iterator.from_string_handle(*args, **kwargs)
-
-
-class _Suggesting(type):
+class _SuggestsNames(type):
     def __dir__(cls) -> list[str]:
         return [name for name in super().__dir__() if name != "unwrapped"]
 
@@ -76,7 +51,7 @@ class _Suggesting(type):
 
 
 @wraps(dataset.Dataset)
-class Dataset(Wrapper, metaclass=_Suggesting):
+class Dataset(Wrapper, metaclass=_SuggestsNames):
     """Has every method of `dp.Dataset`, and gives tensors.
 
     >>> print(Dataset.range(5).map(lambda x: x * 2).reduce(0, lambda count, _: count + 1))
@@ -89,18 +64,8 @@ class Dataset(Wrapper, metaclass=_Suggesting):
         return wrap(self.unwrapped.element_spec)
 
     @property
-    def output_types(self) -> Any:
-        """TensorFlow 1's view of the dtypes. After a `map`, the first element shows them."""
-        return _v1().get_output_types(self)
-
-    @property
-    def output_shapes(self) -> Any:
-        """TensorFlow 1's view of the shapes. After a `map`, only the number of axes is known."""
-        return _v1().get_output_shapes(self)
-
-    @property
     def stage(self) -> dataset.Stage:
-        """The last stage, which is how `dp.watch`, `dp.doctor` and their kin read the recipe."""
+        """The last stage, from which `dp.watch`, `dp.profile` and `dp.doctor` read the pipeline."""
         return self.unwrapped.stage
 
     def as_numpy_iterator(self) -> DatasetIterator:
@@ -118,14 +83,6 @@ class Dataset(Wrapper, metaclass=_Suggesting):
     def with_options(self, options: Options, name: str | None = None) -> "Dataset":
         """Give the same dataset: there is nothing to tune."""
         return self
-
-    def make_one_shot_iterator(self) -> Any:
-        """Make TensorFlow 1's iterator that needs no initializer."""
-        return _v1().make_one_shot_iterator(self)
-
-    def make_initializable_iterator(self, shared_name: str | None = None) -> Any:
-        """Make TensorFlow 1's iterator that starts whenever its `initializer` is run."""
-        return _v1().make_initializable_iterator(self)
 
     def __getattr__(self, name: str) -> Any:
         raise missing("tf.data.Dataset", name, dir(type(self)))
@@ -150,37 +107,38 @@ class Dataset(Wrapper, metaclass=_Suggesting):
 
 
 @functools.cache
-def lifted_class(kind: Any) -> type[Dataset]:
+def dataset_class(kind: Any) -> type[Dataset]:
     """Give TensorFlow's spelling of a kind of dataset.
 
-    >>> issubclass(lifted_class(dp.TextLineDataset), Dataset)
+    >>> issubclass(dataset_class(dp.TextLineDataset), Dataset)
     True
     """
-    make = lift(kind)
+    make = on_tensors(kind)
     members = {"__new__": lambda _, *args, **kwargs: make(*args, **kwargs), "__doc__": kind.__doc__}
     return wraps(kind)(type(kind.__name__, (Dataset,), members))
 
 
-def _lifted_method(method: Callable[..., Any]) -> Callable[..., Any]:
+def _tensor_method(method: Callable[..., Any]) -> Callable[..., Any]:
     names = method.__code__.co_varnames[: method.__code__.co_argcount]
-    lifted = lift(method)
-    if _FUNCTION_ARGUMENTS.isdisjoint(names):
-        return lifted
-    position, name = next(each for each in enumerate(names) if each[1] in _FUNCTION_ARGUMENTS)
+    tensor_function = on_tensors(method)
+    function_names = {name for name in names if name.endswith(("_func", "predicate"))}
+    if not function_names:
+        return tensor_function
+
+    def converted(name: str | None, value: Any) -> Any:
+        return on_arrays(value) if name in function_names else value
 
     @functools.wraps(method)
-    def with_lowered_function(*args: Any, **kwargs: Any) -> Any:
-        if name in kwargs:
-            kwargs[name] = lower(kwargs[name])
-        elif position < len(args):
-            args = (*args[:position], lower(args[position]), *args[position + 1 :])
-        return lifted(*args, **kwargs)
+    def tensor_method(*args: Any, **kwargs: Any) -> Any:
+        positional = map(converted, chain(names, repeat(None)), args)
+        keywords = {name: converted(name, value) for name, value in kwargs.items()}
+        return tensor_function(*positional, **keywords)
 
-    return with_lowered_function
+    return tensor_method
 
 
 for _name, _member in vars(dataset.Dataset).items():
     if not _name.startswith("_") and _name not in vars(Dataset):
         _is_static = isinstance(_member, staticmethod)
-        _method = _lifted_method(getattr(dataset.Dataset, _name))
+        _method = _tensor_method(getattr(dataset.Dataset, _name))
         setattr(Dataset, _name, staticmethod(_method) if _is_static else _method)

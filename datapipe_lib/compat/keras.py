@@ -12,8 +12,6 @@ from importlib import import_module
 from typing import Any
 
 import datapipe_lib as dp
-from datapipe_lib.compat.keras_arrays import Constant, pad_sequences, to_categorical
-from datapipe_lib.compat.keras_files import get_file
 from datapipe_lib.compat.keras_layers import Layer, wrapper_for
 from datapipe_lib.compat.keras_models import (
     Input,
@@ -23,8 +21,9 @@ from datapipe_lib.compat.keras_models import (
     Sequential,
     concatenate,
 )
-from datapipe_lib.compat.mistakes import missing
+from datapipe_lib.compat.keras_utils import Constant, get_file, pad_sequences, to_categorical
 from datapipe_lib.compat.namespace import Namespace
+from datapipe_lib.compat.unknown_names import missing
 from datapipe_lib.layers.normalization import EPSILON
 
 __all__ = [

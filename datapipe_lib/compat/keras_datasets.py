@@ -15,8 +15,8 @@ import numpy as np
 
 from datapipe_lib import catalog
 from datapipe_lib.catalog.standard import housing
-from datapipe_lib.compat.mistakes import missing
 from datapipe_lib.compat.namespace import Namespace
+from datapipe_lib.compat.unknown_names import missing
 from datapipe_lib.elements import map_structure
 
 __all__ = ["california_housing", "cifar10", "fashion_mnist", "imdb", "mnist"]
@@ -30,7 +30,7 @@ def _images(name: str, path: Any = None, **options: Any) -> Any:
     return tuple((x, y[:, None] if name == "cifar10" else y) for x, y in arrays)
 
 
-def _districts(
+def _housing(
     version: str = "large", path: Any = None, test_split: float = 0.2, seed: int = 113
 ) -> Any:
     """Give eight measures and a price for each district that has them all, split at random."""
@@ -92,7 +92,7 @@ def _module(name: str, **members: Any) -> Namespace:
 mnist = _module("mnist", load_data=partial(_images, "mnist"))
 fashion_mnist = _module("fashion_mnist", load_data=partial(_images, "fashion_mnist"))
 cifar10 = _module("cifar10", load_data=partial(_images, "cifar10"))
-california_housing = _module("california_housing", load_data=_districts)
+california_housing = _module("california_housing", load_data=_housing)
 imdb = _module("imdb", load_data=_numbered_reviews, get_word_index=_word_index)
 
 

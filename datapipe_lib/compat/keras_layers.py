@@ -1,4 +1,4 @@
-"""Keras's layers: a base class to write your own on tensors, and wrappers round `dp.layers`."""
+"""Keras's layers: a base class to write your own on tensors, and wrappers for `dp.layers`."""
 
 import functools
 from dataclasses import dataclass
@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from datapipe_lib import layers
-from datapipe_lib.compat.lifting import holds_lazy, lift, lower, unwrap, wrap
-from datapipe_lib.compat.mistakes import mended_keywords
+from datapipe_lib.compat.conversion import contains_node, on_arrays, on_tensors, unwrap, wrap
 from datapipe_lib.compat.tensor import Tensor, Wrapper
+from datapipe_lib.compat.unknown_names import checked_keywords
 from datapipe_lib.elements import as_dtype
 from datapipe_lib.layers.inputs import converted
 from datapipe_lib.layers.layer import takes_training
@@ -17,7 +17,7 @@ from datapipe_lib.layers.layer import takes_training
 
 @dataclass(frozen=True, eq=False)
 class KerasTensor:
-    """A value still to come, for a `Model`: an `Input`, or what a layer makes of such values."""
+    """A symbolic value in a `Model`: an `Input`, or a layer's output for such values."""
 
     layer: Any = None
     inputs: Any = None
@@ -79,8 +79,8 @@ class Layer(Wrapper):
             self.dtype = dtype
 
     def __call__(self, inputs: Any, *, training: bool | None = None, **options: Any) -> Any:
-        if holds_lazy(inputs):  # `lift` puts the call off until a Session has the values
-            return lift(self.__call__)(inputs, training=training, **options)
+        if contains_node(inputs):  # `on_tensors` defers the call until a Session has the values
+            return on_tensors(self.__call__)(inputs, training=training, **options)
         if any(isinstance(leaf, KerasTensor) for leaf in leaves(inputs)):
             return KerasTensor(self, inputs)
         inputs = self._convert(inputs)
@@ -115,31 +115,31 @@ class Layer(Wrapper):
 
     @property
     def unwrapped(self) -> layers.Layer:
-        return (_HostedWithAdapt if hasattr(self, "adapt") else _Hosted)(self)
+        return (_AdaptableCoreAdapter if hasattr(self, "adapt") else _CoreAdapter)(self)
 
 
-class _Hosted(layers.Layer):
+class _CoreAdapter(layers.Layer):
     """A layer that is written for tensors, inside a chain of the library's layers."""
 
-    def __init__(self, guest: Layer) -> None:
-        self.guest = guest
+    def __init__(self, layer: Layer) -> None:
+        self.layer = layer
 
     def convert(self, inputs: Any) -> Any:
         return inputs
 
     def call(self, inputs: Any, training: bool | None = None) -> Any:
-        return unwrap(self.guest(wrap(inputs), training=training))
+        return unwrap(self.layer(wrap(inputs), training=training))
 
     def get_state(self) -> dict[str, Any]:
         raise TypeError(f"save: make {self!r} a subclass of dp.layers.Layer, which can be saved.")
 
     def __repr__(self) -> str:
-        return type(self.guest).__name__
+        return type(self.layer).__name__
 
 
-class _HostedWithAdapt(_Hosted):
+class _AdaptableCoreAdapter(_CoreAdapter):
     def adapt(self, data: Any, steps: int | None = None) -> None:
-        self.guest.adapt(data)  # type: ignore[attr-defined]
+        self.layer.adapt(data)  # type: ignore[attr-defined]
 
 
 class Wrapped(Layer):
@@ -167,7 +167,7 @@ class Wrapped(Layer):
         return inputs
 
     def call(self, inputs: Any, training: bool | None = None, **options: Any) -> Any:
-        outputs = lift(self.core)(inputs, training=training, **options)
+        outputs = on_tensors(self.core)(inputs, training=training, **options)
         if self._cast_to is None or not isinstance(outputs, Tensor):
             return outputs
         dtype, values = as_dtype(unwrap(self._cast_to)), np.asarray(outputs)
@@ -188,13 +188,13 @@ class Wrapped(Layer):
 
     @property
     def unwrapped(self) -> layers.Layer:
-        return self.core if type(self).call is Wrapped.call else _Hosted(self)
+        return self.core if type(self).call is Wrapped.call else _CoreAdapter(self)
 
     def __getattr__(self, name: str) -> Any:
         if name == "core" or name.startswith("_"):
             raise AttributeError(name)
         value = getattr(self.core, name)
-        return lift(value) if callable(value) else wrap(value)
+        return on_tensors(value) if callable(value) else wrap(value)
 
     def __repr__(self) -> str:
         return repr(self.core)
@@ -209,15 +209,15 @@ def _setting(value: Any) -> Any:
         return unwrap(value)
 
     @functools.wraps(value, updated=())
-    def on_arrays(inputs: Any, **arguments: Any) -> Any:
-        return lower(functools.partial(value, **arguments))(inputs)
+    def array_function(inputs: Any, **arguments: Any) -> Any:
+        return on_arrays(functools.partial(value, **arguments))(inputs)
 
-    return on_arrays
+    return array_function
 
 
 def _settings(kind: Any, keywords: dict[str, Any]) -> dict[str, Any]:
     keywords.pop("output_shape", None)  # a Lambda's shape is whatever its function returns
-    return {name: _setting(value) for name, value in mended_keywords(kind, keywords).items()}
+    return {name: _setting(value) for name, value in checked_keywords(kind, keywords).items()}
 
 
 @functools.cache

@@ -6,9 +6,9 @@ import numpy as np
 
 from datapipe_lib import layers
 from datapipe_lib.compat import nest
+from datapipe_lib.compat.conversion import on_tensors, unwrap, wrap
 from datapipe_lib.compat.keras_layers import KerasTensor, Layer, leaves, map_nest, wrapper_for
-from datapipe_lib.compat.lifting import lift, unwrap, wrap
-from datapipe_lib.compat.replacements import ONLY_PREPROCESSING
+from datapipe_lib.compat.unknown_names import ONLY_PREPROCESSING
 from datapipe_lib.elements import to_array, to_value
 from datapipe_lib.errors import UnimplementedError
 from datapipe_lib.training.batches import limited
@@ -161,7 +161,7 @@ class Sequential(Model):
         return inputs
 
     def call(self, inputs: Any, training: bool | None = None) -> Any:
-        return lift(self.unwrapped)(inputs, training=training)
+        return on_tensors(self.unwrapped)(inputs, training=training)
 
     def adapt(self, data: Any, steps: int | None = None) -> None:
         """Adapt each layer on the output of those before it."""

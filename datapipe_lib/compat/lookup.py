@@ -10,10 +10,10 @@ from itertools import islice
 from typing import Any
 
 from datapipe_lib import encoders, strings
-from datapipe_lib.compat.dtypes import DType
-from datapipe_lib.compat.lifting import forwarded, lift, unwrap
-from datapipe_lib.compat.mistakes import missing
+from datapipe_lib.compat.conversion import forwarded, on_tensors, unwrap
 from datapipe_lib.compat.tensor import Wrapper
+from datapipe_lib.compat.types import DType
+from datapipe_lib.compat.unknown_names import missing
 from datapipe_lib.elements import STRING, as_dtype, to_array, to_bytes
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.formats.files import local_path
@@ -27,7 +27,7 @@ __all__ = [
     "TextFileInitializer",
 ]
 
-KeyValueTensorInitializer = lift(encoders.KeyValueTensorInitializer)
+KeyValueTensorInitializer = on_tensors(encoders.KeyValueTensorInitializer)
 
 
 class TextFileIndex:
@@ -36,7 +36,7 @@ class TextFileIndex:
     WHOLE_LINE, LINE_NUMBER = -2, -1
 
 
-@lift
+@on_tensors
 def TextFileInitializer(
     filename: Any,
     key_dtype: Any,
@@ -56,7 +56,7 @@ def TextFileInitializer(
     """
     path = local_path(filename, "TextFileInitializer")
     lines = list(islice(read_lines(path), vocab_size))
-    if b"" in lines:  # TensorFlow then leaves the table empty, without a word
+    if b"" in lines:  # TensorFlow then silently leaves the table empty
         raise InvalidArgumentError(f"{path}, line {lines.index(b'') + 1} is empty. Delete it.")
     if len(lines) < (vocab_size or 0):
         raise InvalidArgumentError(f"{path} has {len(lines):,} lines, fewer than vocab_size.")

@@ -5,28 +5,28 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any, cast
 
-from datapipe_lib.compat.data import lifted_class
-from datapipe_lib.compat.lifting import lift
-from datapipe_lib.compat.mistakes import missing
+from datapipe_lib.compat.conversion import on_tensors
+from datapipe_lib.compat.data import dataset_class
+from datapipe_lib.compat.unknown_names import missing
 from datapipe_lib.dataset import Dataset
 
 
-def spelt_for_tensorflow(value: Any) -> Any:
-    """Lift a function or a dataset class. Other classes and constants serve as they are.
+def for_tensorflow(value: Any) -> Any:
+    """Make a function or a dataset class work on tensors. Other values need no change.
 
-    >>> print(spelt_for_tensorflow(np.negative)(np.int32(1)))
+    >>> print(for_tensorflow(np.negative)(np.int32(1)))
     tf.Tensor(-1, shape=(), dtype=int32)
     """
     if isinstance(value, type):
-        return lifted_class(cast(Any, value)) if issubclass(value, Dataset) else value
-    return lift(value) if callable(value) else value
+        return dataset_class(cast(Any, value)) if issubclass(value, Dataset) else value
+    return on_tensors(value) if callable(value) else value
 
 
 class Namespace(ModuleType):
     """Holds `members`, and mirrors the public names of the library's modules named in `mirrors`.
 
     A mirror is a path below `datapipe_lib`, "." for the package itself, or "module:attribute".
-    Whatever comes from outside `compat` is lifted to tensors, and `only` narrows those names.
+    Whatever comes from outside `compat` is made to work on tensors, and `only` narrows those names.
 
     >>> print(Namespace("example", mirrors="random").uniform([], 5, 6, "int32"))
     tf.Tensor(5, shape=(), dtype=int32)
@@ -42,7 +42,7 @@ class Namespace(ModuleType):
         vars(self).update(members, __getattr__=self._find)
         sys.modules.setdefault(self.__name__, self)  # for `from ...tf.train import Example`
 
-    def _offer(self, mirror: str) -> tuple[ModuleType, list[str]]:
+    def _names_in(self, mirror: str) -> tuple[ModuleType, list[str]]:
         path, _, member = mirror.partition(":")
         module = import_module(f"datapipe_lib.{path}".rstrip("."))
         module = getattr(module, member) if member else module
@@ -51,18 +51,18 @@ class Namespace(ModuleType):
         return module, [name for name in names if not narrowed or name in self._only]
 
     def __dir__(self) -> list[str]:
-        mirrored = (name for mirror in self._mirrors for name in self._offer(mirror)[1])
+        mirrored = (name for mirror in self._mirrors for name in self._names_in(mirror)[1])
         return sorted(name for name in {*vars(self), *mirrored} if name[0] != "_")
 
     def _find(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
         for mirror in self._mirrors:
-            module, names = self._offer(mirror)
+            module, names = self._names_in(mirror)
             if name in names:
                 value = getattr(module, name)
                 is_ours = mirror.startswith("compat.")
-                vars(self)[name] = value if is_ours else spelt_for_tensorflow(value)
+                vars(self)[name] = value if is_ours else for_tensorflow(value)
                 return vars(self)[name]
         raise missing(self._label, name, dir(self))
 

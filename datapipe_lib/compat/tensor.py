@@ -1,21 +1,57 @@
-"""`tf.Tensor`: an array with TensorFlow's repr, and its refusal to mix dtypes."""
+"""`tf.Tensor` and `tf.Variable`: arrays with TensorFlow's repr, operators and dtype rules."""
 
 import operator
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
-from datapipe_lib.compat.dtypes import DType
-from datapipe_lib.compat.operators import DIVISIONS, IF_UNLIKE, Operation, operate, true_divide
-from datapipe_lib.compat.shapes import TensorShape
+from datapipe_lib.compat.types import DType, TensorShape
 from datapipe_lib.elements import STRING, as_dtype, dtype_name, to_array, to_value
 from datapipe_lib.elements.dtypes import SCALAR_TYPES
 from datapipe_lib.errors import InvalidArgumentError
 
+Operation: TypeAlias = Callable[[Any, Any], Any]
+
+_DIVISIONS = (operator.floordiv, operator.mod)
+_IF_INCOMPARABLE = {operator.eq: False, operator.ne: True}  # the answer for what cannot be compared
+
+
+def operate(operation: Operation, left: Any, right: Any) -> Any:
+    """Apply an operator, with TensorFlow's errors.
+
+    >>> operate(operator.mod, np.int32(7), 0)
+    Traceback (most recent call last):
+    datapipe_lib.errors.InvalidArgumentError: Integer division by zero.
+    >>> operate(operator.eq, np.zeros(2), np.zeros(3))
+    np.False_
+    """
+    if isinstance(left, bytes) or isinstance(right, bytes):
+        left, right = to_array(left), to_array(right)
+    if operation in _DIVISIONS and np.result_type(left, right).kind in "iu" and not np.all(right):
+        raise InvalidArgumentError("Integer division by zero.")
+    try:
+        return operation(left, right)
+    except ValueError as error:
+        if operation in _IF_INCOMPARABLE and "broadcast" in str(error):
+            return np.bool_(_IF_INCOMPARABLE[operation])
+        raise InvalidArgumentError(str(error)) from None
+
+
+def true_divide(left: Any, right: Any) -> Any:
+    """Divide. Small integers, such as pixels, give float32 and not float64.
+
+    >>> true_divide(np.uint8(51), 255)
+    np.float32(0.2)
+    """
+    dtype = np.result_type(left, right)
+    if dtype.kind in "iu" and dtype.itemsize <= 2:
+        return np.true_divide(left, right, dtype=np.float32)
+    return left / right
+
 
 class Wrapper:
-    """One of the library's values, in TensorFlow's clothes. `unwrapped` is the value itself."""
+    """Gives one of the library's values TensorFlow's interface. `unwrapped` is the value."""
 
     __slots__ = ("unwrapped",)
     unwrapped: Any
@@ -23,6 +59,9 @@ class Wrapper:
 
 class Lazy(Wrapper):
     """Stands for a value that a `Session` will compute. Until then, using it is an error."""
+
+    # Turns a call with such a value among its arguments into a node. `compat.v1` supplies it.
+    defer: ClassVar[Callable[..., Any]]
 
     @property
     def unwrapped(self) -> Any:
@@ -47,10 +86,10 @@ def convert(value: Any, dtype: Any = None) -> Any:
             raise dtypes_differ(as_dtype(dtype), dtype_of(held))
         return held
     if isinstance(value, (list, tuple)):
-        if dtype is None and (scalars := _alike_scalars(value)):
+        if dtype is None and (scalars := _fast_scalars(value)):
             return np.fromiter(scalars, type(scalars[0]), len(scalars))
         if any(isinstance(item, Tensor) for item in value):
-            return to_value(alike(value, dtype))
+            return to_value(same_dtype(value, dtype))
     if dtype is not None and not hasattr(value, "__array__"):
         wanted, found = as_dtype(dtype), to_array(value)
         fits = {"b": "b", "i": "biu", "u": "biu", "f": "biuf", "O": "O"}[wanted.kind]
@@ -62,8 +101,8 @@ def convert(value: Any, dtype: Any = None) -> Any:
     return to_value(value, dtype)
 
 
-def _alike_scalars(values: Any) -> list[Any] | None:
-    """A fast path for `alike`: unwrap tensors that are all single numbers of one dtype."""
+def _fast_scalars(values: Any) -> list[Any] | None:
+    """A fast path for `same_dtype`: unwrap tensors that are all single numbers of one dtype."""
     scalars: list[Any] = []
     for value in values:
         if type(value) is not Tensor:
@@ -73,15 +112,15 @@ def _alike_scalars(values: Any) -> list[Any] | None:
     return scalars if len(kinds) == 1 and kinds <= SCALAR_TYPES else None
 
 
-def alike(values: Any, dtype: Any = None) -> list[Any]:
+def same_dtype(values: Any, dtype: Any = None) -> list[Any]:
     """Convert values to one dtype: that of the first tensor among them.
 
-    >>> alike([1, Tensor(np.float32(2))])
+    >>> same_dtype([1, Tensor(np.float32(2))])
     [np.float32(1.0), np.float32(2.0)]
     """
     if dtype is None and len(values):
-        leader = next((value for value in values if isinstance(value, Tensor)), values[0])
-        dtype = dtype_of(convert(leader))
+        first = next((value for value in values if isinstance(value, Tensor)), values[0])
+        dtype = dtype_of(convert(first))
     elif dtype is not None:
         dtype = as_dtype(dtype)
     return [
@@ -114,8 +153,8 @@ _TAKES: dict[type, set[type]] = {
 
 def _binary(operation: Operation, reflected: bool = False) -> Any:
     def method(self: "Tensor", other: Any) -> Any:
-        if other is None and operation in IF_UNLIKE:
-            return IF_UNLIKE[operation]
+        if other is None and operation in _IF_INCOMPARABLE:
+            return _IF_INCOMPARABLE[operation]
         if getattr(other, "__array_priority__", 0) > self.__array_priority__:
             return NotImplemented
         mine = self.unwrapped
@@ -126,10 +165,10 @@ def _binary(operation: Operation, reflected: bool = False) -> Any:
     return method
 
 
-def _quick(operation: Operation) -> Any:
-    """Put a fast path for the likes of `x * 2` in front of `_binary`."""
+def _fast_binary(operation: Operation) -> Any:
+    """Put a fast path for cases such as `x * 2` in front of `_binary`."""
     plain = _binary(operation)
-    needs_positive = operation in (*DIVISIONS, operator.pow)  # to be sure not to fail
+    needs_positive = operation in (*_DIVISIONS, operator.pow)  # to be sure not to fail
 
     def method(self: "Tensor", other: Any) -> Any:
         mine = self.unwrapped
@@ -142,7 +181,7 @@ def _quick(operation: Operation) -> Any:
 
 
 def _arithmetic(operation: Operation) -> tuple[Any, Any]:
-    return _quick(operation), _binary(operation, reflected=True)
+    return _fast_binary(operation), _binary(operation, reflected=True)
 
 
 class Tensor(Wrapper):
@@ -242,9 +281,9 @@ class Tensor(Wrapper):
     __and__, __rand__ = _arithmetic(operator.and_)
     __or__, __ror__ = _arithmetic(operator.or_)
     __xor__, __rxor__ = _arithmetic(operator.xor)
-    __lt__, __le__ = _quick(operator.lt), _quick(operator.le)
-    __gt__, __ge__ = _quick(operator.gt), _quick(operator.ge)
-    __eq__, __ne__ = _quick(operator.eq), _quick(operator.ne)
+    __lt__, __le__ = _fast_binary(operator.lt), _fast_binary(operator.le)
+    __gt__, __ge__ = _fast_binary(operator.gt), _fast_binary(operator.ge)
+    __eq__, __ne__ = _fast_binary(operator.eq), _fast_binary(operator.ne)
     __hash__ = None  # type: ignore[assignment]
 
     def _shown(self, show: Callable[[Any], str]) -> str:
@@ -260,3 +299,44 @@ class Tensor(Wrapper):
 
     def __format__(self, spec: str) -> str:
         return format(self.unwrapped, spec)
+
+
+class Variable(Tensor):
+    """A tensor whose value can be replaced. Nothing here trains it.
+
+    >>> total = Variable(1)
+    >>> print(total.assign_add(2).numpy())
+    3
+    """
+
+    __slots__ = ("name", "trainable")
+
+    def __init__(
+        self, initial_value: Any, trainable: bool = True, name: Any = None, dtype: Any = None
+    ) -> None:
+        value = initial_value() if callable(initial_value) else initial_value
+        value = value.numpy() if isinstance(value, Lazy) else value  # type: ignore[attr-defined]
+        self.unwrapped = Tensor(convert(value, dtype)).numpy()
+        self.name, self.trainable = f"{name or 'Variable'}:0", trainable
+
+    def assign(self, value: Any) -> "Variable":
+        new = Tensor(convert(value, self.dtype))
+        if new.shape != self.shape:
+            raise ValueError(f"assign: the variable has the shape {self.shape}, not {new.shape}.")
+        self.unwrapped = new.numpy()
+        return self
+
+    def assign_add(self, delta: Any) -> "Variable":
+        return self.assign(self + delta)
+
+    def assign_sub(self, delta: Any) -> "Variable":
+        return self.assign(self - delta)
+
+    def value(self) -> Tensor:
+        return Tensor(self.unwrapped)
+
+    def __repr__(self) -> str:
+        tensor = super().__repr__().removeprefix("<tf.Tensor: ").replace(", dtype=", " dtype=", 1)
+        return f"<tf.Variable {self.name!r} {tensor}"
+
+    __str__ = __repr__

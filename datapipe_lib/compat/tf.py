@@ -1,14 +1,16 @@
 """The `tf` namespace. It has TensorFlow 1's names too, so that old tutorials run as written."""
 
+from collections.abc import Callable
 from importlib import import_module
+from operator import attrgetter
 from typing import Any
 
 import datapipe_lib as dp
-from datapipe_lib.compat import composite, shapes, tensor, variable
+from datapipe_lib.compat import composite, tensor, types
+from datapipe_lib.compat.conversion import on_tensors
 from datapipe_lib.compat.data import Dataset, DatasetIterator, Options
-from datapipe_lib.compat.dtypes import DTYPES, DType
-from datapipe_lib.compat.lifting import lift
 from datapipe_lib.compat.namespace import Namespace
+from datapipe_lib.compat.types import DTYPES, DType
 from datapipe_lib.elements import to_bytes
 
 __version__ = "2.22.0"  # the release whose results these are
@@ -25,8 +27,25 @@ _MESSAGES = (
 _READERS = "FixedLengthRecordDataset TextLineDataset TFRecordDataset"
 _LOADED_LATE = ("keras", "lookup")
 _OPS = " ".join(
-    f"compat.ops.{name}" for name in ["creating", "shaping", "math", "picking", "calling"]
+    f"compat.ops.{name}" for name in ["creation", "shapes", "math", "indexing", "functions"]
 )
+
+_IN_IO = (
+    "FixedLenFeature FixedLenSequenceFeature VarLenFeature decode_csv decode_raw parse_example "
+    "parse_single_example parse_single_sequence_example parse_tensor read_file serialize_tensor "
+    "write_file"
+)
+# Names at the top of TensorFlow 1, and where they are today.
+_MOVED = {
+    **{name: f"io.{name}" for name in _IN_IO.split()},
+    "random_crop": "image.random_crop",
+    "regex_replace": "strings.regex_replace",
+    "set_random_seed": "random.set_seed",
+    "string_join": "strings.join",
+    "string_to_hash_bucket_fast": "strings.to_hash_bucket_fast",
+    "string_to_number": "strings.to_number",
+    "substr": "strings.substr",
+}
 
 data = Namespace(
     "tf.data",
@@ -43,19 +62,26 @@ data = Namespace(
     ),
     **_CONSTANTS,
 )
+contrib = Namespace("tf.contrib", data=data.experimental)
 errors = Namespace("tf.errors", "errors")
 feature_column = Namespace("tf.feature_column")
-image = Namespace("tf.image", "image compat.v1.image")
+image = Namespace("tf.image", "image compat.v1.names:image")
 io = Namespace("tf.io", "io", gfile=Namespace("tf.io.gfile", "compat.gfile"))
 math = Namespace("tf.math", "compat.ops.math")
 nest = Namespace("tf.nest", "compat.nest")
 nn = Namespace("tf.nn", "encoders", only="embedding_lookup")
 ragged = Namespace(
     "tf.ragged",
-    constant=lift(lambda pylist, dtype=None: dp.RaggedTensor.from_rows(pylist, dtype)),
+    constant=on_tensors(lambda pylist, dtype=None: dp.RaggedTensor.from_rows(pylist, dtype)),
 )
 random = Namespace("tf.random", "random", only="normal set_seed shuffle uniform")
-sparse = Namespace("tf.sparse", "compat.sparse")
+sparse = Namespace(
+    "tf.sparse",
+    SparseTensor=composite.SparseTensor,
+    from_dense=composite.from_dense,
+    reorder=composite.reorder,
+    to_dense=composite.to_dense,
+)
 strings = Namespace("tf.strings", "strings")
 train = Namespace("tf.train", "io compat.v1.train", only=_MESSAGES)
 compat = Namespace(
@@ -82,7 +108,7 @@ compat = Namespace(
 
 _top = Namespace(
     "tf",
-    mirrors=f"{_OPS} encoders compat.v1.names",
+    mirrors=f"{_OPS} encoders compat.v1.names:top",
     only="one_hot",
     DType=DType,
     RaggedTensor=composite.RaggedTensor,
@@ -90,16 +116,16 @@ _top = Namespace(
     SparseTensor=composite.SparseTensor,
     SparseTensorSpec=composite.SparseTensorSpec,
     Tensor=tensor.Tensor,
-    TensorShape=shapes.TensorShape,
+    TensorShape=types.TensorShape,
     TensorSpec=composite.TensorSpec,
-    Variable=variable.Variable,
+    Variable=tensor.Variable,
     as_dtype=DType,
     dtypes=Namespace("tf.dtypes", None, "", DType=DType, as_dtype=DType, **DTYPES),
     newaxis=None,
     version=Namespace("tf.version", VERSION=__version__),
     **DTYPES,
     **{name: value for name, value in globals().items() if isinstance(value, Namespace)},
-    **dict.fromkeys(_LOADED_LATE),  # listed here, so that they are suggested
+    **dict.fromkeys([*_LOADED_LATE, *_MOVED]),  # listed here, so that they are suggested
 )
 
 # These serve only `from ...tf.keras.layers import X`, which must work before Keras has loaded.
@@ -108,9 +134,32 @@ for _part in ("backend", "datasets", "layers", "models", "utils"):
     Namespace(f"tf.keras.{_part}", f"compat.keras:{_part}")
 
 
+def _from_v1(path: str) -> Callable[..., Any]:
+    """Give a function of TensorFlow 1's iterators, which are imported only when it is called."""
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        from datapipe_lib.compat.v1 import iterators
+
+        return attrgetter(path)(iterators)(*args, **kwargs)
+
+    call.__doc__ = f"Call `tf.compat.v1.data.{path}`."
+    return call
+
+
+# TensorFlow 1 had these on the classes themselves.
+for _name in ("make_initializable_iterator", "make_one_shot_iterator"):
+    setattr(Dataset, _name, _from_v1(_name))
+for _name in ("output_shapes", "output_types"):
+    setattr(Dataset, _name, property(_from_v1(f"get_{_name}")))
+for _name in ("from_string_handle", "from_structure"):
+    setattr(DatasetIterator, _name, staticmethod(_from_v1(f"Iterator.{_name}")))
+
+
 def __getattr__(name: str) -> Any:
     if name in _LOADED_LATE:
         globals()[name] = import_module(f"datapipe_lib.compat.{name}")
+    elif name in _MOVED:
+        globals()[name] = attrgetter(_MOVED[name])(_top)
     elif name.startswith("_"):
         raise AttributeError(name)
     else:

@@ -10,10 +10,10 @@ from typing import Any
 
 from datapipe_lib import catalog
 from datapipe_lib.catalog import Split, as_dataframe, list_builders, show_examples
-from datapipe_lib.compat.lifting import forwarded, forwarded_attribute, unwrap, wrap, wraps
-from datapipe_lib.compat.mistakes import missing, spellchecked
+from datapipe_lib.compat.conversion import forwarded, forwarded_attribute, unwrap, wrap, wraps
 from datapipe_lib.compat.namespace import Namespace
 from datapipe_lib.compat.tensor import Wrapper
+from datapipe_lib.compat.unknown_names import checks_keywords, missing
 
 __all__ = [
     "Split",
@@ -48,22 +48,22 @@ class DatasetBuilder(Wrapper):
 
 
 def load(name: str, **options: Any) -> Any:
-    """Do as `dp.catalog.load` does, and give datasets of tensors.
+    """Call `dp.catalog.load`, and give datasets of tensors.
 
     >>> sorted(load("imdb_reviews/plain_text:1.0.0"))
     ['test', 'train']
     """
     options.pop("try_gcs", None)  # a choice of server, which changes nothing in the data
-    return wrap(spellchecked(catalog.load)(_plain_name(name), **unwrap(options)))
+    return wrap(checks_keywords(catalog.load)(_plain_name(name), **unwrap(options)))
 
 
 def builder(name: str, **options: Any) -> DatasetBuilder:
-    """Do as `dp.catalog.builder` does.
+    """Call `dp.catalog.builder`.
 
     >>> builder("mnist:3.*.*")
     <Builder of mnist (a sample)>
     """
-    return wrap(spellchecked(catalog.builder)(_plain_name(name), **options))
+    return wrap(checks_keywords(catalog.builder)(_plain_name(name), **options))
 
 
 def _plain_name(name: str) -> str:

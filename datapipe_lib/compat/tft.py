@@ -10,8 +10,8 @@
 from typing import Any
 
 from datapipe_lib import transform
-from datapipe_lib.compat.lifting import lift
-from datapipe_lib.compat.mistakes import missing
+from datapipe_lib.compat.conversion import on_tensors
+from datapipe_lib.compat.unknown_names import missing
 
 __all__ = [
     "bucketize",
@@ -27,16 +27,16 @@ __all__ = [
     "var",
 ]
 
-bucketize = lift(transform.bucketize)
-max = lift(transform.max)
-mean = lift(transform.mean)
-min = lift(transform.min)
-quantiles = lift(transform.quantiles)
-scale_by_min_max = lift(transform.scale_by_min_max)
-scale_to_0_1 = lift(transform.scale_to_0_1)
-scale_to_z_score = lift(transform.scale_to_z_score)
-tfidf = lift(transform.tfidf)
-var = lift(transform.var)
+bucketize = on_tensors(transform.bucketize)
+max = on_tensors(transform.max)
+mean = on_tensors(transform.mean)
+min = on_tensors(transform.min)
+quantiles = on_tensors(transform.quantiles)
+scale_by_min_max = on_tensors(transform.scale_by_min_max)
+scale_to_0_1 = on_tensors(transform.scale_to_0_1)
+scale_to_z_score = on_tensors(transform.scale_to_z_score)
+tfidf = on_tensors(transform.tfidf)
+var = on_tensors(transform.var)
 
 
 def compute_and_apply_vocabulary(x: Any, *, vocab_filename: Any = None, **options: Any) -> Any:
@@ -46,7 +46,7 @@ def compute_and_apply_vocabulary(x: Any, *, vocab_filename: Any = None, **option
     >>> dp.transform.analyze(index, [{"pet": ["cat", "dog"]}])({"pet": "cat"})
     {'id': np.int64(1)}
     """
-    return lift(transform.compute_and_apply_vocabulary)(x, **options)
+    return on_tensors(transform.compute_and_apply_vocabulary)(x, **options)
 
 
 def __getattr__(name: str) -> Any:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib.compat.composite import RaggedTensor
-from datapipe_lib.compat.lifting import unwrap
-from datapipe_lib.compat.ops.making import array, named_op, op, whole_numbers
-from datapipe_lib.compat.tensor import Tensor, alike, convert
+from datapipe_lib.compat.conversion import unwrap
+from datapipe_lib.compat.ops.base import array, int_tuple, named_op, op
+from datapipe_lib.compat.tensor import Tensor, convert, same_dtype
 from datapipe_lib.elements import as_dtype, dtype_name
 
 _KINDS = {"f": "floats", "b": "bools", "iuf": "numbers"}
@@ -25,23 +25,23 @@ def _checked(x: Any, kinds: str) -> np.ndarray:
     return values
 
 
-def _each_value(name: str, function: Callable[[Any], Any], kinds: str) -> Callable[..., Any]:
+def _unary(name: str, function: Callable[[Any], Any], kinds: str) -> Callable[..., Any]:
     def apply(x: Any) -> Any:
         if isinstance(x, RaggedTensor):
             return x.with_flat_values(apply(x.flat_values))
-        with np.errstate(all="ignore"):  # TensorFlow gives nan and inf without a word
+        with np.errstate(all="ignore"):  # TensorFlow gives nan and inf with no warning
             return function(_checked(x, kinds))
 
     return named_op(name, f"Apply {name} to each value. It takes {_KINDS[kinds]}.", apply)
 
 
-def _each_pair(name: str, operation: Callable[[Any, Any], Any]) -> Callable[..., Any]:
+def _binary(name: str, operation: Callable[[Any, Any], Any]) -> Callable[..., Any]:
     def apply(x: Any, y: Any) -> Any:
         if isinstance(x, RaggedTensor):
             other = y.values if isinstance(y, RaggedTensor) else y
             return x.with_values(apply(x.values, other))
         with np.errstate(all="ignore"):
-            return operation(*map(Tensor, alike([x, y])))
+            return operation(*map(Tensor, same_dtype([x, y])))
 
     return named_op(name, f"Apply {name} to two tensors of one dtype, value by value.", apply)
 
@@ -52,7 +52,7 @@ def _reduction(name: str, reduce: Callable[..., Any], kinds: str) -> Callable[..
             return over_ragged(input_tensor, axis)
         values = _checked(input_tensor, kinds)
         with np.errstate(all="ignore"):
-            return reduce(values, axis=whole_numbers(axis), keepdims=keepdims).astype(values.dtype)
+            return reduce(values, axis=int_tuple(axis), keepdims=keepdims).astype(values.dtype)
 
     def over_ragged(rows: RaggedTensor, axis: Any) -> Any:
         if name == "reduce_mean" and rows.dtype.is_integer:  # unlike that of an ordinary tensor
@@ -129,8 +129,8 @@ _REDUCTIONS: dict[str, tuple[Callable[..., Any], str]] = {
     "reduce_sum": (np.sum, "iuf"),
     "reduce_variance": (np.var, "f"),
 }
-globals().update({name: _each_value(name, *how) for name, how in _UNARY.items()})
-globals().update({name: _each_pair(name, how) for name, how in _BINARY.items()})
+globals().update({name: _unary(name, *how) for name, how in _UNARY.items()})
+globals().update({name: _binary(name, how) for name, how in _BINARY.items()})
 globals().update({name: _reduction(name, *how) for name, how in _REDUCTIONS.items()})
 
 __all__ = ["add_n", "argmax", "argmin", "bincount", "clip_by_value", "count_nonzero", "cumsum"]
@@ -144,7 +144,7 @@ def add_n(inputs: Any) -> Any:
     >>> add_n([1, 2, 3]).numpy()
     np.int32(6)
     """
-    return functools.reduce(operator.add, alike(list(inputs)))
+    return functools.reduce(operator.add, same_dtype(list(inputs)))
 
 
 @op
@@ -154,7 +154,7 @@ def matmul(a: Any, b: Any, transpose_a: bool = False, transpose_b: bool = False)
     >>> matmul([[1, 2]], [[3], [4]]).numpy().tolist()
     [[11]]
     """
-    left, right = alike([a, b])
+    left, right = same_dtype([a, b])
     if left.ndim < 2 or right.ndim < 2:
         raise ValueError(f"it needs matrices, but the shapes are {left.shape} and {right.shape}.")
     return (left.mT if transpose_a else left) @ (right.mT if transpose_b else right)
@@ -162,7 +162,7 @@ def matmul(a: Any, b: Any, transpose_a: bool = False, transpose_b: bool = False)
 
 @op
 def argmax(input: Any, axis: Any = None, output_type: Any = np.int64) -> Any:
-    """Give the place of the largest value along `axis`, which is 0 unless given.
+    """Give the index of the largest value along `axis`, which is 0 unless given.
 
     >>> argmax([1, 9, 3]).numpy()
     np.int64(1)
@@ -172,7 +172,7 @@ def argmax(input: Any, axis: Any = None, output_type: Any = np.int64) -> Any:
 
 @op
 def argmin(input: Any, axis: Any = None, output_type: Any = np.int64) -> Any:
-    """Give the place of the smallest value along `axis`, which is 0 unless given.
+    """Give the index of the smallest value along `axis`, which is 0 unless given.
 
     >>> argmin([1, 9, 3]).numpy()
     np.int64(0)
@@ -188,7 +188,7 @@ def count_nonzero(input: Any, axis: Any = None, keepdims: Any = False, dtype: An
     array([2])
     """
     counted = array(input).astype(bool)
-    return counted.sum(whole_numbers(axis), as_dtype(dtype), keepdims=bool(keepdims))
+    return counted.sum(int_tuple(axis), as_dtype(dtype), keepdims=bool(keepdims))
 
 
 @op

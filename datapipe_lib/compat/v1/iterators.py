@@ -7,14 +7,19 @@ from typing import Any
 
 from datapipe_lib import dataset as core
 from datapipe_lib.compat import nest
+from datapipe_lib.compat.conversion import wrap
 from datapipe_lib.compat.data import DatasetIterator
-from datapipe_lib.compat.lifting import wrap
-from datapipe_lib.compat.mistakes import spellchecked
 from datapipe_lib.compat.tensor import Tensor
-from datapipe_lib.compat.v1.dataset_nodes import DatasetNode, element_model
-from datapipe_lib.compat.v1.defaults import executing_eagerly
-from datapipe_lib.compat.v1.graph import STEP, Node, Resource, Step
-from datapipe_lib.compat.v1.models import agree, declared, dtypes_of, shapes_of
+from datapipe_lib.compat.unknown_names import checks_keywords
+from datapipe_lib.compat.v1.graph import STEP, Node, Resource, Step, executing_eagerly
+from datapipe_lib.compat.v1.structure import (
+    DatasetNode,
+    agree,
+    declared,
+    dtypes_of,
+    element_structure,
+    shapes_of,
+)
 from datapipe_lib.compat.v1.tensors import TensorNode, needs_feeding, parts
 from datapipe_lib.dataset import effects
 from datapipe_lib.dataset.stage import Memory, Stage, stage_of
@@ -40,7 +45,7 @@ class _Position:
             self.start(dataset)
 
     def start(self, dataset: Any) -> None:
-        self._elements = iter(core.Dataset(_rewound(dataset.stage)))
+        self._elements = iter(core.Dataset(_with_seeds_reset(dataset.stage)))
 
     def next(self) -> Any:
         if self._elements is None:
@@ -55,10 +60,10 @@ class _Position:
         self._elements = None  # dropping a pass stops its threads and closes its files
 
 
-def _rewound(stage: Stage) -> Stage:
+def _with_seeds_reset(stage: Stage) -> Stage:
     """In a graph, a shuffle with a seed begins from that seed at every initialisation."""
     is_seeded = isinstance(stage.effect, effects.Shuffle) and stage.effect.seed is not None
-    inputs = tuple(map(_rewound, stage.inputs))
+    inputs = tuple(map(_with_seeds_reset, stage.inputs))
     return dataclasses.replace(stage, inputs=inputs, memory=Memory() if is_seeded else stage.memory)
 
 
@@ -73,12 +78,12 @@ class Iterator:
     np.int64(7)
     """
 
-    def __init__(self, position: Node, model: Any) -> None:
-        self._position, self._model = position, model
+    def __init__(self, position: Node, structure: Any) -> None:
+        self._position, self._structure = position, structure
         self._initializer: Node | None = None
 
     @staticmethod
-    @spellchecked
+    @checks_keywords
     def from_structure(
         output_types: Any,
         output_shapes: Any = None,
@@ -89,7 +94,7 @@ class Iterator:
         return Iterator(Resource("iterator", _Position), declared(output_types, output_shapes))
 
     @staticmethod
-    @spellchecked
+    @checks_keywords
     def from_string_handle(
         string_handle: Any, output_types: Any, output_shapes: Any = None, output_classes: Any = None
     ) -> "Iterator":
@@ -109,16 +114,16 @@ class Iterator:
 
     @property
     def output_types(self) -> Any:
-        return dtypes_of(self._model)
+        return dtypes_of(self._structure)
 
     @property
     def output_shapes(self) -> Any:
-        return shapes_of(self._model)
+        return shapes_of(self._structure)
 
     def make_initializer(self, dataset: Any, name: str | None = None) -> Node:
         """Make an operation that starts a pass over `dataset`."""
-        found = element_model(_a_dataset(dataset, "make_initializer"))
-        if not agree(self._model, found):
+        found = element_structure(_checked_dataset(dataset, "make_initializer"))
+        if not agree(self._structure, found):
             raise TypeError(
                 f"make_initializer: the iterator gives {self.output_types!r}, but the dataset has "
                 f"{dtypes_of(found)!r}."
@@ -127,7 +132,7 @@ class Iterator:
 
     def get_next(self, name: str | None = None) -> Any:
         """Make nodes for the next element. Those of one call belong to the same element."""
-        return parts(Node("IteratorGetNext", _Position.next, self._position), self._model)
+        return parts(Node("IteratorGetNext", _Position.next, self._position), self._structure)
 
     def string_handle(self, name: str | None = None) -> TensorNode:
         """Make a node for the text that a feedable iterator knows this one by."""
@@ -146,8 +151,8 @@ class _EagerIterator(Iterator):
 
     def get_next(self, name: str | None = None) -> Any:
         element = self._elements.get_next() if executing_eagerly() else None
-        self._model = (
-            element_model(self._dataset) if element is None else declared(dtypes_of(element))
+        self._structure = (
+            element_structure(self._dataset) if element is None else declared(dtypes_of(element))
         )
         nodes = super().get_next()
         if element is not None:
@@ -173,14 +178,14 @@ def make_one_shot_iterator(dataset: Any) -> Iterator:
     ...     sess.run(item), sess.run(item)
     (np.int64(0), np.int64(1))
     """
-    if needs_feeding(_a_dataset(dataset, "make_one_shot_iterator")):
+    if needs_feeding(_checked_dataset(dataset, "make_one_shot_iterator")):
         raise ValueError(
             "make_one_shot_iterator: this dataset depends on a placeholder, and a one-shot "
             "iterator cannot be fed. Use make_initializable_iterator."
         )
     if executing_eagerly():
         return _EagerIterator(dataset)
-    return Iterator(Resource("iterator", _Position, dataset), element_model(dataset))
+    return Iterator(Resource("iterator", _Position, dataset), element_structure(dataset))
 
 
 def make_initializable_iterator(dataset: Any, shared_name: Any = None) -> Iterator:
@@ -195,7 +200,9 @@ def make_initializable_iterator(dataset: Any, shared_name: Any = None) -> Iterat
     np.int64(4)
     """
     position = Resource("iterator", _Position)
-    iterator = Iterator(position, element_model(_a_dataset(dataset, "make_initializable_iterator")))
+    iterator = Iterator(
+        position, element_structure(_checked_dataset(dataset, "make_initializable_iterator"))
+    )
     iterator._initializer = Node("MakeIterator", _Position.start, position, dataset)
     return iterator
 
@@ -208,7 +215,7 @@ def get_output_types(dataset_or_iterator: Any) -> Any:
     """
     if isinstance(dataset_or_iterator, Iterator):
         return dataset_or_iterator.output_types
-    return dtypes_of(element_model(dataset_or_iterator))
+    return dtypes_of(element_structure(dataset_or_iterator))
 
 
 def get_output_shapes(dataset_or_iterator: Any) -> Any:
@@ -219,10 +226,10 @@ def get_output_shapes(dataset_or_iterator: Any) -> Any:
     """
     if isinstance(dataset_or_iterator, Iterator):
         return dataset_or_iterator.output_shapes
-    return shapes_of(element_model(dataset_or_iterator))
+    return shapes_of(element_structure(dataset_or_iterator))
 
 
-def _a_dataset(dataset: Any, where: str) -> Any:
+def _checked_dataset(dataset: Any, where: str) -> Any:
     if not isinstance(dataset, DatasetNode):
         stage_of(dataset, where)
     return dataset

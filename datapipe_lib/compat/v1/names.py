@@ -1,97 +1,142 @@
-"""The names at the top of `tf` that only TensorFlow 1 had there."""
+"""The names that only TensorFlow 1 had."""
 
-from operator import attrgetter
+import functools
+import re
+from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
-from datapipe_lib.compat import gfile as _gfile  # the plain name is TensorFlow 1's, below
-from datapipe_lib.compat import sparse, tf
+from datapipe_lib import random
+from datapipe_lib.compat import composite, gfile
+from datapipe_lib.compat.conversion import contains_node, on_tensors, unwrap
+from datapipe_lib.compat.data import DatasetIterator
 from datapipe_lib.compat.namespace import Namespace
-from datapipe_lib.compat.ops import calling
-from datapipe_lib.compat.v1 import (
-    defaults,
-    graph,
-    old_functions,
-    queues,
-    session,
-    tensors,
-    variables,
-)
+from datapipe_lib.compat.ops import creation, functions
+from datapipe_lib.compat.tensor import Tensor, same_dtype
+from datapipe_lib.compat.v1 import graph, queues, session, tensors
+from datapipe_lib.compat.v1.deferred_calls import deferred
+from datapipe_lib.compat.v1.graph import executing_eagerly
+from datapipe_lib.elements import RaggedTensor, to_array, to_bytes
+from datapipe_lib.image import resize, resize_with_crop_or_pad
+from datapipe_lib.random.seeds import current_element
+from datapipe_lib.sources.files import TFRecordDataset
+
+
+def for_each_run(function: Callable[..., Any], *, is_random: bool) -> Any:
+    """Defer a function whose every call differs. Inside `map`, call it at once."""
+
+    @functools.wraps(function)
+    def lazy(*args: Any, **kwargs: Any) -> Any:
+        if current_element.get() or contains_node((args, kwargs)):
+            return function(*args, **kwargs)
+        if not is_random:
+            return deferred(function, args, kwargs)
+        example = function(*args, **kwargs)
+        node = deferred(function, args, kwargs).like(example)
+        node.eager_value = example if executing_eagerly() else None
+        return node
+
+    return lazy
+
+
+def cast_to(dtype: str) -> Callable[..., Any]:
+    """Make `to_float`, `to_int32` or `to_int64`."""
+    return lambda x, name=None: creation.cast(x, dtype)
+
+
+def config(**settings: Any) -> SimpleNamespace:
+    """Accept a session's settings, which change nothing here."""
+    return SimpleNamespace(**{"gpu_options": SimpleNamespace(), **settings})
+
+
+def div(x: Any, y: Any, name: str | None = None) -> Any:
+    """Divide as Python 2 did: integers give integers."""
+    if contains_node((x, y)):
+        return tensors.TensorNode("div", div, x, y)
+    dividend, divisor = map(Tensor, same_dtype([x, y]))
+    return dividend // divisor if dividend.dtype.is_integer else dividend / divisor
+
+
+def record_iterator(path: Any, options: Any = None) -> Any:
+    """Loop over the records of a TFRecord file."""
+    compression = getattr(options, "compression_type", options)
+    return DatasetIterator(iter(TFRecordDataset(unwrap(path), compression)))
+
+
+@on_tensors
+def string_split(
+    source: Any, sep: Any = None, skip_empty: bool = True, delimiter: Any = " "
+) -> Any:
+    """Split a vector of strings at any of the characters in `sep`, into a sparse tensor."""
+    marks = to_bytes(delimiter if sep is None else sep)
+    pattern = re.compile(b"[%s]" % re.escape(marks) if marks else b"")
+    rows = [pattern.split(text) if text else [] for text in to_array(source, bytes)]
+    kept = [[word for word in row if word or (marks and not skip_empty)] for row in rows]
+    return RaggedTensor.from_rows(kept, bytes).to_sparse()
+
+
+@on_tensors
+def resize_images(images: Any, size: Any, method: Any = "bilinear") -> Any:
+    """Resize as `tf.image.resize` does. TensorFlow 1 sampled half a pixel further up and left.
+
+    >>> resize_images(np.zeros((4, 4, 1)), [2, 2]).shape
+    TensorShape([2, 2, 1])
+    """
+    return resize(images, size, {0: "bilinear", 1: "nearest"}.get(method, method))
 
 
 def _from(module: Any, names: str) -> dict[str, Any]:
     return {name: getattr(module, name) for name in names.split()}
 
 
-def _in_io(names: str) -> dict[str, str]:
-    return {name: f"io.{name}" for name in names.split()}
-
-
-_HERE = {
-    **_from(defaults, "Graph get_default_graph get_default_session reset_default_graph"),
-    **_from(defaults, "disable_eager_execution enable_eager_execution executing_eagerly"),
+_TOP = {
+    **_from(graph, "Graph get_default_graph get_default_session reset_default_graph"),
+    **_from(graph, "disable_eager_execution enable_eager_execution executing_eagerly"),
     **_from(queues, "FIFOQueue QueueBase RandomShuffleQueue ReaderBase"),
     **_from(queues, "FixedLengthRecordReader TextLineReader TFRecordReader WholeFileReader"),
     **_from(session, "InteractiveSession Session SparseTensorValue"),
     **_from(tensors, "placeholder placeholder_with_default"),
-    **_from(variables, "global_variables_initializer group local_variables_initializer"),
-    "ConfigProto": old_functions.config,
+    **_from(tensors, "global_variables_initializer group local_variables_initializer"),
+    "ConfigProto": config,
     "Operation": graph.Node,
-    "disable_v2_behavior": defaults.disable_eager_execution,
-    "div": old_functions.div,
-    "enable_v2_behavior": defaults.enable_eager_execution,
-    "initialize_all_variables": variables.global_variables_initializer,
-    "initialize_local_variables": variables.local_variables_initializer,
-    "no_op": variables.group,
-    "py_func": old_functions.for_each_run(calling.numpy_function, harmless=False),
-    "random_normal": old_functions.for_each_run(tf.random.normal, harmless=True),
-    "random_shuffle": old_functions.for_each_run(tf.random.shuffle, harmless=True),
-    "random_uniform": old_functions.for_each_run(tf.random.uniform, harmless=True),
-    "sparse_tensor_to_dense": sparse.to_dense,
-    "string_split": old_functions.string_split,
-    "tables_initializer": variables.global_variables_initializer,
-    "to_float": old_functions.cast_to("float32"),
-    "to_int32": old_functions.cast_to("int32"),
-    "to_int64": old_functions.cast_to("int64"),
-    "contrib": Namespace("tf.contrib", data=tf.data.experimental),
+    "disable_v2_behavior": graph.disable_eager_execution,
+    "div": div,
+    "enable_v2_behavior": graph.enable_eager_execution,
+    "initialize_all_variables": tensors.global_variables_initializer,
+    "initialize_local_variables": tensors.local_variables_initializer,
+    "no_op": tensors.group,
+    "py_func": for_each_run(functions.numpy_function, is_random=False),
+    "random_normal": for_each_run(on_tensors(random.normal), is_random=True),
+    "random_shuffle": for_each_run(on_tensors(random.shuffle), is_random=True),
+    "random_uniform": for_each_run(on_tensors(random.uniform), is_random=True),
+    "sparse_tensor_to_dense": composite.to_dense,
+    "string_split": string_split,
+    "tables_initializer": tensors.global_variables_initializer,
+    "to_float": cast_to("float32"),
+    "to_int32": cast_to("int32"),
+    "to_int64": cast_to("int64"),
     "gfile": Namespace(
         "tf.gfile",
-        DeleteRecursively=_gfile.rmtree,
-        Exists=_gfile.exists,
-        FastGFile=_gfile.GFile,
-        GFile=_gfile.GFile,
-        Glob=_gfile.glob,
-        IsDirectory=_gfile.isdir,
-        ListDirectory=_gfile.listdir,
-        MakeDirs=_gfile.makedirs,
-        Open=_gfile.GFile,
-        Remove=_gfile.remove,
+        DeleteRecursively=gfile.rmtree,
+        Exists=gfile.exists,
+        FastGFile=gfile.GFile,
+        GFile=gfile.GFile,
+        Glob=gfile.glob,
+        IsDirectory=gfile.isdir,
+        ListDirectory=gfile.listdir,
+        MakeDirs=gfile.makedirs,
+        Open=gfile.GFile,
+        Remove=gfile.remove,
     ),
     "python_io": Namespace(
         "tf.python_io",
         "io",
         only="TFRecordOptions TFRecordWriter",
-        tf_record_iterator=old_functions.record_iterator,
+        tf_record_iterator=record_iterator,
     ),
 }
 
-# Each of these has moved into a namespace, where it is found when it is first used.
-_MOVED = {
-    **_in_io("FixedLenFeature FixedLenSequenceFeature VarLenFeature decode_csv decode_raw"),
-    **_in_io("parse_example parse_single_example parse_single_sequence_example parse_tensor"),
-    **_in_io("read_file serialize_tensor write_file"),
-    "random_crop": "image.random_crop",
-    "regex_replace": "strings.regex_replace",
-    "set_random_seed": "random.set_seed",
-    "string_join": "strings.join",
-    "string_to_hash_bucket_fast": "strings.to_hash_bucket_fast",
-    "string_to_number": "strings.to_number",
-    "substr": "strings.substr",
-}
-
-__all__ = [*_HERE, *_MOVED]
-
-
-def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(name)
-    return _HERE[name] if name in _HERE else attrgetter(_MOVED[name])(tf)
+top = SimpleNamespace(**_TOP)
+image = SimpleNamespace(
+    resize_image_with_crop_or_pad=on_tensors(resize_with_crop_or_pad), resize_images=resize_images
+)

@@ -4,31 +4,30 @@ from collections.abc import Callable
 from typing import Any
 
 from datapipe_lib import queues
-from datapipe_lib.compat.dtypes import DType
-from datapipe_lib.compat.lifting import lift, unwrap
-from datapipe_lib.compat.mistakes import spellchecked
+from datapipe_lib.compat.conversion import on_tensors, unwrap
 from datapipe_lib.compat.tensor import convert
-from datapipe_lib.compat.v1.defaults import get_default_graph
-from datapipe_lib.compat.v1.graph import Node, Resource
+from datapipe_lib.compat.types import DType
+from datapipe_lib.compat.unknown_names import checks_keywords
+from datapipe_lib.compat.v1.graph import Node, Resource, get_default_graph
 from datapipe_lib.compat.v1.tensors import parts
 from datapipe_lib.elements import TensorSpec, map_structure, to_value
 from datapipe_lib.queues.readers import Record
 
 
-def called(resource: Node, method: str, *arguments: Any) -> Node:
+def method_node(resource: Node, method: str, *arguments: Any) -> Node:
     """Make a node that calls a method of a session's queue or reader.
 
-    >>> called(Resource("queue", list), "pop")
+    >>> method_node(Resource("queue", list), "pop")
     <tf.Operation 'pop'>
     """
 
     def call(target: Any, *values: Any) -> Any:
         return getattr(target, method)(*values)
 
-    return Node(method, lift(call), resource, *arguments)
+    return Node(method, on_tensors(call), resource, *arguments)
 
 
-def filled(make: Callable[..., Any], *inputs: Any) -> Resource:
+def filled_queue(make: Callable[..., Any], *inputs: Any) -> Resource:
     """Make a resource whose threads `start_queue_runners` will start."""
     resource = Resource("queue", make, *inputs)
     get_default_graph().queues[resource] = None
@@ -42,22 +41,22 @@ def _checked(name: str, make: Callable[..., Any], *arguments: Any) -> Resource:
 
 
 class QueueBase:
-    """Makes the nodes that put into and take from a queue. `model` is a nest like an element.
+    """Makes the nodes that put into and take from a queue. `structure` is a nest like an element.
 
     >>> FIFOQueue(3, "int32").dequeue()
     <tf.Tensor 'dequeue:0' shape=<unknown> dtype=int32>
     """
 
-    def __init__(self, resource: Resource, model: Any) -> None:
-        self.resource, self._model = resource, model
+    def __init__(self, resource: Resource, structure: Any) -> None:
+        self.resource, self._structure = resource, structure
 
     def enqueue(self, vals: Any, name: str | None = None) -> Node:
         """Make an operation that puts in one element: a list, with a value for each dtype."""
-        return called(self.resource, "enqueue", self._element(vals))
+        return method_node(self.resource, "enqueue", self._element(vals))
 
     def enqueue_many(self, vals: Any, name: str | None = None) -> Node:
         """Make an operation that puts in the rows of a list of arrays."""
-        return called(self.resource, "enqueue_many", self._element(vals))
+        return method_node(self.resource, "enqueue_many", self._element(vals))
 
     def dequeue(self, name: str | None = None) -> Any:
         """Make nodes for the next element."""
@@ -73,22 +72,24 @@ class QueueBase:
 
     def close(self, cancel_pending_enqueues: bool = False, name: str | None = None) -> Node:
         """Make an operation that says that nothing more will come."""
-        return called(self.resource, "close", cancel_pending_enqueues)
+        return method_node(self.resource, "close", cancel_pending_enqueues)
 
     def size(self, name: str | None = None) -> Any:
         """Make a node for the number of elements."""
-        return parts(Node("size", lift(to_value), called(self.resource, "size")), None)
+        return parts(Node("size", on_tensors(to_value), method_node(self.resource, "size")), None)
 
     def is_closed(self, name: str | None = None) -> Any:
         """Make a node that says whether the queue is closed."""
-        return parts(Node("is_closed", lift(to_value), called(self.resource, "is_closed")), None)
+        return parts(
+            Node("is_closed", on_tensors(to_value), method_node(self.resource, "is_closed")), None
+        )
 
     def _taken(self, method: str, *arguments: Any) -> Any:
-        nodes = parts(called(self.resource, method, *arguments), self._model)
+        nodes = parts(method_node(self.resource, method, *arguments), self._structure)
         return list(nodes) if isinstance(nodes, tuple) else nodes
 
     def _element(self, vals: Any) -> Node:
-        if isinstance(self._model, tuple | dict):
+        if isinstance(self._structure, tuple | dict):
             vals = tuple(vals) if isinstance(vals, list) else vals
         elif isinstance(vals, list | tuple):
             if len(vals) != 1:
@@ -101,10 +102,10 @@ class QueueBase:
         def converted(spec: Any, value: Any) -> Node:
             return Node("convert", convert, value, getattr(spec, "dtype", None))
 
-        return map_structure(converted, self._model, vals)
+        return map_structure(converted, self._structure, vals)
 
 
-def _model(dtypes: Any, names: Any) -> Any:
+def _structure(dtypes: Any, names: Any) -> Any:
     specs = [TensorSpec(None, DType(each)) for each in _listed(dtypes)]
     if names is not None:
         return dict(zip(_listed(names), specs, strict=True))
@@ -122,7 +123,7 @@ class FIFOQueue(QueueBase):
     tf.int32
     """
 
-    @spellchecked
+    @checks_keywords
     def __init__(
         self,
         capacity: int,
@@ -132,7 +133,9 @@ class FIFOQueue(QueueBase):
         shared_name: Any = None,
         name: str = "fifo_queue",
     ) -> None:
-        super().__init__(_checked("queue", queues.FIFOQueue, capacity, name), _model(dtypes, names))
+        super().__init__(
+            _checked("queue", queues.FIFOQueue, capacity, name), _structure(dtypes, names)
+        )
 
 
 class RandomShuffleQueue(QueueBase):
@@ -142,7 +145,7 @@ class RandomShuffleQueue(QueueBase):
     2
     """
 
-    @spellchecked
+    @checks_keywords
     def __init__(
         self,
         capacity: int,
@@ -156,7 +159,7 @@ class RandomShuffleQueue(QueueBase):
     ) -> None:
         settings = (capacity, min_after_dequeue, seed, name)
         queue = _checked("queue", queues.RandomShuffleQueue, *settings)
-        super().__init__(queue, _model(dtypes, names))
+        super().__init__(queue, _structure(dtypes, names))
 
 
 class ReaderBase:
@@ -170,12 +173,12 @@ class ReaderBase:
     def __init__(self, kind: type[queues.ReaderBase], *settings: Any) -> None:
         self.resource = _checked("reader", kind, *settings)
 
-    @spellchecked
+    @checks_keywords
     def read(self, queue: QueueBase, name: str | None = None) -> Record:
         """Make nodes for the key and the value of the next record."""
         return self._read("read", (), queue)
 
-    @spellchecked
+    @checks_keywords
     def read_up_to(self, queue: QueueBase, num_records: Any, name: str | None = None) -> Record:
         """Make nodes for up to `num_records` keys and values."""
         return self._read("read_up_to", (None,), queue, num_records)
@@ -187,13 +190,15 @@ class ReaderBase:
                 "tf.train.string_input_producer(names) makes a queue of file names."
             )
         text = TensorSpec(shape, bytes)
-        return parts(called(self.resource, method, queue.resource, *arguments), Record(text, text))
+        return parts(
+            method_node(self.resource, method, queue.resource, *arguments), Record(text, text)
+        )
 
 
 class TextLineReader(ReaderBase):
     """Reads lines, as `dp.queues.TextLineReader` does."""
 
-    @spellchecked
+    @checks_keywords
     def __init__(self, skip_header_lines: int | None = None, name: str | None = None) -> None:
         super().__init__(queues.TextLineReader, skip_header_lines)
 
@@ -201,7 +206,7 @@ class TextLineReader(ReaderBase):
 class TFRecordReader(ReaderBase):
     """Reads TFRecord files, as `dp.queues.TFRecordReader` does."""
 
-    @spellchecked
+    @checks_keywords
     def __init__(self, name: str | None = None, options: Any = None) -> None:
         super().__init__(queues.TFRecordReader, getattr(options, "compression_type", options))
 
@@ -209,7 +214,7 @@ class TFRecordReader(ReaderBase):
 class FixedLengthRecordReader(ReaderBase):
     """Reads records of one size, as `dp.queues.FixedLengthRecordReader` does."""
 
-    @spellchecked
+    @checks_keywords
     def __init__(
         self,
         record_bytes: int,

@@ -7,11 +7,10 @@ from typing import Any, NamedTuple, Self
 
 from datapipe_lib.compat import nest
 from datapipe_lib.compat.composite import SparseTensor
-from datapipe_lib.compat.lifting import unwrap, wrap
-from datapipe_lib.compat.mistakes import spellchecked
+from datapipe_lib.compat.conversion import unwrap, wrap
 from datapipe_lib.compat.tensor import Tensor, Wrapper
-from datapipe_lib.compat.v1.defaults import Graph, current, entered, get_default_graph
-from datapipe_lib.compat.v1.graph import Node, Step
+from datapipe_lib.compat.unknown_names import checks_keywords
+from datapipe_lib.compat.v1.graph import Graph, Node, Step, current, entered, get_default_graph
 from datapipe_lib.compat.v1.tensors import TensorNode
 from datapipe_lib.elements import to_value
 from datapipe_lib.errors import FailedPreconditionError, OutOfRangeError
@@ -40,7 +39,7 @@ class Session:
     [np.int32(6), np.int32(25)]
     """
 
-    @spellchecked
+    @checks_keywords
     def __init__(self, target: str = "", graph: Graph | None = None, config: Any = None) -> None:
         self.graph = graph or get_default_graph()
         self.resources: dict[Any, Any] = {}
@@ -50,7 +49,7 @@ class Session:
         self._exits = ExitStack()
         self._closed = False
 
-    @spellchecked
+    @checks_keywords
     def run(self, fetches: Any, feed_dict: Any = None, options: Any = None) -> Any:
         """Compute a node, or a list, tuple or dict of them, in one step."""
         if self._closed:
@@ -79,11 +78,11 @@ class Session:
         for resource in self.resources.values():
             if hasattr(resource, "close"):
                 resource.close()
-        unheard = [each.error for each in self._coordinators if each.error and not each.joined]
+        unreported = [each.error for each in self._coordinators if each.error and not each.joined]
         self.resources, self.threads, self._coordinators = {}, [], []
         self._exits.close()
-        if unheard:
-            raise unheard[0]
+        if unreported:
+            raise unreported[0]
 
     @contextmanager
     def as_default(self) -> Iterator[Self]:
@@ -104,7 +103,7 @@ class Session:
             if error is not coord.error:
                 continue
             if coord is self._own_coordinator or isinstance(error, FailedPreconditionError):
-                coord.joined = True  # the error is about to be heard
+                coord.joined = True  # the error is raised now, so `close` need not raise it
             else:
                 raise OutOfRangeError(
                     f"The queue closed because a thread failed, as coord.join will report: {error}"

@@ -1,17 +1,18 @@
-"""Nodes that stand for tensors, and so have operators, a dtype and a shape."""
+"""Nodes that stand for tensors: placeholders, local variables and the results of operators."""
 
 import operator
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
-from datapipe_lib.compat.dtypes import DType
-from datapipe_lib.compat.lifting import unwrap
+from datapipe_lib.compat.conversion import on_tensors, unwrap
 from datapipe_lib.compat.nest import flatten, is_nested, map_keys
-from datapipe_lib.compat.shapes import TensorShape
 from datapipe_lib.compat.tensor import Tensor
-from datapipe_lib.compat.v1.graph import Node, Step
-from datapipe_lib.elements import to_value
-from datapipe_lib.errors import InvalidArgumentError
+from datapipe_lib.compat.types import DType, TensorShape
+from datapipe_lib.compat.v1.graph import Node, Resource, Step, get_default_graph
+from datapipe_lib.elements import STRING, to_array, to_value
+from datapipe_lib.errors import FailedPreconditionError, InvalidArgumentError
+from datapipe_lib.formats.files import glob, path_list
 
 
 def _operator(operation: Callable[..., Any]) -> Any:
@@ -42,11 +43,11 @@ class TensorNode(Node):
             return self.eager_value
         return super().compute(step)
 
-    def like(self, model: Any) -> "TensorNode":
-        """Take the dtype and shape from `model`, if it knows them."""
-        if getattr(model, "dtype", None) is not None:
-            self.dtype = DType(model.dtype)
-        self.shape = TensorShape(getattr(model, "shape", None))
+    def like(self, structure: Any) -> "TensorNode":
+        """Take the dtype and shape from `structure`, if it knows them."""
+        if getattr(structure, "dtype", None) is not None:
+            self.dtype = DType(structure.dtype)
+        self.shape = TensorShape(getattr(structure, "shape", None))
         return self
 
     def get_shape(self) -> TensorShape:
@@ -117,20 +118,20 @@ class Placeholder(TensorNode):
 
 
 def placeholder(dtype: Any, shape: Any = None, name: str | None = None) -> TensorNode:
-    """Make a gap in the graph, which `feed_dict` fills.
+    """Make a node whose value comes from `feed_dict`.
 
     >>> placeholder("float32", [None, 2])
     <tf.Tensor 'Placeholder:0' shape=(None, 2) dtype=float32>
     """
     name = name or "Placeholder"
 
-    def complain() -> None:
+    def raise_unfed() -> None:
         raise InvalidArgumentError(
             f"You must feed a value for the placeholder {name!r}. "
             "Pass feed_dict={placeholder: value} to sess.run."
         )
 
-    node = Placeholder(name, complain)
+    node = Placeholder(name, raise_unfed)
     node.dtype, node.shape = DType(dtype), TensorShape(shape)
     return node
 
@@ -147,19 +148,19 @@ def placeholder_with_default(input: Any, shape: Any, name: str | None = None) ->
     return node
 
 
-def parts(whole: Node, model: Any) -> Any:
-    """Split a node whose value is a nest like `model` into a nest of nodes.
+def parts(whole: Node, structure: Any) -> Any:
+    """Split a node whose value is a nest like `structure` into a nest of nodes.
 
     >>> parts(Node("pair", tuple, [1, 2]), (None, None))[1].name
     'pair'
     """
-    if not is_nested(model):
-        return TensorNode(whole.name, lambda value: value, whole).like(model)
+    if not is_nested(structure):
+        return TensorNode(whole.name, lambda value: value, whole).like(structure)
 
     def split(key: Any) -> Any:
-        return parts(Node(whole.name, operator.getitem, whole, key), model[key])
+        return parts(Node(whole.name, operator.getitem, whole, key), structure[key])
 
-    return map_keys(split, model)
+    return map_keys(split, structure)
 
 
 def needs_feeding(value: Any) -> bool:
@@ -170,3 +171,73 @@ def needs_feeding(value: Any) -> bool:
     """
     nodes = [leaf for leaf in flatten(value) if isinstance(leaf, Node)]
     return any(isinstance(node, Placeholder) or needs_feeding(node.inputs) for node in nodes)
+
+
+def group(*inputs: Any, name: str | None = None) -> Node:
+    """Make one operation that runs several, and gives `None`.
+
+    >>> group(group(), group())
+    <tf.Operation 'group_deps'>
+    """
+    return Node(name or "group_deps", lambda *_: None, *inputs)
+
+
+def global_variables_initializer() -> Node:
+    """Make an operation that does nothing: a `tf.Variable` or a table has its value already.
+
+    >>> global_variables_initializer()
+    <tf.Operation 'init'>
+    """
+    return group(name="init")
+
+
+@dataclass
+class _Slot:
+    first_value: Callable[[], Any]
+    value: Any = None
+
+    def initialise(self) -> None:
+        self.value = self.first_value()
+
+
+def local_variables_initializer() -> Node:
+    """Make an operation that initialises each `num_epochs` and `match_filenames_once` so far.
+
+    >>> local_variables_initializer()
+    <tf.Operation 'init'>
+    """
+    slots = get_default_graph().local_variables
+    return group(*(Node("assign", _Slot.initialise, slot) for slot in slots), name="init")
+
+
+def local_variable(user: str, first_value: Callable[[], Any]) -> TensorNode:
+    """Make a node that has a value once `local_variables_initializer()` has been run.
+
+    >>> local_variable("num_epochs", int).name
+    'num_epochs'
+    """
+
+    def read(slot: _Slot) -> Any:
+        if slot.value is None:
+            raise FailedPreconditionError(
+                f"{user} keeps a local variable, which has no value yet. After building the "
+                "pipeline and before starting it, run sess.run(tf.local_variables_initializer()). "
+                "The global initializer does not cover it."
+            )
+        return slot.value
+
+    slot = Resource("variable", _Slot, first_value)
+    get_default_graph().local_variables[slot] = None
+    return TensorNode(user, read, slot)
+
+
+def match_filenames_once(pattern: Any, name: str | None = None) -> TensorNode:
+    """Make a node for the paths that match when the local variables are initialised.
+
+    >>> match_filenames_once("*.csv").name
+    'match_filenames_once'
+    """
+    patterns = path_list(pattern, "match_filenames_once")
+    return local_variable(
+        "match_filenames_once", on_tensors(lambda: to_array(glob(patterns), STRING))
+    )

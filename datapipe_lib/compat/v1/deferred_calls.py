@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib import dataset
-from datapipe_lib.compat.lifting import holds_lazy
-from datapipe_lib.compat.v1.dataset_nodes import DatasetNode, element_after
+from datapipe_lib.compat.conversion import contains_node
+from datapipe_lib.compat.tensor import Lazy
 from datapipe_lib.compat.v1.graph import STEP, Node, Step
+from datapipe_lib.compat.v1.structure import DatasetNode, element_after
 from datapipe_lib.compat.v1.tensors import parts
 
 
@@ -23,7 +24,7 @@ def _known(dtype: Any, shape: Any = None) -> SimpleNamespace:
 
 
 def _reshaped(given: SimpleNamespace) -> Any:
-    is_plain = isinstance(given.shape, list | tuple) and not holds_lazy(given.shape)
+    is_plain = isinstance(given.shape, list | tuple) and not contains_node(given.shape)
     sizes = [None if size == -1 else size for size in given.shape] if is_plain else None
     return _known(getattr(given.tensor, "dtype", None), sizes)
 
@@ -49,7 +50,7 @@ def _sequence_features(given: SimpleNamespace) -> tuple[Any, Any]:
 
 
 # From the arguments of a call to the nest that it will return. Any other call gives one tensor.
-_MODELS: dict[str, Callable[[SimpleNamespace], Any]] = {
+_RESULT_STRUCTURES: dict[str, Callable[[SimpleNamespace], Any]] = {
     "cast": lambda given: _known(given.dtype, getattr(given.x, "shape", None)),
     "decode_csv": lambda given: _sized(len(given.record_defaults)),
     "decode_raw": lambda given: _known(given.out_type),
@@ -66,26 +67,33 @@ _MODELS: dict[str, Callable[[SimpleNamespace], Any]] = {
 }
 
 
-def deferred(lifted: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    """Put off `lifted(*args, **kwargs)` until a session runs it.
+def deferred(tensor_function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """Defer `tensor_function(*args, **kwargs)` until a session runs it.
 
     >>> from datapipe_lib.compat import tf
     >>> day, rain = tf.io.decode_csv(tf.placeholder(tf.string), [[0], [0.0]])
     >>> rain
     <tf.Tensor 'decode_csv:0' shape=<unknown> dtype=<unknown>>
     """
-    function = inspect.unwrap(lifted)
+    function = inspect.unwrap(tensor_function)
     name = getattr(function, "__name__", type(function).__name__)
     bound = inspect.signature(function).bind(*args, **kwargs)
     bound.apply_defaults()
     given = SimpleNamespace(**bound.arguments)
 
     def call(step: Step, args: Any, kwargs: Any) -> Any:
-        return step.evaluate(lifted(*args, **kwargs))  # the branches of `cond` give nodes
+        return step.evaluate(tensor_function(*args, **kwargs))  # the branches of `cond` give nodes
 
     if _makes_dataset(function, name):
-        return DatasetNode(name, call, STEP, args, kwargs).holding(element_after(name, given))
-    return parts(Node(name, call, STEP, args, kwargs), _MODELS.get(name, lambda _: None)(given))
+        return DatasetNode(name, call, STEP, args, kwargs).with_structure(
+            element_after(name, given)
+        )
+    return parts(
+        Node(name, call, STEP, args, kwargs), _RESULT_STRUCTURES.get(name, lambda _: None)(given)
+    )
+
+
+Lazy.defer = deferred
 
 
 def _makes_dataset(function: Any, name: str) -> bool:

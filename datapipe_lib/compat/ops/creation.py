@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.compat.dtypes import DType
-from datapipe_lib.compat.lifting import unwrap
-from datapipe_lib.compat.ops.making import array, op, whole_numbers
+from datapipe_lib.compat.conversion import unwrap
+from datapipe_lib.compat.ops.base import array, int_tuple, op
 from datapipe_lib.compat.tensor import convert
+from datapipe_lib.compat.types import DType
 from datapipe_lib.elements import STRING, RaggedTensor, SparseTensor, as_dtype
 from datapipe_lib.elements.dtypes import filler_for
 from datapipe_lib.errors import UnimplementedError
@@ -42,7 +42,7 @@ def constant(value: Any, dtype: Any = None, shape: Any = None) -> Any:
     values = array(convert(value, dtype)).copy()
     if shape is None:
         return values
-    sizes = whole_numbers(shape)
+    sizes = int_tuple(shape)
     return np.resize(values, sizes) if values.size == 1 else values.reshape(sizes)
 
 
@@ -122,7 +122,7 @@ def fill(dims: Any, value: Any) -> Any:
     >>> fill([2], "a").numpy()
     array([b'a', b'a'], dtype=object)
     """
-    return np.full(whole_numbers(dims), array(value))
+    return np.full(int_tuple(dims), array(value))
 
 
 @op
@@ -132,7 +132,7 @@ def zeros(shape: Any, dtype: Any = np.float32) -> Any:
     >>> zeros([2]).numpy()
     array([0., 0.], dtype=float32)
     """
-    return np.full(whole_numbers(shape), array(filler_for(as_dtype(dtype))))
+    return np.full(int_tuple(shape), array(filler_for(as_dtype(dtype))))
 
 
 @op
@@ -142,7 +142,7 @@ def ones(shape: Any, dtype: Any = np.float32) -> Any:
     >>> ones([2], "int32").numpy()
     array([1, 1], dtype=int32)
     """
-    return np.ones(whole_numbers(shape), as_dtype(dtype))
+    return np.ones(int_tuple(shape), as_dtype(dtype))
 
 
 @op

@@ -1,4 +1,4 @@
-"""Carry values between the library's spelling and TensorFlow's, and lift functions across."""
+"""Convert values and functions between NumPy (`dp`) and tensors (`tf`)."""
 
 import functools
 from collections.abc import Callable, Iterable
@@ -6,15 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.compat.dtypes import DType
-from datapipe_lib.compat.mistakes import mended_keywords
 from datapipe_lib.compat.nest import is_nested, map_parts
-from datapipe_lib.compat.shapes import TensorShape, plain_shape
 from datapipe_lib.compat.tensor import Lazy, Tensor, Wrapper
+from datapipe_lib.compat.types import DType, TensorShape, plain_shape
+from datapipe_lib.compat.unknown_names import checked_keywords
 from datapipe_lib.elements.dtypes import SCALAR_TYPES
 
 _WRAPPERS: dict[type, type[Wrapper]] = {}
-# These functions run several times for each element, so they go by exact types first, and use
+# These functions run several times for each element, so they test exact types first, and use
 # loops, which before Python 3.12 are quicker than short comprehensions.
 _TENSORS = {np.ndarray, bytes, *SCALAR_TYPES}
 _PLAIN: set[type] = set()  # the types that `unwrap` has found to need nothing
@@ -97,76 +96,74 @@ def _unwrapped_parts(parts: Iterable[Any]) -> list[Any]:
     return unwrapped
 
 
-def lift(function: Callable[..., Any], *, sees_tensors: bool = False) -> Callable[..., Any]:
+def on_tensors(function: Callable[..., Any], *, keep_tensors: bool = False) -> Callable[..., Any]:
     """Make a function of NumPy values take and return tensors, and ignore `name=`.
 
-    With `sees_tensors` the arguments arrive as given, for a function that must tell a tensor,
-    whose dtype is fixed, from a NumPy or Python value, which may be converted.
+    With `keep_tensors` the arguments are not unwrapped. That is for a function that treats a
+    tensor, whose dtype is fixed, differently from a NumPy or Python value.
     If an argument is a graph's node, which has no value yet, the call becomes a node too.
 
-    >>> print(lift(np.square)(Tensor(np.int32(3)), name="square"))
+    >>> print(on_tensors(np.square)(Tensor(np.int32(3)), name="square"))
     tf.Tensor(9, shape=(), dtype=int32)
     """
 
     @functools.wraps(function, updated=())
-    def lifted(*args: Any, name: str | None = None, **kwargs: Any) -> Any:
+    def tensor_function(*args: Any, name: str | None = None, **kwargs: Any) -> Any:
         try:
-            if sees_tensors:
+            if keep_tensors:
                 result = function(*args, **kwargs)
             elif kwargs:
                 result = function(*_unwrapped_parts(args), **unwrap(kwargs))
             else:
                 result = function(*_unwrapped_parts(args))
             return Tensor(result) if type(result) in _TENSORS else wrap(result)
-        except Exception:  # sorted out only now, so that a call that works pays nothing for it
-            mended = kwargs and mended_keywords(function, kwargs)
-            if holds_lazy((args, mended)):
-                from datapipe_lib.compat.v1.deferring import deferred
-
-                return deferred(lifted, args, mended)
-            if mended.keys() == kwargs.keys():
+        except Exception:  # checked only after a failure, so that other calls cost no more
+            renamed = kwargs and checked_keywords(function, kwargs)
+            if contains_node((args, renamed)):
+                return Lazy.defer(tensor_function, args, renamed)
+            if renamed.keys() == kwargs.keys():
                 raise
-        return lifted(*args, **mended)
+        return tensor_function(*args, **renamed)
 
-    return lifted
+    return tensor_function
 
 
-def holds_lazy(value: Any) -> bool:
+def contains_node(value: Any) -> bool:
     """Say whether a graph's node is anywhere in a nest.
 
-    >>> holds_lazy([1, {"x": Lazy()}])
+    >>> contains_node([1, {"x": Lazy()}])
     True
     """
     if is_nested(value):
-        return any(map(holds_lazy, value.values() if isinstance(value, dict) else value))
+        return any(map(contains_node, value.values() if isinstance(value, dict) else value))
     return isinstance(value, Lazy)
 
 
-def lower(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Undo `lift`: make a user's function of tensors take and return the library's values.
+def on_arrays(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Make a user's function of tensors take and return NumPy values.
 
-    >>> lower(lambda x: x + x.numpy())(np.int32(3))
+    >>> on_arrays(lambda x: x + x.numpy())(np.int32(3))
     np.int32(6)
     """
     if not callable(function):
         return function  # the library will say what is wrong with it
 
     @functools.wraps(function, updated=())
-    def lowered(*args: Any) -> Any:
+    def array_function(*args: Any) -> Any:
         if len(args) == 1 and type(args[0]) in _TENSORS:
             result = function(Tensor(args[0]))
         else:
             result = function(*_wrapped_parts(args))
         return result.unwrapped if type(result) is Tensor else unwrap(result)
 
-    return lowered
+    return array_function
 
 
 def forwarded(name: str) -> Any:
     """Give a `Wrapper` the method `name` of the value that it wraps."""
 
     def method(self: Any, *args: Any, **kwargs: Any) -> Any:
-        return lift(getattr(self.unwrapped, name))(*args, **kwargs)
+        return on_tensors(getattr(self.unwrapped, name))(*args, **kwargs)
 
     method.__name__ = name
     return method

@@ -1,4 +1,4 @@
-"""What the ops share: how one is made, and how it reads its arguments."""
+"""What the ops share: the `op` decorator, and the reading of arguments."""
 
 import functools
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.compat.lifting import lift, unwrap
+from datapipe_lib.compat.conversion import on_tensors, unwrap
 from datapipe_lib.compat.tensor import Tensor, convert
 from datapipe_lib.elements import STRING
 from datapipe_lib.errors import InvalidArgumentError
@@ -15,7 +15,7 @@ from datapipe_lib.errors import InvalidArgumentError
 def op(
     function: Callable[..., Any], kind: type[Exception] = InvalidArgumentError
 ) -> Callable[..., Any]:
-    """Lift a function whose NumPy errors, such as shapes that don't fit, are TensorFlow's.
+    """Make a function return tensors, and raise TensorFlow's error in place of NumPy's.
 
     >>> op(np.reshape)(np.arange(3), [2])
     Traceback (most recent call last):
@@ -30,7 +30,7 @@ def op(
             raise kind(f"tf.{function.__name__}: {error}") from None
         return result[()] if type(result) is np.ndarray and not result.ndim else result
 
-    return lift(checked, sees_tensors=True)
+    return on_tensors(checked, keep_tensors=True)
 
 
 def named_op(name: str, doc: str, function: Callable[..., Any]) -> Callable[..., Any]:
@@ -54,10 +54,10 @@ def array(value: Any) -> np.ndarray:
     return np.asarray(held, STRING if isinstance(held, bytes) else None)
 
 
-def whole_numbers(value: Any) -> Any:
+def int_tuple(value: Any) -> Any:
     """Read a shape, or one or more axes, as a tuple. `None` stays `None`.
 
-    >>> whole_numbers(1), whole_numbers(np.array([2, 3]))
+    >>> int_tuple(1), int_tuple(np.array([2, 3]))
     ((1,), (2, 3))
     """
     if value is None:

@@ -1,4 +1,4 @@
-"""Ops that pick values out of a tensor, or sort them."""
+"""Ops that index, select and sort."""
 
 import builtins
 from typing import Any, NamedTuple
@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from datapipe_lib._helpers.arguments import one_of
-from datapipe_lib.compat.ops.making import array, op, whole_numbers
-from datapipe_lib.compat.tensor import alike
+from datapipe_lib.compat.ops.base import array, int_tuple, op
+from datapipe_lib.compat.tensor import same_dtype
 from datapipe_lib.elements import as_dtype
 
 __all__ = [
@@ -31,7 +31,7 @@ def slice(input: Any, begin: Any, size: Any) -> Any:
     [6, 7]
     """
     values, index = array(input), []
-    for start, count, length in zip(*map(whole_numbers, (begin, size)), values.shape, strict=True):
+    for start, count, length in zip(*map(int_tuple, (begin, size)), values.shape, strict=True):
         stop = length if count == -1 else start + count
         if not 0 <= start <= stop <= length:
             raise ValueError(f"{count} values from {start} on do not fit into an axis of {length}.")
@@ -46,12 +46,12 @@ def strided_slice(input: Any, begin: Any, end: Any, strides: Any = None) -> Any:
     >>> strided_slice([5, 6, 7], [0], [3], [2]).numpy().tolist()
     [5, 7]
     """
-    starts, stops = whole_numbers(begin), whole_numbers(end)
-    bounds = zip(starts, stops, whole_numbers(strides) or [1] * len(starts), strict=True)
+    starts, stops = int_tuple(begin), int_tuple(end)
+    bounds = zip(starts, stops, int_tuple(strides) or [1] * len(starts), strict=True)
     return array(input)[tuple(builtins.slice(*each) for each in bounds)]
 
 
-def _places(indices: Any) -> np.ndarray:
+def _checked_indices(indices: Any) -> np.ndarray:
     places = array(indices)
     if places.size and (places.dtype.kind not in "iu" or places.min() < 0):
         raise ValueError(f"indices are integers from 0 up, but one is {places.min()}.")
@@ -65,17 +65,17 @@ def gather(params: Any, indices: Any, validate_indices: Any = None, axis: int = 
     >>> gather(["a", "b", "c"], [2, 0]).numpy().tolist()
     [b'c', b'a']
     """
-    return np.take(array(params), _places(indices), axis or 0)
+    return np.take(array(params), _checked_indices(indices), axis or 0)
 
 
 @op
 def gather_nd(params: Any, indices: Any) -> Any:
-    """Take the values whose places are the rows of `indices`.
+    """Take the values whose indices are the rows of `indices`.
 
     >>> gather_nd([[1, 2], [3, 4]], [[1, 0]]).numpy().tolist()
     [3]
     """
-    return array(params)[tuple(np.moveaxis(_places(indices), -1, 0))]
+    return array(params)[tuple(np.moveaxis(_checked_indices(indices), -1, 0))]
 
 
 @op
@@ -91,7 +91,7 @@ def boolean_mask(tensor: Any, mask: Any, axis: int | None = None) -> Any:
 
 @op
 def where(condition: Any, x: Any = None, y: Any = None) -> Any:
-    """Choose `x` where `condition` holds and `y` elsewhere. Without them, list those places.
+    """Choose `x` where `condition` holds and `y` elsewhere. Without them, list those indices.
 
     >>> where([True, False], 1, [8, 9]).numpy().tolist()
     [1, 9]
@@ -101,12 +101,12 @@ def where(condition: Any, x: Any = None, y: Any = None) -> Any:
         return np.argwhere(holds).astype(np.int64)
     if x is None or y is None or holds.dtype != bool:
         raise ValueError("it takes a condition of dtype bool, and both x and y or neither.")
-    return np.where(holds, *map(array, alike([x, y])))
+    return np.where(holds, *map(array, same_dtype([x, y])))
 
 
 @op
 def argsort(values: Any, axis: int = -1, direction: str = "ASCENDING", stable: bool = False) -> Any:
-    """Give the places of the values in sorted order. Equal values keep their order.
+    """Give the indices of the values in sorted order. Equal values keep their order.
 
     >>> argsort([30, 10, 20]).numpy().tolist()
     [1, 2, 0]
@@ -128,7 +128,7 @@ def sort(values: Any, axis: int = -1, direction: str = "ASCENDING") -> Any:
 
 
 class Unique(NamedTuple):
-    """The different values, and for each of the original ones its place among them."""
+    """The different values, and for each of the original ones its index among them."""
 
     y: Any
     idx: Any

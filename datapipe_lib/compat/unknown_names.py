@@ -1,4 +1,9 @@
-"""What to use in place of each name of TensorFlow that is left out here."""
+"""Errors for a name or keyword that is misspelt or left out, and what to use instead."""
+
+import functools
+import inspect
+from collections.abc import Callable, Iterable
+from typing import Any
 
 _TRAINING = "Train with the models in dp.training, or hand a dataset to real Keras or PyTorch."
 _GRAPH = f"A Session runs input code only. {_TRAINING}"
@@ -71,3 +76,87 @@ REPLACEMENTS = {
     "tf.io.read_file over the paths.",
     **_each("tft", "DatasetMetadata TFTransformOutput TransformFeaturesLayer beam coders", _BEAM),
 }
+
+
+# Keywords of TensorFlow 1, and what they are called today.
+_RENAMED = {
+    "bytes": "input_bytes",
+    "dim": "axis",
+    "dimension": "axis",
+    "input_": "input",
+    "keep_dims": "keepdims",
+    "reduction_indices": "axis",
+    "squeeze_dims": "axis",
+    "string_tensor": "input",
+}
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """Offer the known name that is most like `name`, if any is close.
+
+    >>> suggestion("buffersize", ["buffer_size", "seed"])
+    " Did you mean 'buffer_size'?"
+    """
+    from difflib import get_close_matches
+
+    spellings = {each.lower(): each for each in known if not each.startswith("_")}
+    close = get_close_matches(name.lower(), spellings, n=1, cutoff=0.75)
+    return f" Did you mean {spellings[close[0]]!r}?" if close else ""
+
+
+def missing(where: str, name: str, known: Iterable[str]) -> AttributeError:
+    """Make the error for `where.name`, which gives the right spelling or the replacement.
+
+    >>> missing("tf.io", "TFRecordWrite", ["TFRecordWriter"])
+    AttributeError("tf.io has no 'TFRecordWrite' here. Did you mean 'TFRecordWriter'?")
+    """
+    problem = f"{where} has no {name!r} here."
+    if name.startswith("_"):  # only Python and its tools ask for these, and often
+        return AttributeError(problem)
+    place = where.replace("tf.compat.v1", "tf")
+    if replacement := REPLACEMENTS.get(f"{place}.{name}"):
+        return AttributeError(f"{problem} {replacement}")
+    otherwise = "This library has TensorFlow's input pipelines only: "
+    otherwise += f"dir({where}) lists the names, and NumPy functions work on tensors."
+    advice = suggestion(name, known) or " " + REPLACEMENTS.get(place, otherwise)
+    return AttributeError(problem + advice)
+
+
+def checked_keywords(function: Callable[..., Any], keywords: dict[str, Any]) -> dict[str, Any]:
+    """Give TensorFlow 1's keywords today's names, and refuse any that `function` does not take.
+
+    >>> checked_keywords(lambda keepdims: 0, {"keep_dims": True})
+    {'keepdims': True}
+    """
+    try:
+        parameters = inspect.signature(function).parameters
+    except ValueError:  # some built-in functions don't tell
+        return keywords
+    if any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
+        return keywords
+    known = [name for name in parameters if name != "self"]
+
+    def renamed(keyword: str) -> str:
+        for name in (keyword, _RENAMED.get(keyword, keyword)):
+            if name in known:
+                return name
+        label = getattr(function, "__qualname__", "the function").removesuffix(".__init__")
+        advice = suggestion(keyword, known) or f" It takes {', '.join(known) or 'none'}."
+        raise TypeError(f"{label} has no argument {keyword!r}.{advice}") from None
+
+    return {renamed(keyword): value for keyword, value in keywords.items()}
+
+
+def checks_keywords(function: Callable[..., Any]) -> Any:
+    """Make a function suggest the right spelling of a keyword.
+
+    >>> checks_keywords(lambda num_epochs: 0)(num_epoches=1)
+    Traceback (most recent call last):
+    TypeError: <lambda> has no argument 'num_epoches'. Did you mean 'num_epochs'?
+    """
+
+    @functools.wraps(function)
+    def checked(*args: Any, **kwargs: Any) -> Any:
+        return function(*args, **(kwargs and checked_keywords(function, kwargs)))
+
+    return checked

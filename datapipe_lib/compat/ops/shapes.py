@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.compat.lifting import unwrap
-from datapipe_lib.compat.ops.making import array, op, whole_numbers
-from datapipe_lib.compat.shapes import TensorShape
-from datapipe_lib.compat.tensor import alike, convert
+from datapipe_lib.compat.conversion import unwrap
+from datapipe_lib.compat.ops.base import array, int_tuple, op
+from datapipe_lib.compat.tensor import convert, same_dtype
+from datapipe_lib.compat.types import TensorShape
 from datapipe_lib.elements import RaggedTensor, SparseTensor, as_dtype
 from datapipe_lib.elements.dtypes import filler_for
 
@@ -98,7 +98,7 @@ def expand_dims(input: Any, axis: Any) -> Any:
     >>> expand_dims([1, 2], -1).shape
     TensorShape([2, 1])
     """
-    return np.expand_dims(array(input), whole_numbers(axis))
+    return np.expand_dims(array(input), int_tuple(axis))
 
 
 @op
@@ -108,7 +108,7 @@ def squeeze(input: Any, axis: Any = None) -> Any:
     >>> squeeze([[1, 2]]).shape
     TensorShape([2])
     """
-    return array(input).squeeze(whole_numbers(axis) or None)
+    return array(input).squeeze(int_tuple(axis) or None)
 
 
 @op
@@ -118,17 +118,17 @@ def transpose(a: Any, perm: Any = None) -> Any:
     >>> transpose([[1, 2]]).numpy().tolist()
     [[1], [2]]
     """
-    return array(a).transpose(whole_numbers(perm))
+    return array(a).transpose(int_tuple(perm))
 
 
 @op
 def reverse(tensor: Any, axis: Any) -> Any:
-    """Turn the values round along these axes.
+    """Reverse the values along these axes.
 
     >>> reverse([1, 2, 3], [0]).numpy().tolist()
     [3, 2, 1]
     """
-    return np.flip(array(tensor), whole_numbers(axis))
+    return np.flip(array(tensor), int_tuple(axis))
 
 
 @op
@@ -138,7 +138,7 @@ def broadcast_to(input: Any, shape: Any) -> Any:
     >>> broadcast_to([1, 2], [2, 2]).numpy().tolist()
     [[1, 2], [1, 2]]
     """
-    return np.broadcast_to(array(input), whole_numbers(shape))
+    return np.broadcast_to(array(input), int_tuple(shape))
 
 
 @op
@@ -148,7 +148,7 @@ def tile(input: Any, multiples: Any) -> Any:
     >>> tile([1, 2], [2]).numpy().tolist()
     [1, 2, 1, 2]
     """
-    values, counts = array(input), whole_numbers(multiples)
+    values, counts = array(input), int_tuple(multiples)
     if len(counts) != values.ndim:
         raise ValueError(f"multiples needs one number for each of the {values.ndim} axes.")
     return np.tile(values, counts)
@@ -215,7 +215,7 @@ def concat(values: Any, axis: int) -> Any:
     """
     parts, axis = list(values), operator.index(axis)
     if not any(isinstance(unwrap(part), RaggedTensor) for part in parts):
-        return np.concatenate(alike(parts), axis)
+        return np.concatenate(same_dtype(parts), axis)
     if axis == 0:
         return RaggedTensor.from_rows(unwrap([row for part in parts for row in part]))
     rows = zip(*parts, strict=True)

@@ -1,4 +1,4 @@
-"""Ways to call Python from TensorFlow. Here all code runs as Python, so they are thin."""
+"""Ops that call a Python function. Here all code runs as Python, so they do little."""
 
 import builtins
 import functools
@@ -11,9 +11,9 @@ import numpy as np
 
 from datapipe_lib.compat import nest
 from datapipe_lib.compat.composite import RaggedTensor, SparseTensor
-from datapipe_lib.compat.lifting import holds_lazy, lift, unwrap, wrap
-from datapipe_lib.compat.ops.making import array
-from datapipe_lib.compat.ops.shaping import stack
+from datapipe_lib.compat.conversion import contains_node, on_tensors, unwrap, wrap
+from datapipe_lib.compat.ops.base import array
+from datapipe_lib.compat.ops.shapes import stack
 from datapipe_lib.compat.tensor import Lazy, Tensor, Wrapper, convert
 from datapipe_lib.elements import as_dtype, dtype_name
 from datapipe_lib.errors import InvalidArgumentError
@@ -30,7 +30,7 @@ __all__ = [
     "py_function",
 ]
 
-_lifted = functools.partial(lift, sees_tensors=True)
+_keeping_tensors = functools.partial(on_tensors, keep_tensors=True)
 
 
 def _tensors(values: Any) -> Any:
@@ -73,7 +73,7 @@ def _results(where: str, result: Any, dtypes: Any, read: Callable[[Any, Any], An
     return [read(part, dtype) for part, dtype in zip(parts, dtypes, strict=True)]
 
 
-def _exactly(result: Any, dtype: Any) -> Any:
+def _with_declared_dtype(result: Any, dtype: Any) -> Any:
     value = Tensor(convert(result if isinstance(result, bytes | str) else np.asarray(result)))
     if value.dtype != dtype:
         raise InvalidArgumentError(
@@ -83,7 +83,7 @@ def _exactly(result: Any, dtype: Any) -> Any:
     return value
 
 
-@_lifted
+@_keeping_tensors
 def py_function(func: Callable[..., Any], inp: Any, Tout: Any) -> Any:
     """Call `func` on the tensors in `inp`. `Tout` is the dtype of its result, or a list of them.
 
@@ -95,7 +95,7 @@ def py_function(func: Callable[..., Any], inp: Any, Tout: Any) -> Any:
     return _results("py_function", func(*inputs), Tout, convert)
 
 
-@_lifted
+@_keeping_tensors
 def numpy_function(func: Callable[..., Any], inp: Any, Tout: Any, stateful: bool = True) -> Any:
     """Like `py_function`, but `func` gets NumPy values, and must give exactly the dtypes named.
 
@@ -103,10 +103,10 @@ def numpy_function(func: Callable[..., Any], inp: Any, Tout: Any, stateful: bool
     array([2, 1], dtype=int32)
     """
     inputs = [Tensor(convert(each)).numpy() for each in inp]
-    return _results("numpy_function", func(*inputs), Tout, _exactly)
+    return _results("numpy_function", func(*inputs), Tout, _with_declared_dtype)
 
 
-@_lifted
+@_keeping_tensors
 def cond(pred: Any, true_fn: Callable[[], Any], false_fn: Callable[[], Any]) -> Any:
     """Call one of two functions, as `if` and `else` would.
 
@@ -116,7 +116,7 @@ def cond(pred: Any, true_fn: Callable[[], Any], false_fn: Callable[[], Any]) -> 
     return true_fn() if array(pred) else false_fn()
 
 
-@_lifted
+@_keeping_tensors
 def map_fn(
     fn: Callable[[Any], Any], elems: Any, dtype: Any = None, *, fn_output_signature: Any = None
 ) -> Any:
@@ -141,8 +141,8 @@ def print(
     >>> print("x:", Tensor(np.arange(2)), output_stream=sys.stdout)
     x: [0 1]
     """
-    if holds_lazy(inputs):
-        return lift(print)(*inputs, output_stream=output_stream, sep=sep, end=end)
+    if contains_node(inputs):
+        return on_tensors(print)(*inputs, output_stream=output_stream, sep=sep, end=end)
     shown = [x.decode(errors="replace") if isinstance(x, bytes) else x for x in unwrap(inputs)]
     return builtins.print(*shown, file=output_stream or sys.stderr, sep=sep, end=end)
 
