@@ -13,6 +13,7 @@ from datapipe_lib._helpers.course_files import missing_modules
 collect_ignore = [
     "tests/parity/cases",
     "tests/parity/more",
+    "tests/parity/random_pipelines.py",
     "tests/parity/run.py",
     "tests/released/check.py",
 ]

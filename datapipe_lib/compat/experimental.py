@@ -1,5 +1,6 @@
 """`tf.data.experimental`'s older spellings of what are now methods, most for `dataset.apply`."""
 
+import functools
 from collections.abc import Callable
 from operator import methodcaller
 from typing import Any, TypeAlias
@@ -7,16 +8,26 @@ from typing import Any, TypeAlias
 from datapipe_lib.compat.data import Dataset
 
 __all__ = [
+    "Counter",
     "bucket_by_sequence_length",
     "cardinality",
+    "choose_from_datasets",
+    "dense_to_ragged_batch",
     "get_single_element",
+    "group_by_window",
     "ignore_errors",
+    "load",
     "map_and_batch",
     "parallel_interleave",
+    "rejection_resample",
     "sample_from_datasets",
+    "save",
+    "scan",
     "shuffle_and_repeat",
+    "snapshot",
     "take_while",
     "unbatch",
+    "unique",
 ]
 
 Step: TypeAlias = Callable[[Any], Any]
@@ -37,6 +48,15 @@ bucket_by_sequence_length = _step("bucket_by_sequence_length")
 ignore_errors = _step("ignore_errors")
 take_while = _step("take_while")
 unbatch = _step("unbatch")
+Counter = Dataset.counter
+choose_from_datasets = functools.partial(Dataset.choose_from_datasets, stop_on_empty_dataset=False)
+load, save = Dataset.load, Dataset.save
+dense_to_ragged_batch = _step("ragged_batch")
+group_by_window = _step("group_by_window")
+rejection_resample = _step("rejection_resample")
+scan = _step("scan")
+snapshot = _step("snapshot")
+unique = _step("unique")
 
 
 def shuffle_and_repeat(buffer_size: int, count: int | None = None, seed: int | None = None) -> Step:

@@ -11,7 +11,6 @@ ONLY_PREPROCESSING = (
     "Only preprocessing runs here. Train with dp.training.NeuralNetwork or its kin, with your "
     "layers as front=, or hand the dataset to real Keras (the lesson extras/keras_and_pytorch)."
 )
-_GENERATOR = "Write it as a Python generator, and use Dataset.from_generator."
 _AUGMENTING = "Map tf.image.random_crop, random_brightness or random_contrast over the dataset."
 _BEAM = (
     "In place of a Beam pipeline, call dp.transform.analyze(preprocessing_fn, shards), which "
@@ -47,19 +46,12 @@ REPLACEMENTS = {
     **_each("tf.train", "AdamOptimizer Checkpoint GradientDescentOptimizer Saver", _TRAINING),
     **_each("tf", "assign assign_add control_dependencies get_variable variable_scope", _GRAPH),
     **_each("tf.train", "batch_join shuffle_batch_join", "Use num_threads, or Dataset.interleave."),
-    **_each("tf.data.Dataset", "choose_from_datasets group_by_window scan unique", _GENERATOR),
     "tf.train.MonitoredTrainingSession": "Use tf.Session with a tf.train.Coordinator.",
     "tf.train.Supervisor": "Use tf.Session with a tf.train.Coordinator.",
     **_each("tf", "config get_logger logging test", "There is nothing to set up: delete the line."),
     **_each("tf", "app flags", "Use Python's argparse."),
     "tf.PaddingFIFOQueue": "Use Dataset.padded_batch.",
     "tf.while_loop": "Write a Python while loop: your functions run as they are.",
-    "tf.data.Dataset.save": "Use cache(filename), or write a TFRecord file.",
-    "tf.data.Dataset.load": "Use cache(filename), or read a TFRecord file.",
-    "tf.data.Dataset.snapshot": "Use cache(filename).",
-    "tf.data.Dataset.rebatch": "Use unbatch().batch(n).",
-    "tf.data.Dataset.ragged_batch": "Use padded_batch, or map to ragged tensors and batch.",
-    "tf.data.Dataset.rejection_resample": "Use sample_from_datasets, with a dataset per class.",
     **_each("tf", "keras keras.layers keras.layers.Dense keras.models", ONLY_PREPROCESSING),
     "tf.keras.layers.DenseFeatures": "Keras 3 has dropped it too. Send each column to a layer with "
     "dp.layers.PreprocessingStage([{column: layer}, dp.layers.Concatenate()]).",

@@ -1,15 +1,17 @@
-"""`Dataset.batch` and the other stages that group elements, and `unbatch`, which undoes them."""
+"""`Dataset.batch` and the other stages that stack elements, and `unbatch`, which undoes them."""
 
 import operator
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import chain, cycle, islice
 from typing import Any
+
+import numpy as np
 
 from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.dataset import effects, fast_batching
-from datapipe_lib.dataset.calling import SKIPPED, UserFunction
+from datapipe_lib.dataset.calling import UserFunction
 from datapipe_lib.dataset.run import Run
 from datapipe_lib.dataset.skipping_errors import restarting
 from datapipe_lib.dataset.stage import (
@@ -22,12 +24,11 @@ from datapipe_lib.elements import (
     RaggedTensor,
     TensorSpec,
     flatten,
-    frozen,
     map_structure,
     stack,
     unstack,
 )
-from datapipe_lib.elements.specs import DatasetSpec, RaggedRowSpec
+from datapipe_lib.elements.specs import RaggedRowSpec
 from datapipe_lib.elements.stacking import leading_size, padded_sizes, padded_stack, spread_over
 
 
@@ -68,27 +69,56 @@ def _batches(
 ) -> Stage:
     """Build a stage that gives batches of `size` rows."""
     effect = effects.Batch(size=size, drops_elements=drop_remainder)
-    spec = _for_arrays(lambda leaf: leaf.batched(size if drop_remainder else None), row_spec)
-    length = _count_groups(source.cardinality, size, size, drop_remainder)
+    spec = for_arrays(lambda leaf: leaf.batched(size if drop_remainder else None), row_spec)
+    length = count_groups(source.cardinality, size, size, drop_remainder)
     return source.then(name, arguments, produce, effect, spec, length)
 
 
 def ragged_batch(
     elements: Iterator[Element], size: int, drop_remainder: bool, spec: Element
 ) -> Iterator[Element]:
-    """Like `batch`, but where `spec` says that a leaf is a ragged row, join the rows as they are.
+    """Like `batch`, but arrays whose `spec` allows different sizes become rows of a ragged tensor.
 
     >>> rows = iter([np.array([1]), np.array([2, 3])])
-    >>> next(ragged_batch(rows, 2, False, RaggedRowSpec([None], "int64")))
+    >>> next(ragged_batch(rows, 2, False, dp.TensorSpec([None], "int64")))
     <RaggedTensor [[1], [2, 3]]>
     """
-
-    def join(leaf_spec: Element, *rows: Element) -> Element:
-        return RaggedTensor.from_rows(rows) if isinstance(leaf_spec, RaggedRowSpec) else stack(rows)
-
     while group := list(islice(elements, size)):
         if len(group) == size or not drop_remainder:
-            yield map_structure(join, spec, *group)
+            yield _ragged_stack(spec, *group)
+
+
+def _ragged_stack(spec: Element, *rows: Element) -> Element:
+    if isinstance(rows[0], tuple | dict):
+        specs = map_structure(lambda _: UNKNOWN, rows[0]) if spec is UNKNOWN else spec
+        return map_structure(_ragged_stack, specs, *rows)
+    shape = getattr(spec, "shape", None)
+    if not isinstance(rows[0], np.ndarray) or (shape is not None and None not in shape):
+        return stack(rows)
+    if len({row.shape[1:] for row in rows}) > 1:
+        values = _ragged_stack(UNKNOWN, *chain.from_iterable(rows))
+    else:
+        values = np.concatenate(rows)
+    return RaggedTensor.from_row_lengths(values, [len(row) for row in rows])
+
+
+def ragged_batch_stage(source: Stage, batch_size: Any, drop_remainder: bool) -> Stage:
+    """Build `Dataset.ragged_batch`."""
+    size = integer("ragged_batch", "batch_size", batch_size, minimum=1)
+
+    def produce(run: Run) -> Iterator[Element]:
+        return restarting(
+            run, partial(ragged_batch, run.input(), size, drop_remainder, source.spec)
+        )
+
+    def as_row(spec: TensorSpec) -> Any:
+        if spec.shape is None or None in spec.shape[1:]:
+            return UNKNOWN
+        return RaggedRowSpec(spec.shape, spec.dtype) if None in spec.shape else spec
+
+    arguments = {"batch_size": size, "drop_remainder": drop_remainder}
+    row_spec = for_arrays(as_row, source.spec)
+    return _batches(source, "ragged_batch", arguments, produce, row_spec, size, drop_remainder)
 
 
 def padded_batch(
@@ -133,27 +163,25 @@ def _padded(spec: Element, shapes: Element) -> Element:
     return TensorSpec(sizes, spec.dtype)
 
 
-def bucket(
-    measured: Iterator[tuple[int, Element]],
-    boundaries: Sequence[int],
-    sizes: Sequence[int],
-    drop_remainder: bool,
-) -> Iterator[list[Element]]:
-    """Sort elements into buckets by their length, and give out a bucket whenever it is full.
+def group_by_key(
+    keyed: Iterator[tuple[int, Element]],
+    size_of: Callable[[int], int],
+    drop_remainder: bool = False,
+) -> Iterator[tuple[int, list[Element]]]:
+    """Collect the elements that have the same key, and give out a group whenever it is full.
 
-    >>> words = [(len(word), word) for word in ["a", "long", "be", "words"]]
-    >>> list(bucket(iter(words), [3], [2, 2], drop_remainder=False))
-    [['a', 'be'], ['long', 'words']]
+    >>> words = [(len(word), word) for word in ["to", "long", "be", "a"]]
+    >>> list(group_by_key(iter(words), size_of=lambda key: 2))
+    [(2, ['to', 'be']), (1, ['a']), (4, ['long'])]
     """
-    buckets: dict[int, list[Element]] = {}
-    for length, element in measured:
-        number = bisect_right(boundaries, length)
-        buckets.setdefault(number, []).append(element)
-        if len(buckets[number]) == sizes[number]:
-            yield buckets.pop(number)
+    groups: dict[int, list[Element]] = {}
+    for key, element in keyed:
+        groups.setdefault(key, []).append(element)
+        if len(groups[key]) == size_of(key):
+            yield key, groups.pop(key)
     if not drop_remainder:
-        for number in sorted(buckets):
-            yield buckets[number]
+        for key in sorted(groups):
+            yield key, groups[key]
 
 
 def bucket_stage(
@@ -177,11 +205,9 @@ def bucket_stage(
         )
 
     def produce(run: Run) -> Iterator[Element]:
-        measure = user.during(run)
-        measured = ((measure(each), each[1]) for each in enumerate(run.input()))
-        kept = (each for each in measured if each[0] is not SKIPPED)
-        groups = bucket(kept, boundaries, sizes, drop_remainder)
-        return restarting(run, lambda: (padded_stack(each, shapes, fillers) for each in groups))
+        keyed = ((bisect_right(boundaries, length), each) for length, each in user.paired(run))
+        groups = group_by_key(keyed, sizes.__getitem__, drop_remainder)
+        return restarting(run, lambda: (padded_stack(each, shapes, fillers) for _, each in groups))
 
     arguments = {
         "element_length_func": length_of,
@@ -190,7 +216,7 @@ def bucket_stage(
         "drop_remainder": drop_remainder,
     }
     effect = effects.Batch(size=None, keeps_order=False, drops_elements=drop_remainder)
-    spec = _for_arrays(lambda leaf: leaf.batched(None), _padded(source.spec, shapes))
+    spec = for_arrays(lambda leaf: leaf.batched(None), _padded(source.spec, shapes))
     return source.then(name, arguments, produce, effect, spec)
 
 
@@ -220,7 +246,7 @@ def unbatch_stage(source: Stage) -> Stage:
         {},
         lambda run: restarting(run, partial(unbatch, run.input())),
         effects.Orderly(added_axes=-1),
-        _for_arrays(lambda spec: spec.unbatched(), source.spec),
+        for_arrays(lambda spec: spec.unbatched(), source.spec),
         length,
     )
 
@@ -233,65 +259,38 @@ def _full_batch_size(stage: Stage) -> int | None:
     return effect.size if isinstance(effect, effects.Batch) and effect.drops_elements else None
 
 
-def window(
-    elements: Iterator[Element], size: int, shift: int, stride: int, drop_remainder: bool
-) -> Iterator[list[Element]]:
-    """Slide along by `shift`, each time giving `size` elements that lie `stride` apart.
+def rebatch(
+    rows: Iterator[Element], sizes: Iterator[int], drop_remainder: bool
+) -> Iterator[Element]:
+    """Like `batch`, but each batch has the next of `sizes`.
 
-    >>> ["".join(each) for each in window(iter("abcde"), 3, 1, 1, drop_remainder=True)]
-    ['abc', 'bcd', 'cde']
+    >>> [group.tolist() for group in rebatch(iter(np.arange(5)), cycle([1, 2]), False)]
+    [[0], [1, 2], [3], [4]]
     """
-    span = (size - 1) * stride + 1
-    gap = max(shift - span, 0)  # elements between one window and the next
-    held = list(islice(elements, span))
-    while len(held) == span or (held and not drop_remainder):
-        yield held[::stride]
-        held = held[shift:] + list(islice(elements, gap, shift))
+    while group := list(islice(rows, size := next(sizes))):
+        if len(group) == size or not drop_remainder:
+            yield stack(group)
 
 
-def window_stage(
-    source: Stage,
-    size: Any,
-    shift: Any,
-    stride: Any,
-    drop_remainder: bool,
-    as_dataset: Callable[[Stage], Any],
-) -> Stage:
-    """Build `Dataset.window`."""
-    size = integer("window", "size", size, minimum=1)
-    step = size if shift is None else integer("window", "shift", shift, minimum=1)
-    stride = integer("window", "stride", stride, minimum=1)
-
-    def datasets(spec: Element, *parts: Element) -> Element:
-        """Make one dataset for each leaf, of that leaf in every element of the window."""
-        if isinstance(parts[0], tuple | dict):
-            specs = map_structure(lambda _: UNKNOWN, parts[0]) if spec is UNKNOWN else spec
-            return map_structure(datasets, specs, *parts)
-        effect = effects.InMemory(is_window=True)
-        return as_dataset(
-            Stage("in_window", {}, lambda run: iter(parts), (), spec, len(parts), effect=effect)
-        )
+def rebatch_stage(source: Stage, batch_size: Any, drop_remainder: bool) -> Stage:
+    """Build `Dataset.rebatch`, as two stages: one takes the rows out, and one batches them."""
+    sizes = [integer("rebatch", "batch_size", each, minimum=1) for each in np.ravel(batch_size)]
+    rows = unbatch_stage(source)
 
     def produce(run: Run) -> Iterator[Element]:
-        shared = map(frozen, run.input())  # windows overlap
-        windows = window(shared, size, step, stride, drop_remainder)
-        return (datasets(source.spec, *each) for each in windows)
+        return restarting(run, partial(rebatch, run.input(), cycle(sizes), drop_remainder))
 
-    drops = drop_remainder or step > size or stride > 1
-    return source.then(
-        "window",
-        {"size": size, "shift": shift and step, "stride": stride, "drop_remainder": drop_remainder},
-        produce,
-        effects.Window(size=size, shift=step, stride=stride, drops_elements=drops),
-        _for_arrays(DatasetSpec, source.spec),
-        _count_groups(source.cardinality, (size - 1) * stride + 1, step, drop_remainder),
-    )
+    size = sizes[0] if len(set(sizes)) == 1 else None
+    arguments = {"batch_size": size or sizes, "drop_remainder": drop_remainder}
+    effect = effects.Batch(size=size, drops_elements=drop_remainder)
+    spec = for_arrays(lambda leaf: leaf.batched(size if drop_remainder else None), rows.spec)
+    return rows.then("rebatch", arguments, produce, effect, spec)
 
 
-def _count_groups(length: int, span: int, shift: int, drop_remainder: bool) -> int:
+def count_groups(length: int, span: int, shift: int, drop_remainder: bool) -> int:
     """Count the groups of `span` elements that start at every `shift`-th: batches or windows.
 
-    >>> _count_groups(10, 3, 3, drop_remainder=False), _count_groups(10, 3, 3, drop_remainder=True)
+    >>> count_groups(10, 3, 3, drop_remainder=False), count_groups(10, 3, 3, drop_remainder=True)
     (4, 3)
     """
     if length < 0:
@@ -300,5 +299,6 @@ def _count_groups(length: int, span: int, shift: int, drop_remainder: bool) -> i
     return len(range(0, starts, shift))
 
 
-def _for_arrays(change: Callable[[TensorSpec], Any], spec: Element) -> Element:
+def for_arrays(change: Callable[[TensorSpec], Any], spec: Element) -> Element:
+    """Change the spec of each array in a nest. Any other spec becomes unknown."""
     return map_structure(lambda s: change(s) if isinstance(s, TensorSpec) else UNKNOWN, spec)

@@ -1,14 +1,17 @@
 """Call a user's function on elements, and say where it was when something goes wrong."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from datapipe_lib._helpers.arguments import function_argument
+from datapipe_lib.dataset import effects
+from datapipe_lib.dataset.origins import files_in, is_own_origin, may_have_origin
 from datapipe_lib.dataset.run import Run
-from datapipe_lib.elements import UNKNOWN, Element, describe_spec, spec_of
+from datapipe_lib.dataset.variables import EarlyValues
+from datapipe_lib.elements import UNKNOWN, Element, describe_spec, flatten, spec_of
 from datapipe_lib.elements.nest import outline
 from datapipe_lib.random.seeds import current_element, new_origin
 
@@ -31,35 +34,61 @@ class UserFunction:
     ) -> None:
         function_argument(where, "its first argument", function)
         self.where, self.function, self.convert = where, function, convert
-        self.origin = new_origin()
+        self.origin, self.early_values = new_origin(), EarlyValues(function)
         if spec is not UNKNOWN and (mismatch := self._wrong_argument_count(spec)):
             raise mismatch
 
     def during(self, run: Run) -> Callable[[Numbered], Any]:
         """Give the function to call with `(number, element)` throughout one pass."""
+        self.early_values.warn_of_changes(f"{self.where}({function_name(self.function)})")
         function, convert = self.function, self.convert
         origin, pass_number = self.origin, run.pass_number
 
-        def call(numbered: Numbered) -> Any:
+        def call(numbered: Numbered, source: Element = None) -> Any:
             number, element = numbered
             token = current_element.set([origin, pass_number, number])
             try:
                 return convert(function(*element) if type(element) is tuple else function(element))
             except Exception as error:
-                run.fail(self._explained(error, number, element))
+                run.fail(self._explained(error, number, element, source))
                 return SKIPPED
             finally:
                 current_element.reset(token)
 
-        return call
+        if not isinstance(run.stage.effect, effects.Map) or not may_have_origin(run.stage):
+            return call
+        origins, is_first = run.origins, is_own_origin(run.stage.inputs[0])
 
-    def _explained(self, error: Exception, number: int, element: Element) -> Exception:
+        def call_and_note_origin(numbered: Numbered) -> Any:
+            source = numbered[1] if is_first else origins.pop(id(numbered[1]), None)
+            result = call(numbered, source)
+            origins[id(result)] = source
+            return result
+
+        return call_and_note_origin
+
+    def paired(self, run: Run) -> Iterator[tuple[Any, Element]]:
+        """Give each element of the stage's input, after the function's result for it."""
+        call = self.during(run)
+        pairs = ((call(numbered), numbered[1]) for numbered in enumerate(run.input()))
+        return (pair for pair in pairs if pair[0] is not SKIPPED)
+
+    def _explained(
+        self, error: Exception, number: int, element: Element, source: Element
+    ) -> Exception:
         if isinstance(error, TypeError):
             error = self._wrong_argument_count(element) or error
         error.add_note(
             f"in {self.where}({function_name(self.function)}), on element {number}: "
             f"{describe_spec(spec_of(element))}"
         )
+        if files := files_in(source) or files_in(element):
+            error.add_note(f"That element comes from the file {' and '.join(files)}.")
+        if self.where == "map" and any(hasattr(leaf, "stage") for leaf in flatten(element)):
+            error.add_note(
+                "A window is a small dataset, not an array. "
+                "Make arrays of the windows first: flat_map(lambda window: window.batch(size))."
+            )
         if "read-only" in str(error):
             error.add_note(
                 "Arrays from a source or a cache are used again in the next epoch, so they are "

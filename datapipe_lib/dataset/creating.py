@@ -14,7 +14,7 @@ from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.dataset import effects
 from datapipe_lib.dataset.calling import function_name
 from datapipe_lib.dataset.run import Run
-from datapipe_lib.dataset.stage import Stage
+from datapipe_lib.dataset.stage import INFINITE_CARDINALITY, Stage
 from datapipe_lib.elements import (
     Element,
     RaggedTensor,
@@ -228,3 +228,17 @@ def _conformed_leaf(spec: TensorSpec, value: Any) -> Any:
     if not spec.allows(shape := getattr(leaf, "shape", ())):
         raise ValueError(f"its shape is {shape}. Write None for a size that varies.")
     return leaf
+
+
+def counter_stage(start: Any, step: Any, dtype: Any) -> Stage:
+    """Build `Dataset.counter`."""
+    start, step = integer("counter", "start", start), integer("counter", "step", step)
+    spec = TensorSpec((), dtype)
+    return Stage(
+        "counter",
+        {"first": start, "step": step},
+        lambda run: map(spec.dtype.type, count(start, step)),
+        spec=spec,
+        cardinality=INFINITE_CARDINALITY,
+        effect=effects.Orderly(),
+    )

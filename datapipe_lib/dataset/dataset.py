@@ -14,6 +14,7 @@ from datapipe_lib.dataset import (
     chaining,
     creating,
     display,
+    grouping,
     joining,
     mapping,
     selecting,
@@ -98,6 +99,15 @@ class Dataset:
         return Dataset(creating.range_stage(args, output_type))
 
     @staticmethod
+    def counter(start: int = 0, step: int = 1, dtype: Any = np.int64) -> Dataset:
+        """Count without end.
+
+        >>> print(*Dataset.counter(10, 5).take(3))
+        10 15 20
+        """
+        return Dataset(creating.counter_stage(start, step, dtype))
+
+    @staticmethod
     def list_files(
         file_pattern: Any, shuffle: bool | None = None, seed: int | None = None
     ) -> Dataset:
@@ -148,6 +158,18 @@ class Dataset:
             )
         )
 
+    @staticmethod
+    def choose_from_datasets(
+        datasets: Sequence[Dataset], choice_dataset: Dataset, stop_on_empty_dataset: bool = True
+    ) -> Dataset:
+        """Take each element from the dataset whose index comes next in `choice_dataset`.
+
+        >>> parts = [Dataset.range(3), Dataset.range(10, 13)]
+        >>> print(*Dataset.choose_from_datasets(parts, Dataset.from_tensor_slices([1, 1, 0])))
+        10 11 0
+        """
+        return Dataset(joining.choose_stage(datasets, choice_dataset, bool(stop_on_empty_dataset)))
+
     def concatenate(self, dataset: Dataset) -> Dataset:
         """Give these elements, then those of `dataset`, which must have the same dtypes.
 
@@ -182,6 +204,14 @@ class Dataset:
         0 10 20 30
         """
         return Dataset(mapping.map_stage(self.stage, map_func, num_parallel_calls))
+
+    def scan(self, initial_state: Any, scan_func: Callable[[Any, Element], Any]) -> Dataset:
+        """Like `map`, with a state: `state, output = scan_func(state, element)`.
+
+        >>> print(*Dataset.range(5).scan(0, lambda total, x: (total + x, total + x)))
+        0 1 3 6 10
+        """
+        return Dataset(mapping.scan_stage(self.stage, initial_state, scan_func))
 
     def filter(self, predicate: Callable[..., Any]) -> Dataset:
         """Keep the elements for which `predicate` returns `True`.
@@ -277,6 +307,34 @@ class Dataset:
         """
         return Dataset(selecting.shard_stage(self.stage, num_shards, index))
 
+    def unique(self) -> Dataset:
+        """Drop each integer or text that has come before. All different values stay in memory.
+
+        >>> print(*Dataset.from_tensor_slices([3, 1, 3, 2, 1]).unique())
+        3 1 2
+        """
+        return Dataset(selecting.unique_stage(self.stage))
+
+    def rejection_resample(
+        self,
+        class_func: Callable[..., int],
+        target_dist: Sequence[float],
+        initial_dist: Sequence[float] | None = None,
+        seed: int | None = None,
+    ) -> Dataset:
+        """Drop elements at random until the classes have the shares in `target_dist`.
+
+        It gives `(class, element)` pairs. `initial_dist` has the shares of the input, if known.
+
+        >>> labels = Dataset.from_tensor_slices([0] * 9 + [1]).repeat()
+        >>> even = labels.rejection_resample(lambda y: y, [0.5, 0.5], [0.9, 0.1], seed=1)
+        >>> print(np.mean([label for label, _ in even.take(1000)]).round(1))
+        0.5
+        """
+        return Dataset(
+            selecting.resample_stage(self.stage, class_func, target_dist, initial_dist, seed)
+        )
+
     # Grouping elements
 
     def batch(
@@ -315,6 +373,16 @@ class Dataset:
             )
         )
 
+    def ragged_batch(self, batch_size: int, drop_remainder: bool = False) -> Dataset:
+        """Batch arrays of different lengths as ragged tensors, without padding.
+
+        An array whose shape is known to be fixed stays dense. After a `map`, no shape is known.
+
+        >>> print(*Dataset.range(3).map(np.arange).ragged_batch(3))
+        <RaggedTensor [[], [0], [0, 1]]>
+        """
+        return Dataset(batching.ragged_batch_stage(self.stage, batch_size, bool(drop_remainder)))
+
     def bucket_by_sequence_length(
         self,
         element_length_func: Callable[..., int],
@@ -351,6 +419,32 @@ class Dataset:
         """
         return Dataset(batching.unbatch_stage(self.stage))
 
+    def rebatch(self, batch_size: int | Sequence[int], drop_remainder: bool = False) -> Dataset:
+        """Make batches of another size from these batches. A list of sizes is used in turn.
+
+        >>> print(*Dataset.range(6).batch(4).rebatch(3))
+        [0 1 2] [3 4 5]
+        """
+        return Dataset(batching.rebatch_stage(self.stage, batch_size, bool(drop_remainder)))
+
+    def group_by_window(
+        self,
+        key_func: Callable[..., int],
+        reduce_func: Callable[[Any, Dataset], Dataset],
+        window_size: int | None = None,
+        window_size_func: Callable[[Any], int] | None = None,
+    ) -> Dataset:
+        """Collect windows of elements with the same key, and give `reduce_func(key, window)`.
+
+        >>> print(*Dataset.range(6).group_by_window(lambda x: x % 2, lambda _, w: w.batch(3), 3))
+        [0 2 4] [1 3 5]
+        """
+        return Dataset(
+            grouping.group_by_window_stage(
+                self.stage, key_func, reduce_func, window_size, window_size_func, Dataset
+            )
+        )
+
     def window(
         self, size: int, shift: int | None = None, stride: int = 1, drop_remainder: bool = False
     ) -> Dataset:
@@ -361,7 +455,7 @@ class Dataset:
         [0 1 2] [1 2 3] [2 3 4]
         """
         return Dataset(
-            batching.window_stage(self.stage, size, shift, stride, bool(drop_remainder), Dataset)
+            grouping.window_stage(self.stage, size, shift, stride, bool(drop_remainder), Dataset)
         )
 
     # How the work gets done
@@ -376,6 +470,37 @@ class Dataset:
         True
         """
         return Dataset(caching.cache_stage(self.stage, filename))
+
+    def snapshot(self, path: Any, compression: str | None = "AUTO") -> Dataset:
+        """Like `cache`, in a file in the folder `path`. A changed pipeline gets a new file.
+
+        It notices a change of arguments, files, code or plain values that the code reads.
+        `compression` is TensorFlow's, and changes nothing here.
+
+        >>> noise = Dataset.range(3).map(lambda _: dp.random.uniform()).snapshot("snapshots")
+        >>> list(noise) == list(noise)
+        True
+        """
+        return Dataset(caching.snapshot_stage(self.stage, path))
+
+    def save(self, path: Any, compression: str | None = None) -> None:
+        """Write one pass into the folder `path`, for `Dataset.load`. TensorFlow cannot read it.
+
+        >>> Dataset.range(3).save("numbers")
+        >>> print(*Dataset.load("numbers"))
+        0 1 2
+        """
+        caching.save(self.stage, path)
+
+    @staticmethod
+    def load(path: Any, element_spec: Any = None, compression: str | None = None) -> Dataset:
+        """Give the elements that `save` wrote. The other arguments are not needed here.
+
+        >>> Dataset.range(5).batch(2).save("batches")
+        >>> len(Dataset.load("batches"))
+        3
+        """
+        return Dataset(caching.load_stage(path))
 
     def prefetch(self, buffer_size: int) -> Dataset:
         """Have a thread prepare up to `buffer_size` elements while you work on this one.

@@ -11,7 +11,6 @@ from datapipe_lib.dataset import effects
 from datapipe_lib.dataset.run import Run
 from datapipe_lib.dataset.stage import INFINITE_CARDINALITY, UNKNOWN_CARDINALITY, Stage, stage_of
 from datapipe_lib.elements import (
-    UNKNOWN,
     Element,
     TensorSpec,
     describe_spec,
@@ -19,8 +18,9 @@ from datapipe_lib.elements import (
     map_structure,
     spec_of,
 )
-from datapipe_lib.elements.nest import check_same_parts, tuple_like, unflatten
-from datapipe_lib.elements.specs import DatasetSpec
+from datapipe_lib.elements.nest import unflatten
+from datapipe_lib.elements.specs import common_spec
+from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.random.seeds import ElementStream, new_origin
 
 _END = object()
@@ -61,7 +61,7 @@ def enumerate_stage(source: Stage, start: Any) -> Stage:
 
 def concatenate_stage(first: Stage, second: Stage) -> Stage:
     """Build `Dataset.concatenate`."""
-    spec = _common_spec("concatenate", [first.spec, second.spec])
+    spec = _spec_of_all("concatenate", [first.spec, second.spec])
 
     def concatenate(run: Run, elements: Iterator[Element]) -> Iterator[Element]:
         seen = []  # after a map, only real elements can show that the two are alike
@@ -70,7 +70,7 @@ def concatenate_stage(first: Stage, second: Stage) -> Stage:
             yield element
         for element in run.input(1):
             if seen:
-                _common_spec("concatenate", [spec_of(seen.pop()), spec_of(element)])
+                _spec_of_all("concatenate", [spec_of(seen.pop()), spec_of(element)])
             yield element
 
     lengths = first.cardinality, second.cardinality
@@ -118,9 +118,7 @@ def sample_stage(
 ) -> Stage:
     """Build `Dataset.sample_from_datasets`."""
     name = "sample_from_datasets"
-    if not isinstance(datasets, list | tuple) or not datasets:
-        raise ValueError(f"{name}: needs a list of datasets, but got {datasets!r:.60}.")
-    inputs = tuple(stage_of(dataset, name) for dataset in datasets)
+    inputs = _stages_of(datasets, name)
     chances = np.ones(len(inputs)) if weights is None else np.asarray(weights, float)
     if chances.shape != (len(inputs),) or chances.min() < 0 or not 0 < chances.sum() < np.inf:
         raise ValueError(
@@ -152,38 +150,63 @@ def sample_stage(
         },
         produce,
         inputs,
-        _common_spec(name, [stage.spec for stage in inputs]),
+        _spec_of_all(name, [stage.spec for stage in inputs]),
         INFINITE_CARDINALITY if never_ends else UNKNOWN_CARDINALITY,
         effect=effect,
     )
 
 
-def _common_spec(where: str, specs: list[Element]) -> Element:
+def choose(
+    inputs: Sequence[Iterator[Element]], choices: Iterator[Any], stop_on_empty: bool
+) -> Iterator[Element]:
+    """Take each element from the input whose index comes next in `choices`.
+
+    >>> "".join(choose([iter("ab"), iter("XYZ")], iter([1, 0, 0, 0, 1]), stop_on_empty=False))
+    'XabY'
+    """
+    ended = set()
+    for index in choices:
+        if not isinstance(index, int | np.integer) or not 0 <= index < len(inputs):
+            raise InvalidArgumentError(
+                f"choose_from_datasets: each choice must be an integer from 0 to "
+                f"{len(inputs) - 1}, but one is {index!r:.60}."
+            )
+        if (element := next(inputs[int(index)], _END)) is not _END:
+            yield element
+            continue
+        ended.add(index)
+        if stop_on_empty or len(ended) == len(inputs):
+            return
+
+
+def choose_stage(datasets: Sequence[Any], choices: Any, stop_on_empty: bool) -> Stage:
+    """Build `Dataset.choose_from_datasets`. Its last input gives the choices."""
+    name = "choose_from_datasets"
+    inputs = _stages_of(datasets, name)
+
+    def produce(run: Run) -> Iterator[Element]:
+        *opened, chosen = map(run.input, range(len(inputs) + 1))
+        return choose(opened, chosen, stop_on_empty)
+
+    spec = _spec_of_all(name, [stage.spec for stage in inputs])
+    arguments = {"stop_on_empty_dataset": stop_on_empty}
+    return Stage(name, arguments, produce, (*inputs, stage_of(choices, name)), spec)
+
+
+def _stages_of(datasets: Any, where: str) -> tuple[Stage, ...]:
+    if not isinstance(datasets, list | tuple) or not datasets:
+        raise ValueError(f"{where}: needs a list of datasets, but got {datasets!r:.60}.")
+    return tuple(stage_of(dataset, where) for dataset in datasets)
+
+
+def _spec_of_all(where: str, specs: list[Element]) -> Element:
     common = specs[0]
     for spec in specs[1:]:
         try:
-            common = _merged(common, spec)
+            common = common_spec(common, spec)
         except TypeError:
             raise TypeError(
                 f"{where}: the datasets need the same structure and dtypes, but one has "
                 f"{describe_spec(common)} and another {describe_spec(spec)}. Convert one with map."
             ) from None
     return common
-
-
-def _merged(one: Element, other: Element) -> Element:
-    if one is UNKNOWN or other is UNKNOWN:
-        return UNKNOWN
-    check_same_parts(one, other)
-    if isinstance(one, dict):
-        return {key: _merged(part, other[key]) for key, part in one.items()}
-    if isinstance(one, tuple):
-        return tuple_like(one, map(_merged, one, other))
-    if isinstance(one, DatasetSpec) and isinstance(other, DatasetSpec):
-        return DatasetSpec(_merged(one.element_spec, other.element_spec))
-    if type(one) is not type(other) or one.dtype != other.dtype:
-        raise TypeError
-    if one.shape is None or other.shape is None or len(one.shape) != len(other.shape):
-        return type(one)(None, one.dtype)
-    sizes = [a if a == b else None for a, b in zip(one.shape, other.shape, strict=True)]
-    return type(one)(sizes, one.dtype)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 Submit: TypeAlias = Callable[..., "Future[Any]"]  # starts a task on another thread
 
 INNER = -1  # in a run's `place`: a dataset that the stage made while it ran, as `flat_map` does
+_LONG_CHAIN = 100
 
 
 class Run:
@@ -44,6 +45,7 @@ class Run:
     ) -> None:
         self.stage, self.dry_run, self.parent, self.place = stage, dry_run, parent, place
         self.on_error: Callable[[Exception], None] | None = parent.on_error if parent else None
+        self.origins: dict[int, Element] = parent.origins if parent else {}  # see origins.py
         self.memory = dry_run.memory_of(stage) if dry_run else stage.memory
         self.pass_number = self.memory.next_pass()
         self._has_threads: bool = bool(parent and parent._has_threads)  # its own, or a reader's
@@ -51,7 +53,11 @@ class Run:
 
     def start(self) -> Iterator[Element]:
         """Give the stage's elements."""
-        elements = self.stage.produce(self)
+        try:
+            elements = self.stage.produce(self)
+        except RecursionError as error:
+            self._explain(error)
+            raise
         if self._needs_supervision():
             elements = self._supervised(elements)
         if not isinstance(elements, Generator):
@@ -105,11 +111,21 @@ class Run:
                     raise Stopped
                 yield element
         except Exception as error:
+            if isinstance(error, RecursionError):
+                self._explain(error)
             if self.on_error is None:
                 raise
             self.on_error(error)
         finally:
             cleanup.close(elements)
+
+    def _explain(self, error: RecursionError) -> None:
+        if self.parent is None and self.stage.depth > _LONG_CHAIN:
+            error.add_note(
+                "This dataset is a chain of more stages than Python can nest. To join many "
+                "datasets, do not call concatenate in a loop. Write "
+                "Dataset.range(len(parts)).flat_map(lambda i: parts[i])."
+            )
 
 
 class Watcher(Protocol):

@@ -24,6 +24,8 @@ def ignore_errors_stage(source: Stage, log_warning: bool) -> Stage:
                 print(f"ignore_errors: {text}", file=sys.stderr)
 
         def report(error: Exception) -> None:
+            if hasattr(error, "is_never_skipped"):
+                raise error
             if next(errors) <= _MOST_REPORTED or log_warning:
                 say(f"skipped {explained(error)}")
 
@@ -38,6 +40,15 @@ def ignore_errors_stage(source: Stage, log_warning: bool) -> Stage:
         return with_total(run.input())
 
     return source.then("ignore_errors", {"log_warning": log_warning}, produce, effects.Filter())
+
+
+def never_skipped(elements: Iterator[Element]) -> Iterator[Element]:
+    """Make `ignore_errors` raise the errors of this iterator, which would end a whole pass."""
+    try:
+        yield from elements
+    except Exception as error:
+        vars(error)["is_never_skipped"] = True
+        raise
 
 
 def restarting(run: Run, algorithm: Callable[[], Iterator[Element]]) -> Iterator[Element]:

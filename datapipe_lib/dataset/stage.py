@@ -102,6 +102,18 @@ class Stage:
         before = max((each.batch_axes for each in self.inputs), default=0)
         return max(before + self.effect.added_axes, 0)
 
+    @property
+    def depth(self) -> int:
+        """The number of stages on the longest path from a source to this one.
+
+        >>> dp.Dataset.range(9).batch(2).stage.depth
+        2
+        """
+        level, depth = {self}, 0
+        while level:
+            level, depth = {each for stage in level for each in stage.inputs}, depth + 1
+        return depth
+
     def walk(self) -> Iterator["Stage"]:
         """Yield every stage of the tree, inputs before the stages that read them.
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib.elements.dtypes import STRING, as_dtype, dtype_name
-from datapipe_lib.elements.nest import Element, map_structure
+from datapipe_lib.elements.nest import Element, check_same_parts, map_structure, tuple_like
 from datapipe_lib.elements.ragged import RaggedTensor
 from datapipe_lib.elements.sparse import SparseTensor
 
@@ -163,3 +163,26 @@ def describe_spec(spec: Element) -> str:
     kind = {SparseTensorSpec: "sparse ", RaggedTensorSpec: "ragged "}.get(type(spec), "")
     sizes = ["..."] if spec.shape is None else ["?" if n is None else str(n) for n in spec.shape]
     return kind + dtype_name(spec.dtype) + (f"[{', '.join(sizes)}]" if sizes else "")
+
+
+def common_spec(one: Element, other: Element) -> Element:
+    """Give a spec that fits the elements of both specs. If none does, raise `TypeError`.
+
+    >>> common_spec(TensorSpec([2], "int64"), TensorSpec([3], "int64"))
+    TensorSpec(shape=(None,), dtype=int64)
+    """
+    if one is UNKNOWN or other is UNKNOWN:
+        return UNKNOWN
+    check_same_parts(one, other)
+    if isinstance(one, dict):
+        return {key: common_spec(part, other[key]) for key, part in one.items()}
+    if isinstance(one, tuple):
+        return tuple_like(one, map(common_spec, one, other))
+    if isinstance(one, DatasetSpec) and isinstance(other, DatasetSpec):
+        return DatasetSpec(common_spec(one.element_spec, other.element_spec))
+    if type(one) is not type(other) or one.dtype != other.dtype:
+        raise TypeError
+    if one.shape is None or other.shape is None or len(one.shape) != len(other.shape):
+        return type(one)(None, one.dtype)
+    sizes = [a if a == b else None for a, b in zip(one.shape, other.shape, strict=True)]
+    return type(one)(sizes, one.dtype)

@@ -16,28 +16,36 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib.elements import STRING, Element, RaggedTensor, SparseTensor, to_array
-from datapipe_lib.errors import DataLossError
+from datapipe_lib.errors import DataLossError, PermissionDeniedError
 from datapipe_lib.formats.files import open_file, replacing
 
 _HEADER = b"datapipe cache 1\n"
 _END = b"end\n"
 
 
-def write(path: str, elements: Iterator[Element]) -> Iterator[Element]:
+def write(path: str, elements: Iterator[Element], may_exist: bool = False) -> Iterator[Element]:
     """Pass the elements on while writing them. The file appears only if they all arrive.
+
+    With `may_exist`, a file that another pass has finished meanwhile may stay. Windows refuses to
+    replace it while it is being read.
 
     >>> list(write("words", iter([(b"a", np.int64(1))]))) == list(read("words"))
     True
     """
-    with replacing(path) as file:
-        file.write(_HEADER)
-        for element in elements:
-            payload = BytesIO()
-            layout = _encode(element, payload)
-            record = f"{json.dumps([payload.tell(), layout])}\n".encode() + payload.getvalue()
-            file.write(record + _checksum(record))
-            yield element
-        file.write(_END)
+    is_complete = False
+    try:
+        with replacing(path) as file:
+            file.write(_HEADER)
+            for element in elements:
+                payload = BytesIO()
+                layout = _encode(element, payload)
+                record = f"{json.dumps([payload.tell(), layout])}\n".encode() + payload.getvalue()
+                file.write(record + _checksum(record))
+                yield element
+            is_complete = bool(file.write(_END))
+    except PermissionDeniedError:
+        if not (is_complete and may_exist):
+            raise
 
 
 def read(path: str) -> Iterator[Element]:

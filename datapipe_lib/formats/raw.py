@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib._helpers.arguments import integer
+from datapipe_lib._helpers.values import warn
 from datapipe_lib.elements import STRING, as_dtype, to_array
 from datapipe_lib.errors import DataLossError, InvalidArgumentError
 from datapipe_lib.formats.compression import open_decompressed
@@ -33,9 +34,11 @@ def decode_raw(
             f"decode_raw: out_type must be a dtype of numbers, not {out_type!r:.60}."
         )
     if type(input_bytes) is bytes and dtype.itemsize == 1 and fixed_length is None:
+        _warn_of_image_file(input_bytes)
         return np.frombuffer(bytearray(input_bytes), dtype)  # single bytes have no byte order
     array = to_array(input_bytes, STRING)
     strings, shape = array.ravel().tolist(), array.shape
+    _warn_of_image_file(strings[0] if strings else b"")
     if fixed_length is None:
         size = _common_length(strings)
     else:
@@ -49,6 +52,16 @@ def decode_raw(
     as_stored = dtype.newbyteorder("<" if little_endian else ">")
     stored = np.frombuffer(bytearray().join(strings), as_stored)
     return stored.astype(dtype, copy=False).reshape(*shape, size // dtype.itemsize)
+
+
+def _warn_of_image_file(data: bytes) -> None:
+    if data.startswith(b"\x89PNG\r\n") or (
+        data[:3] == b"\xff\xd8\xff" and data[-2:] == b"\xff\xd9"
+    ):
+        warn(
+            f"decode_raw: these {len(data):,} bytes are a JPEG or PNG file, not raw pixels. "
+            "Decode them with io.decode_image."
+        )
 
 
 def _common_length(strings: list[bytes]) -> int:

@@ -8,6 +8,7 @@ from typing import Any
 from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.dataset import AUTOTUNE, Dataset, Run, Stage, effects, stage_of
 from datapipe_lib.dataset.chaining import DEFAULT_CYCLE_LENGTH, interleaved
+from datapipe_lib.dataset.origins import noting_origin
 from datapipe_lib.dataset.threads import tunable
 from datapipe_lib.elements import Element, TensorSpec
 from datapipe_lib.formats.compression import compression_name
@@ -38,13 +39,16 @@ def file_stage(
     is_dataset = hasattr(filenames, "stage")
     paths = None if is_dataset else path_list(filenames, name)
 
+    def read_file(path: str, run: Run) -> Iterator[Element]:
+        return noting_origin(run, path, read(path, run))
+
     def one_file(path: str) -> Stage:
         effect = effects.ReadFiles(paths=[path])
-        return Stage("file", {"filename": path}, partial(read, path), spec=spec, effect=effect)
+        return Stage("file", {"filename": path}, partial(read_file, path), spec=spec, effect=effect)
 
     def produce(run: Run) -> Iterator[Element]:
         if paths is not None and len(paths) == 1:
-            return read(paths[0], run)
+            return read_file(paths[0], run)
         names = run.input() if paths is None else paths
         files = (run.inner(one_file(local_path(each, name))) for each in names)
         if workers is None:

@@ -1,21 +1,18 @@
 """Store transformed shards as TFRecord files, so that training need not transform them again."""
 
-import hashlib
-import inspect
-import os
 import warnings
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from functools import partial
 from pathlib import Path
-from types import CodeType
 from typing import Any
 
 import numpy as np
 
 from datapipe_lib._helpers.values import flat_values
-from datapipe_lib.dataset import Dataset, Stage, effects
-from datapipe_lib.elements import STRING, RaggedTensor, SparseTensor, TensorSpec, unstack
+from datapipe_lib.dataset import Dataset
+from datapipe_lib.dataset.fingerprint import fingerprint
+from datapipe_lib.elements import TensorSpec, unstack
 from datapipe_lib.errors import (
     DataLossError,
     FailedPreconditionError,
@@ -173,79 +170,3 @@ def read(folder: Any) -> Dataset:
 def _shaped(vector: np.ndarray, spec: TensorSpec) -> Any:
     shape = [-1 if size is None else size for size in spec.shape or ()]
     return vector.astype(spec.dtype).reshape(shape)[()]
-
-
-def fingerprint(*values: Any) -> str:
-    """Hash numbers, text, arrays, code and stages, in any nest.
-
-    >>> three, also_three, four = (dp.Dataset.range(n).stage for n in (3, 3, 4))
-    >>> fingerprint(three) == fingerprint(also_three) != fingerprint(four)
-    True
-    """
-    digest = hashlib.sha256()
-    for fact in _facts(values):
-        digest.update(fact.tobytes() if isinstance(fact, np.ndarray) else ascii(fact).encode())
-    return digest.hexdigest()[:32]
-
-
-def _facts(value: Any) -> Iterator[Any]:
-    if isinstance(value, np.ndarray) and value.dtype != STRING:
-        yield from (value.shape, value.dtype.str, value)
-    elif isinstance(value, np.ndarray | np.generic):
-        yield value.tolist()
-    elif isinstance(value, str | bytes | int | float | range | os.PathLike | None):
-        yield value
-    else:
-        yield type(value).__name__
-        for part in _parts(value):
-            yield from _facts(part)
-
-
-def _parts(value: Any) -> Any:
-    if isinstance(value, list | tuple):
-        return value
-    if isinstance(value, dict):
-        return value.items()
-    if isinstance(value, RaggedTensor | SparseTensor):
-        return vars(value).values()
-    if isinstance(value, CodeType):
-        return value.co_code, value.co_consts, value.co_names
-    if isinstance(value, Stage):
-        return (
-            value.name,
-            value.cardinality,
-            dict(value.arguments),
-            _files_read(value),
-            _data_in(value.produce),
-            value.inputs,
-        )
-    return _data_in(value)
-
-
-def _files_read(stage: Stage) -> list[tuple[int, int]]:
-    """The size and the time of each file, which change when it is written again."""
-    effect, names = stage.effect, []
-    if isinstance(effect, effects.ReadFiles):
-        names = list(effect.paths or ())
-    elif isinstance(effect, effects.InMemory) and getattr(effect.arrays, "dtype", None) == STRING:
-        names = effect.arrays.ravel().tolist()
-    paths = [name for name in names if isinstance(name, str | bytes) and os.path.isfile(name)]
-    return [(status.st_size, status.st_mtime_ns) for status in map(os.stat, paths)]
-
-
-def _data_in(function: Any) -> list[Any]:
-    """The arrays and the file names that a function has captured: a generator's data, say."""
-    if not inspect.isfunction(function):
-        return []
-    captured = [
-        *inspect.getclosurevars(function).nonlocals.values(),
-        *(function.__defaults__ or ()),
-    ]
-    return [each for each in captured if _is_data(each)]
-
-
-def _is_data(value: Any) -> bool:
-    if isinstance(value, dict | list | tuple):
-        parts = value.values() if isinstance(value, dict) else value
-        return any(isinstance(part, np.ndarray | np.generic | bytes) for part in parts)
-    return isinstance(value, np.ndarray | str | os.PathLike)

@@ -4,6 +4,7 @@ import json
 import os
 import runpy
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -17,3 +18,9 @@ def test_random_pipelines():
     python = os.environ.get("DATAPIPE_TENSORFLOW_PYTHON") or pytest.skip("needs TensorFlow")
     theirs = subprocess.run([python, SCRIPT], stdout=subprocess.PIPE, check=True).stdout
     assert runpy.run_path(SCRIPT)["outcomes"](tf) == json.loads(theirs)
+
+
+def test_random_pipelines_with_stateful_and_regrouping_stages():
+    python = os.environ.get("DATAPIPE_TENSORFLOW_PYTHON") or pytest.skip("needs TensorFlow")
+    script = Path(__file__).parents[1] / "parity" / "random_pipelines.py"
+    subprocess.run([sys.executable, script, "--tensorflow", python, "--count", "300"], check=True)

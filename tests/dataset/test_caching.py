@@ -61,3 +61,37 @@ def test_any_cut_or_flipped_byte_is_data_loss():
 def test_a_missing_folder_is_named():
     with pytest.raises(dp.errors.NotFoundError, match=r"no folder .*nowhere"):
         list(dp.Dataset.range(2).cache("nowhere/numbers"))
+
+
+def test_a_file_is_kept_when_zip_reads_all_its_elements(tmp_path):
+    calls = []
+    cached = dp.Dataset.range(5).map(lambda x: calls.append(x) or x).cache(tmp_path / "c")
+    for _ in range(3):
+        assert len(list(dp.Dataset.zip(dp.Dataset.range(5), cached))) == 5
+    assert len(calls) == 5
+
+
+def test_ignore_errors_does_not_hide_a_cache_that_cannot_be_written(tmp_path):
+    dataset = dp.Dataset.range(5).cache(tmp_path / "no folder" / "c").batch(2).ignore_errors()
+    with pytest.raises(dp.errors.NotFoundError):
+        list(dataset)
+
+
+def test_a_pass_survives_when_windows_refuses_to_replace_a_finished_cache(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise PermissionError
+
+    dataset = dp.Dataset.range(5).cache(tmp_path / "c")
+    slow = iter(dataset)
+    next(slow)
+    list(dataset)
+    monkeypatch.setattr("os.replace", refuse)
+    assert list(slow) == [1, 2, 3, 4]
+
+
+def test_a_snapshot_follows_the_values_and_layers_that_its_functions_use(tmp_path):
+    def scaled(factor):
+        return dp.Dataset.range(3).map(lambda x: x * factor).map(dp.layers.Rescaling(factor))
+
+    sums = [sum(scaled(factor).snapshot(tmp_path)) for factor in (2, 3, 2)]
+    assert sums == [12, 27, 12] and len(list(tmp_path.iterdir())) == 2

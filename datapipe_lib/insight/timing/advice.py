@@ -24,7 +24,7 @@ def verdict(profile: Profile) -> str:
     if not profile.elements:
         return "The dataset gave no element."
     if profile.bottleneck is None:
-        return "The training step is well fed: it is the bottleneck, not the pipeline."
+        return "The training step hardly waits for data: it is the bottleneck, not the pipeline."
     cause = f"The bottleneck is {profile.bottleneck.label}."
     if not profile.starved:
         return cause
