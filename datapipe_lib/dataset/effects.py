@@ -6,9 +6,12 @@ that declaration, so they understand a new stage without knowing its name.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from datapipe_lib.elements import Element
+
+if TYPE_CHECKING:
+    from datapipe_lib.formats.csv.columns import Layout
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,8 +67,25 @@ class Generate(Effect):
 class ReadFiles(Orderly):
     """Gives the contents of `paths`. If those are `None`, its input gives the paths."""
 
-    paths: Sequence[str] | None
+    paths: Sequence[str] | None = None
     can_use_threads: bool = False  # it takes `num_parallel_reads`
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadLines(ReadFiles):
+    """Gives one element for each line of text files."""
+
+    compression: str
+    skips_header: bool = False  # it leaves out the first line of each file
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadCsv(ReadLines):
+    """Splits each line into columns, which it takes by position."""
+
+    layout: "Layout"
+    names: Sequence[str] = ()  # set if it gives the columns names
+    guesses_defaults: bool = False  # it chose the dtypes, and the values for empty fields
 
 
 # Stages that call a function
@@ -115,6 +135,7 @@ class Repeat(Orderly):
     """Reads its input `count` times, or for ever if that is `None`."""
 
     count: int | None
+    is_implicit: bool = False  # a reader added it by default
     keeps_values: bool = True
     uses_positions_only: bool = True
 

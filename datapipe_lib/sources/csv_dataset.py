@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
-from datapipe_lib.dataset import Dataset, Run
+from datapipe_lib.dataset import Dataset, Run, effects
 from datapipe_lib.elements import TensorSpec
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.formats.compression import compression_name
@@ -51,7 +51,8 @@ class CsvDataset(Dataset):
 
         spec = tuple(TensorSpec((), column.dtype) for column in layout.columns)
         arguments = {**describe(layout, compression, header), "exclude_cols": excluded or None}
-        super().__init__(file_stage(name, filenames, read, spec, arguments))
+        effect = effects.ReadCsv(compression=compression, skips_header=bool(header), layout=layout)
+        super().__init__(file_stage(name, filenames, read, spec, arguments, effect=effect))
 
 
 def describe(layout: Layout, compression: str, header: bool) -> dict[str, Any]:

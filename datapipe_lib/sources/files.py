@@ -1,6 +1,7 @@
 """Datasets of the lines, the TFRecord records or the fixed-length records in files."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -25,6 +26,7 @@ def file_stage(
     spec: Element,
     arguments: Mapping[str, Any],
     num_parallel_reads: Any = None,
+    effect: effects.ReadFiles | None = None,
 ) -> Stage:
     """Build a stage from `read`, a generator function that yields the elements of one file.
 
@@ -58,7 +60,12 @@ def file_stage(
 
     inputs = (stage_of(filenames, name),) if is_dataset else ()
     arguments = {"filenames": paths, **arguments, "num_parallel_reads": workers}
-    effect = effects.ReadFiles(paths=paths, can_use_threads=True, keeps_order=workers is None)
+    effect = replace(
+        effect or effects.ReadFiles(),
+        paths=paths,
+        can_use_threads=True,
+        keeps_order=workers is None,
+    )
     return Stage(name, arguments, produce, inputs, spec, effect=effect)
 
 
@@ -89,7 +96,10 @@ class TextLineDataset(Dataset):
             return read_lines(path, compression)
 
         spec, arguments = TensorSpec((), bytes), {"compression_type": compression}
-        super().__init__(file_stage(name, filenames, read, spec, arguments, num_parallel_reads))
+        effect = effects.ReadLines(compression=compression)
+        super().__init__(
+            file_stage(name, filenames, read, spec, arguments, num_parallel_reads, effect)
+        )
 
 
 class TFRecordDataset(Dataset):

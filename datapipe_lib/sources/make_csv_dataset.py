@@ -12,7 +12,7 @@ from itertools import islice
 from typing import Any
 
 from datapipe_lib._helpers.arguments import integer
-from datapipe_lib.dataset import AUTOTUNE, Dataset, Run
+from datapipe_lib.dataset import AUTOTUNE, Dataset, Run, effects
 from datapipe_lib.elements import STRING, TensorSpec, to_bytes
 from datapipe_lib.elements.dtypes import filler_for
 from datapipe_lib.errors import InvalidArgumentError
@@ -184,13 +184,24 @@ def make_csv_dataset(
     order = (
         Dataset.from_tensor_slices(paths).shuffle(len(paths), shuffle_seed) if shuffle else paths
     )
-    stage = file_stage(_WHERE, order, read, spec, arguments, num_parallel_reads)
+    effect = effects.ReadCsv(
+        compression=compression,
+        skips_header=bool(header),
+        layout=layout,
+        names=names,
+        guesses_defaults=is_inferred,
+    )
+    stage = file_stage(_WHERE, order, read, spec, arguments, num_parallel_reads, effect)
     rows = Dataset(replace(stage, arguments={**stage.arguments, "filenames": paths}))
     if ignore_errors:
         rows = rows.ignore_errors()
     if shuffle:
         rows = rows.shuffle(shuffle_buffer_size, shuffle_seed)
-    if num_epochs != 1:
+    if num_epochs is None:
+        rows = Dataset(
+            replace(rows.repeat().stage, effect=effects.Repeat(count=None, is_implicit=True))
+        )
+    elif num_epochs != 1:
         rows = rows.repeat(num_epochs)
     batches = rows.batch(batch_size, drop_remainder=num_epochs is None)
     depth = AUTOTUNE if prefetch_buffer_size is None else prefetch_buffer_size
