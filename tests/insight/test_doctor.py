@@ -13,8 +13,8 @@ import pytest
 import datapipe_lib as dp
 from datapipe_lib import Dataset
 from datapipe_lib.compat import tf
-from datapipe_lib.insight.doctor import patient
-from datapipe_lib.insight.doctor.findings import SEVERITIES
+from datapipe_lib.insight.doctor import examination
+from datapipe_lib.insight.doctor.report import SEVERITIES
 
 CASES = []
 SORTED = [0] * 500 + [1] * 500
@@ -27,7 +27,7 @@ PADS = {
 @pytest.fixture(autouse=True)
 def _unhurried_in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(patient, "MOST_SECONDS", 60)
+    monkeypatch.setattr(examination, "MOST_SECONDS", 60)
 
 
 def case(code):
@@ -448,7 +448,7 @@ def test_the_harm_is_measured_on_this_very_pipeline_which_stays_unchanged():
     test, train = split(Dataset.range(100).shuffle(100, seed=1))
     (finding,) = dp.doctor(train, test).findings
     assert len(set(test) & set(train)) == 13
-    assert "13 of the 20 elements of take(20) are also in skip(20)" in finding.message
+    assert "13 of the 20 distinct examples of dataset 2 are also in dataset 1" in finding.message
     scope = {"Dataset": Dataset}
     exec(finding.fix.replace("\nfixed.", "\nparts = fixed."), scope)
     assert codes(scope["parts"]) == []
@@ -489,7 +489,7 @@ def test_the_fix_for_split_files_switches_their_shuffle_off():
         write(f"{name}.txt", "")
     files = Dataset.list_files("*.txt")
     (finding,) = dp.doctor(files.take(2), files.skip(2)).findings
-    assert finding.fix.startswith("fixed = Dataset.list_files(..., shuffle=False)")
+    assert "Dataset.list_files(..., shuffle=False)" in finding.fix
 
 
 def test_the_fix_for_make_csv_dataset_does_not_batch_twice():

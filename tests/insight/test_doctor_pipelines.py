@@ -12,7 +12,7 @@ import pytest
 
 import datapipe_lib as dp
 from datapipe_lib.compat import tf, tfds
-from datapipe_lib.insight.doctor import patient
+from datapipe_lib.insight.doctor import examination
 
 FAULTY = {
     "small-buffer": [
@@ -290,7 +290,7 @@ def write_records(path, compression=None):
 @pytest.fixture
 def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(patient, "MOST_SECONDS", 60)
+    monkeypatch.setattr(examination, "MOST_SECONDS", 60)
     texts = {
         "sorted.csv": "x,y\n" + "".join(f"{i * 37 % 101}.5,{i // 500}\n" for i in range(1000)),
         "swapped.csv": "b,a\n1,2\n",

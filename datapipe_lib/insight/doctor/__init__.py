@@ -1,4 +1,7 @@
-"""Find what is silently wrong with a pipeline, from its stages and a bounded sample."""
+"""Find what is silently wrong with a pipeline, from its stages and a limited sample.
+
+A check is a function from an `Examination` to its findings. Each topic's checks share a file.
+"""
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -6,67 +9,46 @@ from dataclasses import replace
 from typing import Any
 
 from datapipe_lib.dataset import stage_of
-from datapipe_lib.insight.doctor import (
-    buffers,
-    caches,
-    files,
-    flow,
-    freezing,
-    gaps,
-    generators,
-    headers,
-    mixing,
-    overlaps,
-    pairing,
-    scaling,
-    splitting,
-    symptoms,
-    waste,
-)
-from datapipe_lib.insight.doctor.findings import Finding, Report
-from datapipe_lib.insight.doctor.patient import Patient
-from datapipe_lib.insight.doctor.stages import mixes
+from datapipe_lib.dataset.effects import Expand
+from datapipe_lib.insight.doctor import caches, files, flow, pairs, shuffling, splits, values
+from datapipe_lib.insight.doctor.examination import Examination, fingerprint
+from datapipe_lib.insight.doctor.report import Finding, Report
+from datapipe_lib.insight.doctor.stages import only, shuffles
 from datapipe_lib.insight.restoring import global_generators_restored
 
-__all__ = ["Finding", "Report", "doctor"]
+__all__ = ["Finding", "Report", "doctor", "fingerprint"]
 
-_Check = Callable[[Patient], Iterable[Finding]]
+_Check = Callable[[Examination], Iterable[Finding]]
 
 # These two groups also hold for a dataset that is built inside a function.
 _ORDER_CHECKS: list[_Check] = [
-    pairing.unpaired_zip,
-    mixing.single_element,
+    pairs.unpaired_zip,
     caches.cache_after_repeat,
+    flow.single_element,
     flow.never_reached,
-    waste.discarded_work,
+    flow.discarded_work,
 ]
-_MIXING_CHECKS: list[_Check] = [
-    mixing.shuffle_after_batch,
-    mixing.shuffle_after_zip_of_batches,
-    mixing.repeat_before_shuffle,
-]
+_SHUFFLE_CHECKS: list[_Check] = [shuffling.shuffle_after_batch, shuffling.repeat_before_shuffle]
 
 _CHECKS: list[_Check] = [
-    generators.used_up_generator,  # first, since a sample would use up what is left of it
-    symptoms.fails,
-    symptoms.warns,
-    splitting.leaking_split,
-    overlaps.overlapping_split,
-    overlaps.split_after_repeat,
-    freezing.cached_randomness,
-    freezing.frozen_order,
-    buffers.small_buffer,
+    flow.used_up_generator,  # first, because a sample would use up the rest of that generator
+    flow.fails,
+    flow.warns,
+    flow.gives_nothing,
+    splits.shared_examples,
+    shuffling.frozen_order,
+    shuffling.small_buffer,
     *_ORDER_CHECKS,
-    *_MIXING_CHECKS,
+    *_SHUFFLE_CHECKS,
+    caches.cached_randomness,
     caches.stale_cache,
     caches.cache_never_fills,
-    caches.cache_made_anew,
-    flow.gives_nothing,
-    scaling.constant_column,
-    headers.header_in_data,
-    headers.columns_differ,
-    gaps.missing_values,
-    gaps.blank_rows,
+    caches.cache_inside_function,
+    values.library_calls,
+    files.header_in_data,
+    files.columns_differ,
+    files.missing_values,
+    files.blank_rows,
     files.byte_order_mark,
     files.empty_file,
 ]
@@ -86,26 +68,24 @@ def doctor(*datasets: Any) -> Report:
     """
     if not datasets:
         raise TypeError("doctor: pass one dataset or more, as in doctor(train, test).")
-    patient = Patient([stage_of(dataset, "doctor") for dataset in datasets])
+    exam = Examination([stage_of(dataset, "doctor") for dataset in datasets])
     found: dict[tuple[str, str, str], Finding] = {}
-    # The findings say it better than the warnings.
+    # Warnings are reported as findings instead.
     with warnings.catch_warnings(action="ignore"), global_generators_restored():
-        for finding in _examine(patient, _CHECKS):  # a stage that branches share counts once
+        for finding in _examine(exam, _CHECKS):  # a stage that datasets share is reported once
             found.setdefault((finding.code, finding.stage, finding.message), finding)
     return Report(sorted(found.values(), key=Finding.urgency))
 
 
-def _examine(patient: Patient, checks: list[_Check]) -> Iterator[Finding]:
+def _examine(exam: Examination, checks: list[_Check]) -> Iterator[Finding]:
     """Run the checks, and then those that apply to the datasets which functions return."""
     for check in checks:
-        yield from check(patient)
-    for spot in patient.spots("flat_map", "interleave"):
-        if not (inner := patient.inside(spot.stage)):
-            continue
+        yield from check(exam)
+    for place in exam.places(Expand):
         applicable = list(_ORDER_CHECKS)
-        if set(_MIXING_CHECKS) <= set(checks) and not any(map(mixes, spot.after)):
-            applicable += _MIXING_CHECKS
-            if spot.stage.name == "flat_map":  # an interleave does some mixing of its own
-                applicable.append(buffers.small_buffer)
-        for finding in _examine(inner, applicable):
-            yield replace(finding, fix=f"# in the function of {spot.stage.name}\n{finding.fix}")
+        if set(_SHUFFLE_CHECKS) <= set(checks) and not only(place.after, shuffles):
+            applicable += _SHUFFLE_CHECKS
+            if place.effect.keeps_order:  # an interleave also mixes the elements
+                applicable.append(shuffling.small_buffer)
+        for finding in _examine(exam.inside(place.stage), applicable):
+            yield replace(finding, fix=f"# in the function of {place.stage.name}\n{finding.fix}")

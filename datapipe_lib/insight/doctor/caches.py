@@ -1,118 +1,172 @@
-"""Caches that store too much, nothing at all, or the wrong thing."""
+"""Caches that store too much, nothing at all, old data or random results."""
 
 import os
 from collections.abc import Iterator
 
 from datapipe_lib.dataset import Stage
-from datapipe_lib.dataset.caching import SUFFIX
 from datapipe_lib.dataset.display import label
-from datapipe_lib.insight.doctor.findings import Finding
-from datapipe_lib.insight.doctor.keeping import forget
-from datapipe_lib.insight.doctor.patient import Patient
-from datapipe_lib.insight.doctor.probe import Probe
-from datapipe_lib.insight.doctor.spots import Spot
-from datapipe_lib.insight.doctor.stages import mixes, named, repeats, until
-from datapipe_lib.insight.doctor.writing import written
+from datapipe_lib.dataset.effects import Cache, Expand, ReadFiles, Repeat, Slice
+from datapipe_lib.insight.doctor.examination import Examination, Sampler, nothing
+from datapipe_lib.insight.doctor.report import Finding, as_code
+from datapipe_lib.insight.doctor.stages import (
+    Place,
+    batches,
+    expands,
+    matches,
+    only,
+    repeats,
+    reshuffles,
+    shuffles,
+    stops_early,
+    until,
+)
 
-_STOPPING = ("take", "take_while", "zip")  # each may leave its input unfinished
+
+def cached_randomness(exam: Examination) -> Iterator[Finding]:
+    """A cache gives the random choices of the first epoch in every epoch."""
+    for place in (each for each in exam.all_places if matches(each.stage, Cache)):
+        for index, stage in enumerate(place.before):
+            between = place.before[index + 1 :]
+            if only(between, Cache):
+                continue  # the earlier cache is reported
+            if exam.reorders(stage):
+                if _is_shuffled_again(between, place.after) or _is_split(exam, place, stage):
+                    continue
+                harm = f"the order that {stage.name} chose in the first"
+            elif exam.is_random(stage):
+                harm = f"the random results that {stage.name} gave in the first"
+            else:
+                continue
+            yield Finding.at(
+                place.stage,
+                "cached-randomness",
+                f"Every epoch repeats {harm}, because nothing before a cache runs again. "
+                "Cache what never changes, and do the random work after it.",
+                _cache_first(place, stage),
+            )
+            break
 
 
-def cache_after_repeat(patient: Patient) -> Iterator[Finding]:
+def _is_split(exam: Examination, cache: Place, shuffle: Stage) -> bool:
+    """A split needs a fixed order. The checks of splits say whether it has one."""
+    users = sum(shuffle in root.walk() for root in exam.roots)
+    return bool(only(cache.path if users > 1 else cache.after, Slice))
+
+
+def _is_shuffled_again(between: tuple[Stage, ...], after: tuple[Stage, ...]) -> bool:
+    """Say whether single elements, and not only whole batches, are reshuffled later."""
+    batched = False
+    for stage in (*between, *after):
+        batched = batches(stage) or (batched and not expands(stage))
+        if stage in after and reshuffles(stage) and not batched:
+            return True
+    return False
+
+
+def _cache_first(cache: Place, random: Stage) -> str:
+    if not random.inputs:
+        return as_code([*cache.before, *cache.after])
+    between = cache.before[cache.before.index(random) + 1 :]
+    if shuffles(random) and only(between, ReadFiles, Expand):  # caching file names saves nothing
+        if later := only(between, reshuffles):
+            return as_code(cache.moved(later[0]))
+    elif len(random.inputs) == 1 and not (shuffles(random) and only(between, Slice)):
+        return as_code(cache.moved(random))
+    return as_code([*cache.before, cache.stage]) + ".shuffle(...)  # and batch after this"
+
+
+def cache_after_repeat(exam: Examination) -> Iterator[Finding]:
     """A cache stores every epoch, and if those never end it fills the memory."""
-    for spot in patient.spots("cache"):
-        way = until(spot.before[::-1], _STOPPING)
-        found = list(filter(repeats, way))
-        if spot.before[-1].is_endless or any(map(patient.makes_endless, way)):
+    for place in exam.places(Cache):
+        earlier = until(place.before[::-1], stops_early)
+        found = only(earlier, repeats)
+        if place.before[-1].is_endless or any(map(exam.builds_endless, earlier)):
             code = "endless-cache"
             harm = "Its input never ends, so it grows until the memory is full, and is never used"
-        elif found and not any(map(patient.is_random, until(spot.before[::-1], {"repeat"}))):
+        elif found and not any(map(exam.is_random, until(place.before[::-1], Repeat))):
             code = "cached-copies"
-            harm = (
-                f"It stores all {found[0].arguments['count']:,} epochs, and computes each of them"
-            )
+            harm = f"It stores every epoch of {label(found[0])}, and computes each of them"
         else:
             continue
-        fix = spot.moved_before(found[-1]) if found else written([*spot.before, *spot.after])
-        yield Finding.at(spot.stage, code, f"{harm}. Cache one epoch, then repeat.", fix)
+        fix = as_code(place.moved(found[-1]) if found else [*place.before, *place.after])
+        yield Finding.at(place.stage, code, f"{harm}. Cache one epoch, then repeat.", fix)
 
 
-def cache_never_fills(patient: Patient) -> Iterator[Finding]:
-    """No pass reads the cache's input to its end, so nothing is ever kept."""
-    readers: dict[Stage, list[Spot]] = {}
-    for spot in patient.spots("cache"):
-        readers.setdefault(spot.stage, []).append(spot)
-    for cache, uses in readers.items():
-        name = cache.arguments["filename"]
-        if cache.is_endless or (name and os.path.exists(name + SUFFIX)):
+def cache_never_fills(exam: Examination) -> Iterator[Finding]:
+    """No pass reads the cache's input to its end, so nothing is ever stored."""
+    uses: dict[Stage, list[Place]] = {}
+    for place in exam.places(Cache):
+        uses.setdefault(place.stage, []).append(place)
+    for cache, its_uses in uses.items():
+        if cache.is_endless or _has_file(its_uses[0]):
             continue
-        stoppers = [_early_stop(patient, spot) for spot in uses]
+        stoppers = [_early_stop(exam, place) for place in its_uses]
         if all(stoppers) and (stopper := stoppers[0]):
             yield Finding.at(
                 cache,
                 "cache-never-fills",
                 f"{label(stopper)} stops reading before the end, and an unfinished cache is thrown "
                 "away. Every epoch does all the work again. Cache after the stage that stops.",
-                uses[0].moved_after(stopper),
+                as_code(its_uses[0].moved(stopper, behind=True)),
             )
 
 
-def _early_stop(patient: Patient, spot: Spot) -> Stage | None:
-    """Find the stage after which this cache is still empty."""
-    for stopper in named(spot.after, *_STOPPING):
-        way = spot.after[: spot.after.index(stopper)]
-        if named(spot.after, "cache") or any(map(repeats, way)):
-            return None  # a later cache serves, or the stopper only counts steps
-        probe = Probe()
-        (sample,) = patient.sample(stopper, keep=forget, probe=probe)
-        if probe.dry_run.memory_of(spot.stage).cached is not None:
+def _has_file(cache: Place) -> bool:
+    return bool(cache.effect.path) and os.path.exists(cache.effect.path)
+
+
+def _early_stop(exam: Examination, cache: Place) -> Stage | None:
+    """Find the stage after whose pass this cache is still empty."""
+    for stopper in only(cache.after, stops_early):
+        if only(cache.after, Cache) or only(cache.after[: cache.after.index(stopper)], repeats):
+            return None  # a later cache is used, or the stopper only counts steps
+        sampler = Sampler()
+        sample = exam.sample(stopper, keep=nothing, sampler=sampler)
+        if sampler.dry_run.memory_of(cache.stage).cached is not None:
             return None
-        if sample.whole or 0 <= stopper.cardinality < stopper.inputs[0].cardinality:
+        is_shorter = 0 <= stopper.cardinality < stopper.inputs[0].cardinality
+        if sample.complete or (is_shorter and not expands(stopper)):
             return stopper
     return None
 
 
-def cache_made_anew(patient: Patient) -> Iterator[Finding]:
-    """A cache is built inside a function, so each call starts with an empty one."""
-    for spot in patient.spots("flat_map", "interleave"):
-        made = patient.made_by(spot.stage)
-        caches = [each for each in named(made, "cache") if not each.arguments["filename"]]
-        if not caches or any(map(repeats, made)) or named(spot.after, "cache"):
+def cache_inside_function(exam: Examination) -> Iterator[Finding]:
+    """A function builds a cache, so each call starts with an empty one."""
+    for place in exam.places(Expand):
+        built = exam.built_by(place.stage)
+        caches = [each for each in built if each.effect == Cache(path=None)]
+        if not caches or only(built, repeats) or only(place.after, Cache):
             continue
-        again = Probe()
-        (sample,) = patient.sample(spot.stage, limit=1, keep=forget, probe=again)
-        if sample.items and again.inner.keys().isdisjoint(caches):
+        again = Sampler()
+        if exam.sample(place.stage, 1, nothing, again).items and again.inner.keys().isdisjoint(
+            caches
+        ):
             yield Finding.at(
                 caches[0],
                 "cache-never-fills",
-                f"The function of {spot.stage.name} makes a new, empty cache on every call, so "
+                f"The function of {place.stage.name} makes a new, empty cache on every call, so "
                 "every epoch does all the work again. Take the cache out of the function.",
-                written([*spot.before, spot.stage]) + ".cache()",
+                as_code([*place.before, place.stage]) + ".cache()",
             )
 
 
-def stale_cache(patient: Patient) -> Iterator[Finding]:
-    """A cache file left by another pipeline overrides this one."""
-    for spot in patient.spots("cache"):
-        name, source = spot.stage.arguments["filename"], spot.before[-1]
-        if not name or not os.path.exists(name + SUFFIX):
+def stale_cache(exam: Examination) -> Iterator[Finding]:
+    """A cache file that another pipeline wrote is read in place of this pipeline's data."""
+    for place in filter(_has_file, exam.places(Cache)):
+        source = place.before[-1]
+        if only(source.walk(), shuffles, exam.reorders, exam.is_random):
             continue
-        if any(
-            mixes(each) or patient.reorders(each) or patient.is_random(each)
-            for each in source.walk()
-        ):
-            continue
-        (stored,), (fresh,) = patient.sample(spot.stage), patient.sample(source)
-        differing = sum(a != b for a, b in zip(stored.items, fresh.items, strict=False))
-        if differing:
+        stored, fresh = exam.sample(place.stage), exam.sample(source)
+        if differing := sum(a != b for a, b in zip(stored.items, fresh.items, strict=False)):
             harm = f"{differing:,} of the elements that were compared differ"
-        elif stored.whole and fresh.whole and len(stored.items) != len(fresh.items):
+        elif stored.complete and fresh.complete and len(stored.items) != len(fresh.items):
             harm = f"it holds {len(stored.items):,} elements, and they give {len(fresh.items):,}"
         else:
             continue
         yield Finding.at(
-            spot.stage,
+            place.stage,
             "stale-cache",
             f"The cache file does not hold what the stages before it give: {harm}. A finished "
             "file is read whatever comes before it. Delete it, and it is written again.",
-            f"os.remove({name + SUFFIX!r})",
+            f"os.remove({place.effect.path!r})",
         )

@@ -1,75 +1,195 @@
-"""Elements that never arrive."""
+"""Elements that never arrive, or arrive with an error or a warning, and work that is wasted."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
+from datapipe_lib._helpers.wording import explained
 from datapipe_lib.dataset import Stage
-from datapipe_lib.insight.doctor.copies import one_epoch
-from datapipe_lib.insight.doctor.findings import Finding
-from datapipe_lib.insight.doctor.keeping import forget
-from datapipe_lib.insight.doctor.patient import Patient
-from datapipe_lib.insight.doctor.spots import Spot
-from datapipe_lib.insight.doctor.stages import named
-from datapipe_lib.insight.doctor.writing import written
+from datapipe_lib.dataset.effects import (
+    Batch,
+    Cache,
+    Expand,
+    Filter,
+    Generate,
+    InMemory,
+    Map,
+    Merge,
+    Prefetch,
+    Repeat,
+    Shuffle,
+    Slice,
+    Window,
+)
+from datapipe_lib.elements import flatten
+from datapipe_lib.insight.doctor.examination import Examination, nothing
+from datapipe_lib.insight.doctor.report import Finding, as_code, changed
+from datapipe_lib.insight.doctor.stages import (
+    Place,
+    batches,
+    expands,
+    matches,
+    one_epoch,
+    only,
+    stops_early,
+    until,
+)
 
 
-def never_reached(patient: Patient) -> Iterator[Finding]:
-    """Something waits for its turn behind a dataset that never ends."""
-    for spot in patient.spots("concatenate"):
-        if spot.stage.inputs[0].is_endless:
+def fails(exam: Examination) -> Iterator[Finding]:
+    """Reading the start of a dataset raises an error."""
+    for root, start in zip(exam.roots, exam.starts, strict=True):
+        if start.error:
             yield Finding.at(
-                spot.stage,
-                "never-reached",
-                "The first dataset never ends, so no element of the second is ever read.",
-                "first.concatenate(second).repeat()",
+                start.failed or root,
+                "fails",
+                f"After {len(start.items):,} elements it raises {explained(start.error)}",
+                "list(dataset)  # shows the whole traceback",
             )
-    for spot in patient.spots("flat_map", "interleave"):
-        slots = spot.stage.arguments.get("cycle_length", 1)
-        if patient.makes_endless(spot.stage):
-            count = patient.length(spot.before[-1])
-            if count is None or count > slots:
+
+
+def warns(exam: Examination) -> Iterator[Finding]:
+    """A stage warns. Python shows that only once, so it is easily missed."""
+    for start in exam.starts:
+        first = {(stage, type(each)): each for stage, each in reversed(start.warnings)}
+        for (stage, kind), warning in first.items():
+            if kind is UserWarning:
+                fix = "list(dataset.take(500))  # shows the line that warns"
+                yield Finding.at(stage, "warns", f"It warns: {warning}", fix)
+            elif kind is RuntimeWarning and not all(start.items):
                 yield Finding.at(
-                    spot.stage,
-                    "never-reached",
-                    f"The datasets that its function returns never end, so only the first {slots} "
-                    f"of {count or 'all'} are ever read. Take the repeat out of the function.",
-                    written([*spot.before, spot.stage]) + ".repeat()",
+                    stage,
+                    "not-a-number",
+                    f'NumPy reports "{warning}", and {start.items.count(False):,} of the first '
+                    f"{len(start.items):,} elements hold NaN or infinity. One is enough to make "
+                    "a model's weights NaN. Do not divide by 0, or take the logarithm of 0.",
+                    "x / np.maximum(divisor, 1e-7), np.log(np.maximum(x, 1e-7))",
                 )
 
 
-def gives_nothing(patient: Patient) -> Iterator[Finding]:
-    """A dataset is empty, or searches for ever without finding an element."""
-    for root, beginning in zip(patient.roots, patient.beginnings, strict=True):
-        if beginning.items or beginning.error:
-            continue
-        if beginning.whole:
-            stage = next((each for each in root.walk() if _is_empty(patient, each)), None)
+def used_up_generator(exam: Examination) -> Iterator[Finding]:
+    """The function always returns the same iterator, so only the first epoch has data."""
+    for place in exam.places(Generate):
+        if _returns_the_same_iterator(place.effect):
+            harm = "returns the same iterator on every call"
         else:
-            filters = named(root.walk(), "filter")
-            stage = next((each for each in filters if _searches_for_ever(patient, each)), None)
-        if stage and (stage.inputs or stage.name == "from_generator"):
-            count = patient.length(stage.inputs[0]) if stage.inputs else None
+            first, second = exam.two_passes(place.stage, 2000, nothing)
+            if not (first.items and second.complete and not second.items):
+                continue
+            harm = f"gave {len(first.items):,} elements on one pass and none on the next"
+        exam.single_use.add(place.stage)
+        if not only(until(place.after, Repeat, stops_early), Cache):
+            yield Finding.at(
+                place.stage,
+                "used-up-generator",
+                f"The function {harm}, so every epoch after the first is empty. "
+                "It must create a new generator each time it is called.",
+                "Dataset.from_generator(lambda: (... for ... in ...))  # made inside the function",
+            )
+
+
+def _returns_the_same_iterator(effect: Generate) -> bool:
+    try:
+        return iter(effect.function(*effect.arguments)) is iter(effect.function(*effect.arguments))
+    except Exception:
+        return False  # `fails` reports it
+
+
+def never_reached(exam: Examination) -> Iterator[Finding]:
+    """Some data comes after a dataset that never ends."""
+    for place in exam.places(Merge):
+        if place.effect.weights is None and place.stage.inputs[0].is_endless:
+            yield Finding.at(
+                place.stage,
+                "never-reached",
+                "The first dataset never ends, so no element of the second is ever read.",
+                "first.concatenate(second).repeat()  # and take the repeat out of first",
+            )
+    for place in exam.places(Expand):
+        if exam.builds_endless(place.stage):
+            slots, count = place.effect.cycle_length, exam.length(place.before[-1])
+            if count is None or count > slots:
+                yield Finding.at(
+                    place.stage,
+                    "never-reached",
+                    f"The datasets that its function returns never end, so only the first {slots} "
+                    f"of {count or 'all'} are ever read. Take the repeat out of the function.",
+                    as_code([*place.before, place.stage]) + ".repeat()",
+                )
+
+
+def gives_nothing(exam: Examination) -> Iterator[Finding]:
+    """A dataset is empty, or searches for ever without finding an element."""
+    for root, start in zip(exam.roots, exam.starts, strict=True):
+        if start.items or start.error:
+            continue
+        is_cause = _is_empty if start.complete else _searches_for_ever
+        stage = next((each for each in root.walk() if is_cause(exam, each)), None)
+        if stage and (stage.inputs or matches(stage, Generate)):
+            count = exam.length(stage.inputs[0]) if stage.inputs else None
             gets = "" if count is None else f" from the {count:,} elements that it gets"
-            harm = "A loop over it never runs" if beginning.whole else "A loop over it would hang"
-            fix = _refilled(next(spot for spot in patient.all_spots if spot.stage is stage))
+            harm = "A loop over it never runs" if start.complete else "A loop over it never ends"
+            fix = _not_empty(next(place for place in exam.all_places if place.stage is stage))
             yield Finding.at(stage, "gives-nothing", f"It gives nothing{gets}. {harm}.", fix)
 
 
-def _is_empty(patient: Patient, stage: Stage) -> bool:
-    (sample,) = patient.sample(stage, limit=1, keep=forget)
-    return sample.whole
+def _is_empty(exam: Examination, stage: Stage) -> bool:
+    return exam.sample(stage, 1, nothing).complete
 
 
-def _searches_for_ever(patient: Patient, stage: Stage) -> bool:
-    if not stage.is_endless or any(map(patient.is_random, stage.walk())):
+def _searches_for_ever(exam: Examination, stage: Stage) -> bool:
+    if (
+        type(stage.effect) is not Filter
+        or not stage.is_endless
+        or only(stage.walk(), exam.is_random)
+    ):
         return False
-    (sample,) = patient.sample(one_epoch(stage), limit=1, keep=forget)
-    return sample.whole or sample.out_of_pulls
+    sample = exam.sample(one_epoch(stage), 1, nothing)
+    return sample.complete or sample.out_of_steps
 
 
-def _refilled(spot: Spot) -> str:
-    if spot.stage.arguments.get("drop_remainder"):
-        return spot.changed(drop_remainder=False)
-    if spot.stage.name == "ignore_errors":
-        return f"list({written(spot.before)})  # shows the error that is being ignored"
-    advice = "check this stage" if spot.before else "is its generator used up?"
-    return f"{written([*spot.before, spot.stage])}  # {advice}"
+def _not_empty(place: Place) -> str:
+    if matches(place.stage, Batch, Window):
+        return changed(place.path, place.stage, drop_remainder=False)
+    if place.effect == Filter():
+        return f"list({as_code(place.before)})  # shows the error that is being ignored"
+    advice = "check this stage" if place.before else "is its generator used up?"
+    return f"{as_code([*place.before, place.stage])}  # {advice}"
+
+
+def single_element(exam: Examination) -> Iterator[Finding]:
+    """`from_tensors` was written where `from_tensor_slices` was meant."""
+    for place in exam.places(InMemory):
+        if (
+            place.stage.cardinality != 1
+            or place.effect.arrays is not None
+            or place.effect.is_window
+        ):
+            continue
+        sizes = {(getattr(leaf, "shape", None) or [0])[0] for leaf in flatten(place.stage.spec)}
+        users = [
+            stage
+            for stage in only(until(place.after, expands), Shuffle, batches)
+            if getattr(stage.effect, "size", None) != 1 and stage.inputs[0].cardinality == 1
+        ]
+        if users and len(sizes) == 1 and (rows := sizes.pop() or 0) > 1:
+            yield Finding.at(
+                place.stage,
+                "single-element",
+                f"This dataset is one element that holds all {rows:,} rows, so {users[0].name} "
+                "has nothing to work with. from_tensor_slices gives one element for each row.",
+                as_code(place.path).replace("from_tensors", "from_tensor_slices"),
+            )
+
+
+def discarded_work(exam: Examination) -> Iterator[Finding]:
+    """A function is called on elements that a `shard` then drops."""
+    for place in exam.places(Slice):
+        earlier = takewhile(lambda stage: matches(stage, Map, Prefetch), place.before[::-1])
+        if place.effect.step > 1 and (maps := only(earlier, Map)):
+            yield Finding.at(
+                place.stage,
+                "discarded-work",
+                f"It keeps 1 element in {place.effect.step}, but the map before it has worked on "
+                "all of them. Shard first.",
+                as_code(place.moved(maps[-1])),
+            )

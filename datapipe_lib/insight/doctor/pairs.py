@@ -1,0 +1,105 @@
+"""Parts of one example that no longer belong together."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from datapipe_lib.dataset import Run, Stage
+from datapipe_lib.dataset.effects import Cache, Filter, Repeat, Shuffle, Zip
+from datapipe_lib.dataset.stage import straight_line
+from datapipe_lib.elements import Element
+from datapipe_lib.insight.doctor.examination import Examination
+from datapipe_lib.insight.doctor.report import Finding, as_call
+from datapipe_lib.insight.doctor.stages import only, rebuilt, shuffles, until
+
+
+def unpaired_zip(exam: Examination) -> Iterator[Finding]:
+    """Features are paired with the labels of other examples."""
+    for zipped in dict.fromkeys(place.stage for place in exam.places(Zip)):
+        for one, other in combinations(map(straight_line, zipped.inputs), 2):
+            if harm := _mismatch(exam, one, other):
+                moved = only((*one, *other), Shuffle, _drops_by_value)
+                after_zip = as_call(moved[0]) if moved else "map(augment_both)"
+                yield Finding.at(
+                    zipped,
+                    "unpaired-zip",
+                    f"{harm}. Zip first, while both sides have the same order, and then shuffle, "
+                    "filter or augment the pairs.",
+                    f"Dataset.zip(features, labels).{after_zip}",
+                )
+                break
+
+
+def _mismatch(exam: Examination, one: list[Stage], other: list[Stage]) -> str | None:
+    both = (*one, *other)
+    if not _are_equally_long(exam, one, other) or _are_whole_examples(exam, one[-1], other[-1]):
+        return None  # unrelated datasets, or examples that are mixed on purpose, as in mixup
+    if only(both, shuffles) and (harm := _different_orders(exam, one, other)):
+        return harm
+    for stage in [] if only(both, Cache) else only(both, exam.is_random):
+        if (stage in one and stage in other) or exam.reorders(stage):
+            return f"Each side gets its own random results from {stage.name}"
+    if dropping := only(both, _drops_by_value):
+        kept = [exam.length([line[0], *only(line, _drops_by_value)][-1]) for line in (one, other)]
+        if None not in kept and kept[0] != kept[1]:
+            return (
+                f"{dropping[0].name} leaves one side {kept[0]:,} elements and the other "
+                f"{kept[1]:,}, so every pair after the first dropped element is wrong"
+            )
+    return None
+
+
+def _drops_by_value(stage: Stage) -> bool:
+    return type(stage.effect) is Filter and not stage.effect.can_end_early
+
+
+def _rearranges(stage: Stage) -> bool:
+    return isinstance(stage.effect, Shuffle | Repeat) or stage.effect.added_axes != 0
+
+
+def _in_order(line: list[Stage]) -> list[Stage]:
+    """Give the start of a line, up to the first stage that rearranges its rows."""
+    return [line[0], *until(line[1:], _rearranges)]
+
+
+def _are_equally_long(exam: Examination, one: list[Stage], other: list[Stage]) -> bool:
+    """Compare the lengths at the sources, and after a header or other rows are removed."""
+    return any(
+        a.is_endless == b.is_endless and exam.length(a) == exam.length(b)
+        for a, b in [(one[0], other[0]), (_in_order(one)[-1], _in_order(other)[-1])]
+    )
+
+
+def _are_whole_examples(exam: Examination, one: Stage, other: Stage) -> bool:
+    first = [each for side in (one, other) for each in exam.some_elements(side, 1)]
+    return len(first) == 2 and all(isinstance(each, tuple) for each in first)
+
+
+def _different_orders(exam: Examination, one: list[Stage], other: list[Stage]) -> str | None:
+    """Send row numbers through the shuffles of each side, and compare what comes out."""
+    sides = tuple(map(_row_numbers, (one, other)))
+    pairs = Stage("pairs", {}, lambda run: zip(run.input(0), run.input(1), strict=False), sides)
+    epochs = exam.two_passes(pairs, keep=lambda pair: pair[0] != pair[1])
+    for which, epoch in zip(("first", "second"), epochs, strict=True):
+        if any(epoch.items):
+            return (
+                f"Its sides are shuffled differently: {sum(epoch.items):,} of "
+                f"{len(epoch.items):,} pairs in the {which} epoch join different rows"
+            )
+    return None
+
+
+def _row_numbers(line: list[Stage]) -> Stage:
+    def numbered(run: Run) -> Iterator[Element]:
+        return (np.int64(number) for number, _ in enumerate(run.input()))
+
+    def flattened(run: Run) -> Iterator[Element]:
+        return (number for numbers in run.input() for number in np.ravel(numbers))
+
+    start = _in_order(line)
+    steps = only(line[len(start) :], _rearranges)
+    if sum(each.effect.added_axes for each in steps) < 0:  # a number cannot be unbatched
+        steps = only(steps, Shuffle, Repeat)
+    numbers = Stage("numbers", {}, numbered, (start[-1],))
+    return Stage("rows", {}, flattened, (rebuilt(numbers, steps),))
