@@ -19,6 +19,7 @@ dependencies:
   - pillow>=10.1
   - pooch>=1.8
   - protobuf>=5.28
+  - pyarrow>=17
   - tqdm>=4.66
   - pip
   - pip:

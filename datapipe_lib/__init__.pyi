@@ -29,9 +29,12 @@ from .sources.csv_dataset import CsvDataset as CsvDataset
 from .sources.files import FixedLengthRecordDataset as FixedLengthRecordDataset
 from .sources.files import TFRecordDataset as TFRecordDataset
 from .sources.make_csv_dataset import make_csv_dataset as make_csv_dataset
-from .sources.read_csv import read_csv as read_csv
 from .sources.read_mat import read_mat as read_mat
 from .sources.sql import SqlDataset as SqlDataset
+from .sources.tables import column_types as column_types
+from .sources.tables import read_csv as read_csv
+from .sources.tables import read_jsonl as read_jsonl
+from .sources.tables import read_parquet as read_parquet
 from .widgets.inspection import inspect_records as inspect_records
 from .widgets.player import watch as watch
 from .widgets.profile_report import profile as profile

@@ -15,7 +15,7 @@ from fuzzing import TARGETS
 import datapipe_lib as dp
 from datapipe_lib.errors import DataLossError, InvalidArgumentError
 from datapipe_lib.formats.csv import fields
-from datapipe_lib.formats.table import text
+from datapipe_lib.formats.table import text_files
 
 
 @pytest.fixture(autouse=True)
@@ -47,9 +47,9 @@ def test_the_most_fields(first, monkeypatch):
         next(rows)
 
 
-@pytest.mark.parametrize("row", ["a," * 100_000, '"a\n",' * 100_000], ids=["line", "lines"])
+@pytest.mark.parametrize("row", ["a," * 10**6, '"a\n",' * 10**6], ids=["line", "lines"])
 def test_the_longest_row_of_read_csv(row, monkeypatch):
-    monkeypatch.setattr(text, "LONGEST_ROW", 1000)
+    monkeypatch.setattr(text_files, "LONGEST_ROW", 1000)
     dp.io.write_file("a", gzip.compress(f"x\n{row}".encode()))
     with pytest.raises(InvalidArgumentError, match="limit of 1,000 characters"):
         dp.read_csv("a")

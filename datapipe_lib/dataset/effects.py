@@ -69,6 +69,7 @@ class ReadFiles(Orderly):
 
     paths: Sequence[str] | None = None
     can_use_threads: bool = False  # it takes `num_parallel_reads`
+    in_blocks: Any = None  # a stage that gives the same rows many at a time, as dicts of arrays
 
 
 @dataclass(frozen=True, kw_only=True)

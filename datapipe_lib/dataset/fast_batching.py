@@ -1,9 +1,10 @@
-"""A fast path for `batch`: reorder row numbers instead of rows, then copy each batch at once."""
+"""Fast paths for `batch`, which copy each batch at once from arrays that hold many rows."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from operator import methodcaller
+from typing import Any
 
 import numpy as np
 
@@ -14,9 +15,31 @@ from datapipe_lib.elements import Element, flatten, map_structure
 
 
 def fast_batches(run: Run, size: int, drop_remainder: bool) -> Iterator[Element] | None:
-    """Give the batches of a `batch` stage whose input only reorders rows of arrays, else `None`."""
+    """Give the batches of a `batch` stage whose input has its rows in arrays, else `None`."""
+    effect = run.stage.inputs[0].effect
+    if isinstance(effect, effects.ReadFiles) and effect.in_blocks:
+        return _cut(run.inner(effect.in_blocks), size, drop_remainder)
     found = _row_numbers(run.stage.inputs[0])
     return _gather(run.inner(found[0]), found[1], size, drop_remainder) if found else None
+
+
+def _cut(blocks: Iterator[dict[str, Any]], size: int, drop_remainder: bool) -> Iterator[Element]:
+    """Cut blocks of any number of rows into batches."""
+    held, count = [], 0
+    for block in blocks:
+        held.append(block)
+        count += len(next(iter(block.values())))
+        if count >= size:
+            rows, end = _joined(held), count - count % size
+            for start in range(0, end, size):
+                yield {key: column[start : start + size].copy() for key, column in rows.items()}
+            held, count = [{key: column[end:] for key, column in rows.items()}], count - end
+    if count and not drop_remainder:
+        yield _joined(held)
+
+
+def _joined(blocks: list[dict[str, Any]]) -> dict[str, np.ndarray]:
+    return {key: np.concatenate([block[key] for block in blocks]) for key in blocks[0]}
 
 
 def _row_numbers(stage: Stage) -> tuple[Stage, Element] | None:

@@ -2,10 +2,12 @@
 
 NumPy values keep their dtype. Python's ints become int32, its floats float32, and its text
 UTF-8 `bytes`. An array of text has dtype `object`, since NumPy's own `bytes` dtype drops
-trailing zero bytes.
+trailing zero bytes. Dates become `datetime64`. In a column of a table, a missing value becomes
+empty text, NaN or NaT.
 """
 
 import os
+from datetime import UTC, date, datetime
 from operator import countOf
 from typing import Any
 
@@ -13,6 +15,7 @@ import numpy as np
 
 STRING = np.dtype(object)
 SCALAR_TYPES = frozenset(np.dtype(code).type for code in "?bBhHiIlLqQefdFD")
+PLAIN_KINDS = "biufcMm"  # booleans, numbers, dates and durations
 _INT32 = np.iinfo(np.int32)
 _TEXT = (bytes, str, os.PathLike)
 
@@ -43,13 +46,13 @@ def dtype_name(dtype: np.dtype) -> str:
 
 
 def filler_for(dtype: np.dtype, value: Any = None) -> Any:
-    """Give the padding value for an array of this dtype: `value`, or else 0 or empty text.
+    """Give the padding value for an array of this dtype: `value`, or else 0, b"" or NaT.
 
     >>> filler_for(STRING), filler_for(np.dtype("int32"), -1)
     (b'', np.int32(-1))
     """
     if value is None:
-        return b"" if dtype == STRING else dtype.type(0)
+        return b"" if dtype == STRING else np.array("NaT" if dtype.kind == "M" else 0, dtype)[()]
     filler = to_value(value, dtype)
     if dtype.kind in "iu" and np.any(filler != np.asarray(value)):
         raise TypeError(f"cannot pad {dtype} values with {value}. Convert them to floats first.")
@@ -87,7 +90,7 @@ def to_array(value: Any, dtype: Any = None) -> np.ndarray:
     dtype = as_dtype(dtype)
     if dtype == STRING:
         return _text_array(value)
-    if isinstance(first := _first_leaf(value), _TEXT):
+    if isinstance(first := _first_leaf(value), _TEXT) and dtype.kind != "M":
         raise TypeError(f"expected {dtype} numbers, but found the text {first!r:.60}.")
     return _rectangular(value, dtype)
 
@@ -105,7 +108,7 @@ def to_value(value: Any, dtype: Any = None) -> Any:
 def _infer(value: Any) -> np.ndarray:
     if hasattr(value, "__array__"):
         array = np.asarray(value)
-        if array.dtype.kind in "biufc":
+        if array.dtype.kind in PLAIN_KINDS:
             return array
         if array.dtype.kind not in "OSUT":
             raise TypeError(
@@ -113,12 +116,14 @@ def _infer(value: Any) -> np.ndarray:
                 'first, for instance with .astype("int64") or .astype(str).'
             )
         is_text = not array.size or any(isinstance(item, _TEXT) for item in array.flat)
-        return _text_array(array) if is_text else _infer(array.tolist())
+        return _text_array(array) if is_text else _from_objects(array, value)
     first = _first_leaf(value)
     if isinstance(first, _TEXT):
         return _text_array(value)
     array = _rectangular(value, None)
-    if array.dtype.kind not in "biufc":
+    if array.dtype == STRING and (dates := _dates(array)) is not None:
+        return dates
+    if array.dtype.kind not in PLAIN_KINDS:
         items = np.asarray(value, object).ravel()
         stray = next((item for item in items if not isinstance(item, int | float)), value)
         raise TypeError(
@@ -126,6 +131,39 @@ def _infer(value: Any) -> np.ndarray:
             "numbers of up to 64 bits; put different kinds in a tuple or a dict."
         )
     return array if isinstance(first, np.generic) else _narrowed(array)
+
+
+def _is_missing(item: Any) -> bool:
+    if isinstance(item, float | np.floating):
+        return bool(np.isnan(item))
+    return item is None or type(item).__name__ in ("NAType", "NaTType")  # pandas's two
+
+
+def _from_objects(array: np.ndarray, column: Any) -> np.ndarray:
+    """Convert an array of Python objects that are not text, as pandas makes for some columns."""
+    kind = getattr(getattr(column, "dtype", None), "kind", "O")
+    if (dates := _dates(array)) is not None:
+        return dates
+    missing = np.reshape([_is_missing(item) for item in array.flat], array.shape)
+    if missing.all() and kind in "OM":
+        return (
+            np.full(array.shape, b"", STRING)
+            if kind == "O"
+            else np.full(array.shape, "NaT", "M8[us]")
+        )
+    return _infer(np.where(missing, np.nan, array).tolist())
+
+
+def _dates(array: np.ndarray) -> np.ndarray | None:
+    """Convert Python's or pandas's dates, if the array holds those. A time zone becomes UTC."""
+    items = [None if _is_missing(item) else item for item in array.flat]
+    present = [item for item in items if item is not None]
+    if not present or not all(isinstance(item, date | np.datetime64) for item in present):
+        return None
+    for place, item in enumerate(items):
+        if isinstance(item, datetime) and item.tzinfo:
+            items[place] = item.astimezone(UTC).replace(tzinfo=None)
+    return np.array(items, "datetime64").reshape(array.shape)
 
 
 def _narrowed(array: np.ndarray) -> np.ndarray:
@@ -152,12 +190,19 @@ def _text_array(value: Any) -> np.ndarray:
     array = np.asarray(value, STRING)
     if countOf(map(type, array.flat), bytes) == array.size:
         return array
+    convert = _cell_to_bytes if hasattr(value, "__array__") else to_bytes
     try:
-        return np.fromiter(map(to_bytes, array.flat), STRING, array.size).reshape(array.shape)
+        return np.fromiter(map(convert, array.flat), STRING, array.size).reshape(array.shape)
     except TypeError:
         if any(isinstance(item, list | tuple) or getattr(item, "ndim", 0) for item in array.flat):
             raise _uneven(value) from None
         raise
+
+
+def _cell_to_bytes(item: Any) -> bytes:
+    if type(item) is str:
+        return item.encode()
+    return b"" if _is_missing(item) else to_bytes(item)
 
 
 def _rectangular(value: Any, dtype: np.dtype | None) -> np.ndarray:

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.elements.dtypes import SCALAR_TYPES, to_value
+from datapipe_lib.elements.dtypes import PLAIN_KINDS, SCALAR_TYPES, to_value
 from datapipe_lib.elements.nest import Element, map_structure, tuple_like
 from datapipe_lib.elements.ragged import RaggedTensor
 from datapipe_lib.elements.sparse import SparseTensor
 
-_READY = {bytes, type(None), SparseTensor, RaggedTensor, *SCALAR_TYPES}
+_READY = {bytes, type(None), SparseTensor, RaggedTensor, np.datetime64, *SCALAR_TYPES}
 
 
 def to_element(value: Any) -> Element:
@@ -32,7 +32,7 @@ def to_element(value: Any) -> Element:
 
 def _converted(value: Any) -> Element:
     kind = type(value)
-    if kind in _READY or (kind is np.ndarray and value.ndim and value.dtype.kind in "biufc"):
+    if kind in _READY or (kind is np.ndarray and value.ndim and value.dtype.kind in PLAIN_KINDS):
         return value
     if isinstance(value, tuple):
         return tuple_like(value, map(_converted, value))

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from glob import escape, iglob
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -24,7 +25,7 @@ _WILDCARD = re.compile(r"[*?[]")
 
 
 def local_path(name: Any, where: str) -> str:
-    """Read a file name given as `str`, `bytes` or a `Path`.
+    """Read a file name given as `str`, `bytes` or a `Path`. A `~` at its start is the home folder.
 
     >>> local_path(b"data/a.csv", "read_file")
     'data/a.csv'
@@ -38,7 +39,26 @@ def local_path(name: Any, where: str) -> str:
             f"{where}: only local files are read, and {path} is a URL. "
             "Download the file first, and pass its path."
         )
-    return path
+    return os.path.expanduser(path)
+
+
+def current_folder() -> str:
+    """Give the working folder, or "" if it has been deleted."""
+    try:
+        return os.getcwd()
+    except FileNotFoundError:
+        return ""
+
+
+def path_from(folder: str, path: str) -> str:
+    """Find the file that `path` meant in `folder`. While that is the working folder, keep it short.
+
+    >>> path_from(current_folder(), "a.csv")
+    'a.csv'
+    """
+    if os.path.isabs(path) or folder == current_folder() or not os.path.isdir(folder):
+        return path
+    return os.path.normpath(os.path.join(folder, path))
 
 
 def path_list(names: Any, where: str) -> list[str]:
@@ -102,12 +122,27 @@ def drafts_of(paths: Sequence[str]) -> Iterator[list[str]]:
                 open(draft, "xb").close()
         yield drafts
         for path, draft, target in zip(paths, drafts, targets, strict=True):
-            with _naming(path):
-                os.replace(draft, target)
+            _replace(draft, target, path)
     finally:
         for draft in drafts:
             with suppress(OSError):
                 os.remove(draft)
+
+
+def _replace(draft: str, target: str, path: str) -> None:
+    with _naming(path):
+        try:
+            os.replace(draft, target)
+        except PermissionError:
+            if not os.path.isfile(target):
+                raise
+        else:
+            return
+    raise PermissionDeniedError(
+        f"{path} cannot be replaced, and is unchanged. It may be read-only. On Windows, it may be "
+        "open in another program, such as Excel, or in a loop that is still reading it. "
+        "Close it there and try again, or choose another name."
+    )
 
 
 @contextmanager
@@ -175,12 +210,46 @@ def glob(pattern: Any) -> list[str]:
 
 
 def _matches(pattern: str) -> list[str]:
-    if not _WILDCARD.search(pattern):
+    if _is_exact(pattern):
         return [pattern] if os.path.exists(pattern) else []
     folder, name = os.path.split(pattern)
     found = []
     for parent in filter(os.path.isdir, _matches(folder or os.curdir)):
         names = fnmatch.filter(os.listdir(parent), name.replace("[^", "[!"))
         found += [os.path.join(parent, each) for each in names]
-    # A real path may hold brackets, as in "data [2024]/a.csv".
-    return found or ([pattern] if os.path.exists(pattern) else [])
+    return found
+
+
+def _is_exact(pattern: str) -> bool:
+    """A name that exists means itself, even if it holds brackets, as in "data [2024]/a.csv"."""
+    is_root = os.path.dirname(pattern) == pattern  # on Windows, a drive can hold a question mark
+    return is_root or not _WILDCARD.search(pattern) or os.path.exists(pattern)
+
+
+def matching_files(patterns: Any, where: str) -> list[str]:
+    """List the files for names and patterns, where `**` is any depth and `*` skips hidden files.
+
+    >>> for name in "logs/a.csv", "logs/.b.csv", "logs/old/c.csv":
+    ...     write_file(name, "")
+    >>> [os.path.basename(path) for path in matching_files("logs/**/*.csv", "read_csv")]
+    ['a.csv', 'c.csv']
+    """
+    paths = []
+    for pattern in path_list(patterns, where):
+        exact = pattern
+        while not _is_exact(exact):
+            exact = os.path.dirname(exact)
+        if exact == pattern:
+            found = [pattern] if os.path.exists(pattern) else []
+        else:
+            rest = pattern[len(exact) :].replace("[^", "[!")
+            found = sorted(set(filter(os.path.isfile, iglob(escape(exact) + rest, recursive=True))))
+        if not found:
+            raise NotFoundError(
+                f"{where}: no file matches {pattern}. "
+                "Check the spelling, and the folder that you are in (os.getcwd())."
+            )
+        paths += found
+    if not paths:
+        raise ValueError(f"{where}: the list of paths is empty.")
+    return paths

@@ -129,6 +129,8 @@ def numbers(inputs: Any, where: str) -> np.ndarray:
             f"{where}: expected numbers, but got the text {readable(array.item(0))!r:.60}. "
             "Use StringLookup for categories, or dp.strings.to_number for numbers in text."
         )
+    if array.dtype.kind == "M":
+        raise TypeError(f"{where}: expected numbers, but got dates. Use DateParts first.")
     return array.astype(np.float32, copy=False)
 
 

@@ -13,7 +13,7 @@ from datapipe_lib.dataset.origins import noting_origin
 from datapipe_lib.dataset.threads import tunable
 from datapipe_lib.elements import Element, TensorSpec
 from datapipe_lib.formats.compression import compression_name
-from datapipe_lib.formats.files import local_path, path_list
+from datapipe_lib.formats.files import current_folder, local_path, path_from, path_list
 from datapipe_lib.formats.lines import read_lines
 from datapipe_lib.formats.raw import read_fixed_length
 from datapipe_lib.formats.tfrecord import fast_read_records
@@ -40,9 +40,10 @@ def file_stage(
     workers = tunable(name, "num_parallel_reads", num_parallel_reads)
     is_dataset = hasattr(filenames, "stage")
     paths = None if is_dataset else path_list(filenames, name)
+    folder = current_folder()
 
     def read_file(path: str, run: Run) -> Iterator[Element]:
-        return noting_origin(run, path, read(path, run))
+        return noting_origin(run, path, read(path_from(folder, path), run))
 
     def one_file(path: str) -> Stage:
         effect = effects.ReadFiles(paths=[path])

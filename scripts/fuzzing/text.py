@@ -110,6 +110,8 @@ def _forgiving(draw, data, sep):
     if rows is not None and b'" ' not in data:
         text = data.decode().removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
         lines = [[each.strip() for each in row] for row in _split(text, sep, skipinitialspace=True)]
+        if rows and len(rows[0]) == 1:  # there an empty line is a row with a missing value
+            return
         for row, fields in zip(rows, list(filter(any, lines))[1:], strict=True):
             assert not any(fields[len(row) :])
             for value, field in zip(row.values(), fields, strict=False):

@@ -1,4 +1,9 @@
 import gzip
+import io
+import json
+import random
+import zipfile
+from datetime import date, datetime
 
 import cloudpickle
 import numpy as np
@@ -7,7 +12,7 @@ import pytest
 
 import datapipe_lib as dp
 from datapipe_lib.errors import InvalidArgumentError, NotFoundError
-from datapipe_lib.formats.table import rows as table_rows
+from datapipe_lib.formats.table import csv_files
 
 CLEAN = 'name,age,height\nZoë,36,1.65\n"Bo\nb",7,\n'
 ROWS = {"name": ["Zoë".encode(), b"Bo\nb"], "age": [36, 7], "height": [1.65, np.nan]}
@@ -223,7 +228,7 @@ def test_agrees_with_pandas_on_real_data(sample):
         {"decimal": ",", "thousands": ","},
         {"columns": []},
         {"columns": [0]},
-        {"dtype": bool},
+        {"dtype": complex},
         {"dtype": {"weight": int}},
         {"skiprows": -1},
         {"na_values": {"age": "?"}},
@@ -241,7 +246,7 @@ def test_a_missing_file():
 
 @pytest.mark.parametrize("size", [1, 7, 30])
 def test_where_a_block_ends_changes_nothing(size, monkeypatch):
-    monkeypatch.setattr(table_rows, "_BLOCK_CHARACTERS", size)
+    monkeypatch.setattr(csv_files, "_BLOCK_CHARACTERS", size)
     assert_reads(CLEAN + "\n\n", ROWS)
     with pytest.raises(InvalidArgumentError, match='line 7, column "age": "old"'):
         dp.read_csv(saved(CLEAN + "\nAl,1,2\nDi,old,2\n"))
@@ -282,3 +287,125 @@ def test_a_value_is_judged_alike_at_the_start_and_among_many(first, text):
 def test_a_last_row_that_looks_like_totals_gets_a_warning():
     with pytest.warns(UserWarning, match='line 5: the last row starts with "Total"'):
         dp.read_csv(saved(CLEAN + "Total,43,\n"))
+
+
+@pytest.mark.parametrize(
+    "contents", ['x\n1.0\n""\n3.0\n', "x\n1.0\n\n3.0\n\n\n", 'x\r\r\n1.0\r\r\n""\r\r\n3.0\r\r\n']
+)
+@pytest.mark.parametrize("size", [1, 1000])
+def test_a_single_column_keeps_its_missing_values(contents, size, monkeypatch):
+    monkeypatch.setattr(csv_files, "_BLOCK_CHARACTERS", size)
+    assert_reads(contents, {"x": [1.0, np.nan, 3.0]})
+
+
+@pytest.mark.parametrize("last", ['so "good" really', 'he told me so"', "dull"])
+def test_stray_quotes_do_not_merge_rows(last):
+    texts = ["fine", '"never again', "slow", last]
+    contents = "text\tlabel\n" + "".join(f"{text}\t1\n" for text in texts)
+    with pytest.raises(InvalidArgumentError, match=r"line 3.*use_quote_delim=False"):
+        dp.read_csv(saved(contents))
+    expected = {"text": [text.encode() for text in texts]}
+    assert_reads(contents, expected, columns="text", use_quote_delim=False)
+
+
+def test_quotes_that_may_be_right_can_be_confirmed():
+    contents, expected = 'k,x\n1,"a\nb,c"\n', {"k": [1], "x": [b"a\nb,c"]}
+    with pytest.warns(UserWarning, match="line 2: a quote joins 2 lines"):
+        assert_reads(contents, expected)
+    assert_reads(contents.replace(",", "\t"), {"k": [1]}, columns="k", use_quote_delim=True)
+
+
+@pytest.mark.parametrize("name", ["Artikel", "Artikel, Sorte"])
+def test_commas_in_a_file_with_semicolons_do_not_split(name):
+    expected = {name: [name.encode()], "Preis, EUR": [3.5]}
+    assert_reads(f"{name};Preis, EUR\n{name};3,50\n", expected, decimal=",")
+
+
+def test_the_error_for_another_encoding_names_the_usual_ones():
+    contents = "姓名,年龄\r\n张三,25\r\n".encode("gbk")
+    with pytest.raises(InvalidArgumentError, match=r'not UTF-8.*"CSV UTF-8".*"gb18030".*Chinese'):
+        dp.read_csv(saved(contents))
+    assert_reads(contents, {"姓名": ["张三".encode()], "年龄": [25]}, encoding="gb18030")
+
+
+def zipped(*names):
+    with zipfile.ZipFile(data := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in names:
+            archive.writestr(name, CLEAN)
+    return data.getvalue()
+
+
+def test_a_zip_archive_with_one_table():
+    assert_reads(zipped("data/a.csv", "__MACOSX/data/._a.csv", "README.txt"), ROWS)
+    for names, message in [(["a.csv", "b.csv"], "one table"), (["xl/workbook.xml"], "Excel")]:
+        with pytest.raises(InvalidArgumentError, match=message):
+            dp.read_csv(saved(zipped(*names)))
+
+
+@pytest.mark.parametrize(
+    ("texts", "options", "expected"),
+    [
+        (["TRUE", "no", "1"], {"dtype": bool}, [True, False, True]),
+        (["2024-02-29", "", "NA"], {"dtype": "datetime64[D]"}, [date(2024, 2, 29), None, None]),
+        (["2024-01-01T01:00+01:00"], {"dtype": "datetime64"}, [datetime(2024, 1, 1)]),
+        (["1/2/2024"], {"dtype": "M8[D]", "date_format": "%d/%m/%Y"}, [date(2024, 2, 1)]),
+    ],
+)
+def test_booleans_and_dates_on_request(texts, options, expected):
+    contents = "k,x\n" + "".join(f"a,{text}\n" for text in texts)
+    assert_reads(contents, {"x": expected}, columns="x", **options)
+
+
+@pytest.mark.parametrize(
+    ("text", "dtype"),
+    [
+        ("", bool),
+        ("01/02/2024", "M8[D]"),
+        ("2023-02-29", "M8[D]"),
+        ("2024-01-01 10:00", "M8[D]"),
+        ("9999-12-31", "M8[ns]"),
+        ("0x1F", int),
+    ],
+)
+def test_a_boolean_date_or_integer_is_never_guessed(text, dtype):
+    with pytest.raises(InvalidArgumentError, match='line 2, column "x"'):
+        list(dp.read_csv(saved(f"k,x\na,{text}\n"), "x", dtype=dtype))
+
+
+def test_the_types_of_training_are_used_when_serving():
+    train = dp.read_csv(saved("zip,country,age,label\n01067,DE,1.5,1\n"))
+    for types in train.element_spec, json.loads(json.dumps(dp.column_types(train))):
+        expected = {"country": [b"NA"], "zip": [b"80331"], "age": [7.0]}
+        assert_reads("country,zip,age\nNA,80331,7\n", expected, dtype=types)
+
+
+@pytest.mark.parametrize("drop_remainder", [False, True])
+@pytest.mark.parametrize("size", [1, 3, 20])
+def test_batches_cut_from_blocks_equal_batches_of_rows(size, drop_remainder, monkeypatch):
+    monkeypatch.setattr(csv_files, "_BLOCK_CHARACTERS", 20)
+    text = "k,x\n" + "".join(f"w{n},{'bad' if n == 9 else n}\n" for n in range(14))
+    rows = dp.read_csv([saved(text), saved(text, "b.csv")], dtype={"x": int})
+    fast, plain = (
+        list(each.batch(size, drop_remainder).ignore_errors()) for each in (rows, rows.map(dict))
+    )
+    assert repr(fast) == repr(plain)
+    assert sum(len(batch["x"]) for batch in fast) == (26 - 26 % size if drop_remainder else 26)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_arrow_and_the_csv_module_agree(monkeypatch):
+    def outcome(contents):
+        try:
+            return repr(list(dp.read_csv(saved(contents), dtype=str, sep=",", skiprows=0)))
+        except InvalidArgumentError as error:
+            return str(error)
+
+    draw = random.Random(0)
+    fields = ["a", "x", "y", "", " ", " b\t", '"c,d"', '""', '"e""', ' "f"', '"g"h', 'i"', "\x1f"]
+    files = [
+        "x,y\n" + "\n".join(",".join(draw.choices(fields, k=2)) for _ in range(2))
+        for _ in range(300)
+    ]
+    with_arrow = list(map(outcome, files))
+    monkeypatch.setattr(csv_files.CsvFile, "_is_simple", lambda *_: False)
+    assert with_arrow == list(map(outcome, files))

@@ -1,1 +1,1 @@
-"""CSV as people and spreadsheets save it, where the columns are worked out from the file."""
+"""The tables that people save: CSV, Parquet and JSON Lines. Only this package imports Arrow."""
