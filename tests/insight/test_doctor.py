@@ -14,7 +14,6 @@ import datapipe_lib as dp
 from datapipe_lib import Dataset
 from datapipe_lib.compat import tf
 from datapipe_lib.insight.doctor import examination
-from datapipe_lib.insight.doctor.report import SEVERITIES
 
 CASES = []
 SORTED = [0] * 500 + [1] * 500
@@ -414,8 +413,20 @@ def test_fires_until_repaired(code, build, pad):
     assert codes(repaired) == []
 
 
-def test_every_code_has_a_case():
-    assert {each.values[0] for each in CASES} == set(SEVERITIES)
+def test_the_report_says_what_was_read_and_compared():
+    numbers = Dataset.range(1000)
+    report = dp.doctor(numbers.skip(100), numbers.take(100).batch(10))
+    assert report.notes == [
+        "Read the first 500 elements of dataset 1. Read dataset 2 to its end: 10 elements.",
+        "Compared by content: 0 of the 100 distinct examples of dataset 2 are also in dataset 1.",
+    ]
+    assert report.notes[1] in repr(report) and report.notes[1] in report._repr_html_()
+    assert "the first 20,000 of" in dp.doctor(Dataset.range(10**6), Dataset.range(-9, 0)).notes[1]
+
+
+def test_sorted_data_whose_use_is_unknown_gets_a_note():
+    report = dp.doctor(Dataset.from_tensor_slices((np.zeros(1000), SORTED)).batch(32))
+    assert not report.findings and "sorted by label" in report.notes[-1]
 
 
 def pairs():

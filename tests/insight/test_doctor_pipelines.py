@@ -12,11 +12,12 @@ import pytest
 
 import datapipe_lib as dp
 from datapipe_lib.compat import tf, tfds
+from datapipe_lib.dataset import Stage
 from datapipe_lib.insight.doctor import examination
 
 FAULTY = {
     "small-buffer": [
-        "make_csv('sorted.csv', 32, label_name='y', shuffle_buffer_size=20)",
+        "make_csv('sorted.csv', 32, label_name='y', shuffle_buffer_size=20, num_epochs=2)",
         "S([0] * 500 + [1] * 500).shuffle(20, seed=1).batch(50)",
         "S((X, y)).shuffle(30).batch(32).prefetch(1)",
         "S({'x': X, 'label': y}).shuffle(30).batch(32)",
@@ -62,6 +63,11 @@ FAULTY = {
     ],
     "overlapping-split": [
         "(d := D.range(100)).take(80), d.skip(70)",
+        "(d := S((X, mixed))).take(800).shuffle(800).batch(8), d.take(200).batch(8)",
+        "S((X, mixed)).shuffle(1000).batch(8), S((X[-200:], mixed[-200:])).batch(50)",
+        "S(photos).shuffle(20).map(mirror).map(lambda x: x[::2]), S(photos[:8]).batch(4)",
+        "S(X[np.arange(800) % 300]), S(X[np.arange(800, 1000) % 300])",
+        "load('iris', split='train[80%:]').shuffle(99).batch(8), load('iris', split='train[90%:]')",
         "(d := S((X, mixed))).take(800).shuffle(800).batch(8), d.skip(200).batch(8)",
     ],
     "cached-randomness": [
@@ -79,6 +85,31 @@ FAULTY = {
         "D.range(30).map(noisy, num_parallel_calls=2).cache('noisy')",
         "D.range(300).map(lambda x: noisy(x) if random.random() < 0.1 else 0.0).cache()",
     ],
+    "not-shuffled": [
+        "S((X, y)).repeat(5).batch(20).prefetch(1)",
+        "S((X[:800], y[:800])).batch(32), S((X[800:], mixed[800:])).batch(32)",
+        "S({'x': X, 'label': np.eye(4)[y]}).cache().batch(32).repeat()",
+        "Lines('sorted.csv').skip(1).batch(9).map(lambda s: io.decode_csv(s, [0.0, 0])).repeat()",
+    ],
+    "separate-draws": [
+        "S((photos, masks)).shuffle(20).map(lambda x, m: (mirror(x), mirror(m))).batch(4)",
+        "S({'x': photos, 'm': masks}).batch(4)"
+        ".map(lambda e: (flip(e['x'], training=True), e['m']))",
+        "D.zip(S(photos).map(mirror), S(masks).map(mirror)).batch(4)",
+        "S((photos, masks)).map(lambda x, m: "
+        "(image.random_crop(x, [8, 8, 3]), image.random_crop(m, [8, 8, 1])))",
+    ],
+    "pixel-range": [
+        "S(photos).map(lambda x: image.convert_image_dtype(image.resize(x, [6, 6]), 'float32'))",
+        "S(photos).map(lambda x: image.convert_image_dtype(x, 'float32') / 255).batch(4)",
+        "S(photos / 255).batch(4).map(lambda x: x / 127.5 - 1)",
+        "S(photos / 255).map(lambda x: np.asarray(x).astype('uint8'))",
+        "S(photos * 1.0).map(lambda x: np.clip(image.random_brightness(x, 0.1), 0, 1))",
+    ],
+    "scales-differ": ["S(photos[:15] * 1.0).map(lambda x: x / 255), S(photos[15:]).batch(2)"],
+    "text-not-split": ["vectorized(['我今天很高兴见到你们', '这部电影真的非常好看'])"],
+    "text-not-lowered": ["vectorized(['École fermée', 'une école ouverte'])"],
+    "endless-reader": ["make_csv(parts, 4, label_name='b')"],
     "frozen-order": ["D.range(30).shuffle(30, reshuffle_each_iteration=False).batch(4).repeat(3)"],
     "cache-never-fills": [
         "D.range(10).cache().take(3).repeat(2)",
@@ -270,7 +301,36 @@ HEALTHY = [
     "data.CsvDataset(parts, [0.0, 0.0], header=True)",
     "data.CsvDataset('quoted.csv', [0, ''])",
     "Lines('bom.csv').skip(1)",
-    "make_csv(parts, 4, label_name='b')",
+    "make_csv(parts, 4, label_name='b').take(9)",
+    "make_csv(parts, 4, label_name='b', num_epochs=1).repeat()",
+    "S((X[:800], mixed[:800])).shuffle(800).batch(8), S((X[800:], np.arange(200) // 50)).repeat()",
+    "S((X[:800], np.arange(800.0))).batch(8), S((X[800:], np.arange(200.0))).batch(8)",
+    "S((X[:800] * 8).astype(int)).shuffle(800).batch(8), S((X[800:] * 8).astype(int)).batch(8)",
+    "D.range(800).map(lambda i: X[int(i)]), D.range(200).map(lambda i: X[800 + int(i)])",
+    "load('iris', split='train[:80%]').shuffle(200).batch(8), load('iris', split='train[80%:]')",
+    "D.zip(*(S({'x': X, 'y': y}).shuffle(1000).batch(20) for _ in 'ab'))",
+    "S(photos).map(lambda x: image.resize(image.convert_image_dtype(x, 'float32'), [6, 6]))",
+    "S(photos).map(lambda x: image.resize(x, [6, 6])).batch(4)",
+    "S(photos).map(lambda x: image.convert_image_dtype(image.resize(x, [6, 6]), 'float32') / 255)",
+    "S(photos / 255).map(lambda x: np.asarray(x) > 0.5)",
+    "S((photos, masks)).map(lambda x, m: (mirror(x, seed=1), mirror(m, seed=1))).batch(4)",
+    "S((photos, masks)).map(lambda x, m: (image.random_brightness(x, 0.2), m))",
+    "S(photos).map(lambda x: (mirror(x), mirror(x)))",
+    "S(photos[:15]).map(lambda x: flip(x, training=True)), S(photos[15:]).map(flip)",
+    "vectorized(['我 今天 很 高兴', '这部 电影 非常 好看'])",
+    "vectorized(['une école fermée', 'Il va très bien'])",
+    "D.range(99).scan(np.int64(0), lambda s, x: (s + x, s + x)).cache().shuffle(99).batch(4)",
+    "S(y).unique().cache().batch(2)",
+    "S((X, y)).shuffle(1000).batch(32).rebatch(8)",
+    "D.range(1, 40).map(lambda n: np.arange(int(n))).shuffle(39).ragged_batch(4)",
+    "D.range(99).group_by_window(lambda x: x % 2, lambda _, d: d.batch(8), 8).cache()",
+    "D.choose_from_datasets([S(X).shuffle(1000), S(X).shuffle(1000)], D.range(2).repeat())",
+    "S((X, y)).shuffle(1000).rejection_resample(lambda x, y: y, [0.25] * 4).batch(8)",
+    "D.zip(D.counter(), S((X, y)).shuffle(1000)).batch(8)",
+    "S((X, y)).map(same).snapshot('kept').shuffle(1000).batch(8)",
+    "S((X, y)).save('saved') or D.load('saved').shuffle(1000).batch(8)",
+    "first_fifty(D.range(9).repeat()).cache().shuffle(50)",
+    "first_fifty(D.range(500).batch(5)).shuffle(9)",
     "make_csv('na.csv', 3, column_defaults=[0, -1.0], na_value='NA', num_epochs=1)",
     "data.TFRecordDataset('zipped.tfrecord', compression_type='GZIP')",
     "Lines('part0.csv').map(lambda s: io.decode_csv(s, [0.0, 0.0])).ignore_errors()",
@@ -309,6 +369,13 @@ def files(tmp_path, monkeypatch):
     Path("cut.tfrecord").write_bytes(Path("good.tfrecord").read_bytes()[:-3])
 
 
+def first_fifty(dataset):
+    """A learner's own stage, which declares no effect."""
+    return dp.Dataset(
+        Stage("own", {}, lambda run: itertools.islice(run.input(), 50), (dataset.stage,))
+    )
+
+
 def spelling(name):
     """The names that a case may use."""
     library, data, layers = (dp, dp, dp.layers) if name == "dp" else (tf, tf.data, tf.keras.layers)
@@ -316,7 +383,19 @@ def spelling(name):
     constant_norm = layers.Normalization()
     with pytest.warns(UserWarning):
         constant_norm.adapt(np.array([[1.0, 5.0], [3.0, 5.0]]))
+    photos = np.random.default_rng(1).integers(256, size=(20, 12, 12, 3), dtype=np.uint8)
+
+    def vectorized(texts):
+        layer = layers.TextVectorization()
+        layer.adapt(texts)
+        return data.Dataset.from_tensor_slices(texts).batch(2).map(layer)
+
     return {
+        "photos": photos,
+        "masks": photos[..., :1] // 128,
+        "mirror": library.image.random_flip_left_right,
+        "vectorized": vectorized,
+        "first_fifty": first_fifty,
         "np": np,
         "random": random,
         "itertools": itertools,

@@ -35,7 +35,9 @@ _CHECKS: list[_Check] = [
     flow.fails,
     flow.warns,
     flow.gives_nothing,
+    flow.endless_reader,
     splits.shared_examples,
+    shuffling.not_shuffled,
     shuffling.frozen_order,
     shuffling.small_buffer,
     *_ORDER_CHECKS,
@@ -44,7 +46,9 @@ _CHECKS: list[_Check] = [
     caches.stale_cache,
     caches.cache_never_fills,
     caches.cache_inside_function,
-    values.library_calls,
+    pairs.separate_draws,
+    values.functions_of_maps,
+    values.scales_differ,
     files.header_in_data,
     files.columns_differ,
     files.missing_values,
@@ -65,6 +69,8 @@ def doctor(*datasets: Any) -> Report:
     'leaking-split'
     >>> dp.doctor(shuffled.batch(32))
     No findings.
+    Read dataset 1 to its end: 4 elements.
+    No split was compared. To check one, pass all its parts: doctor(train, valid, test).
     """
     if not datasets:
         raise TypeError("doctor: pass one dataset or more, as in doctor(train, test).")
@@ -74,7 +80,13 @@ def doctor(*datasets: Any) -> Report:
     with warnings.catch_warnings(action="ignore"), global_generators_restored():
         for finding in _examine(exam, _CHECKS):  # a stage that datasets share is reported once
             found.setdefault((finding.code, finding.stage, finding.message), finding)
-    return Report(sorted(found.values(), key=Finding.urgency))
+    read = [
+        f"Read dataset {number} to its end: {len(start.items):,} elements."
+        if start.complete
+        else f"Read the first {len(start.items):,} elements of dataset {number}."
+        for number, start in enumerate(exam.starts, 1)
+    ]
+    return Report(sorted(found.values(), key=Finding.urgency), [" ".join(read), *exam.notes])
 
 
 def _examine(exam: Examination, checks: list[_Check]) -> Iterator[Finding]:

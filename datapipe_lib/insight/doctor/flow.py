@@ -15,6 +15,7 @@ from datapipe_lib.dataset.effects import (
     Map,
     Merge,
     Prefetch,
+    ReadFiles,
     Repeat,
     Shuffle,
     Slice,
@@ -83,7 +84,7 @@ def used_up_generator(exam: Examination) -> Iterator[Finding]:
                 "used-up-generator",
                 f"The function {harm}, so every epoch after the first is empty. "
                 "It must create a new generator each time it is called.",
-                "Dataset.from_generator(lambda: (... for ... in ...))  # made inside the function",
+                "Dataset.from_generator(lambda: (... for ... in ...), ...)  # made in the function",
             )
 
 
@@ -115,6 +116,19 @@ def never_reached(exam: Examination) -> Iterator[Finding]:
                     f"of {count or 'all'} are ever read. Take the repeat out of the function.",
                     as_code([*place.before, place.stage]) + ".repeat()",
                 )
+
+
+def endless_reader(exam: Examination) -> Iterator[Finding]:
+    """A reader repeats for ever because that is its default, and nothing ends it."""
+    for place in exam.places(Repeat):
+        if place.effect.is_implicit and place.path[-1].is_endless and not only(place.after, Repeat):
+            yield Finding.at(
+                only(place.before, ReadFiles)[-1],
+                "endless-reader",
+                "Without num_epochs it repeats for ever, so a loop over it, or one epoch of fit, "
+                "never ends. Pass num_epochs=1, and call repeat() yourself where you need it.",
+                "dp.make_csv_dataset(..., num_epochs=1)",
+            )
 
 
 def gives_nothing(exam: Examination) -> Iterator[Finding]:

@@ -1,17 +1,26 @@
 """Parts of one example that no longer belong together."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
 from datapipe_lib.dataset import Run, Stage
-from datapipe_lib.dataset.effects import Cache, Filter, Repeat, Shuffle, Zip
+from datapipe_lib.dataset.effects import Cache, Effect, Filter, Map, Repeat, Shuffle, Zip
 from datapipe_lib.dataset.stage import straight_line
-from datapipe_lib.elements import Element
+from datapipe_lib.elements import Element, flatten, frozen, map_structure
 from datapipe_lib.insight.doctor.examination import Examination
 from datapipe_lib.insight.doctor.report import Finding, as_call
-from datapipe_lib.insight.doctor.stages import only, rebuilt, shuffles, until
+from datapipe_lib.insight.doctor.stages import (
+    examples,
+    matches,
+    only,
+    rebuilt,
+    shuffles,
+    source_of,
+    until,
+)
 
 
 def unpaired_zip(exam: Examination) -> Iterator[Finding]:
@@ -73,6 +82,8 @@ def _are_equally_long(exam: Examination, one: list[Stage], other: list[Stage]) -
 
 def _are_whole_examples(exam: Examination, one: Stage, other: Stage) -> bool:
     first = [each for side in (one, other) for each in exam.some_elements(side, 1)]
+    if len(first) == 2 and all(isinstance(each, dict) for each in first):
+        return len(first[0].keys() & first[1].keys()) > 1
     return len(first) == 2 and all(isinstance(each, tuple) for each in first)
 
 
@@ -103,3 +114,87 @@ def _row_numbers(line: list[Stage]) -> Stage:
         steps = only(steps, Shuffle, Repeat)
     numbers = Stage("numbers", {}, numbered, (start[-1],))
     return Stage("rows", {}, flattened, (rebuilt(numbers, steps),))
+
+
+# An image and its mask
+
+_TRIALS = 40
+_PATTERN = np.random.default_rng(0).permutation(64).reshape(8, 8) % 2
+
+
+def separate_draws(exam: Examination) -> Iterator[Finding]:
+    """Random changes move an image and its mask differently.
+
+    Both are replaced with the same pattern, which must still be the same afterwards.
+    """
+    for stage in dict.fromkeys(place.stage for place in exam.places(Map, Zip)):
+        first = exam.some_elements(examples(stage), 1)
+        if not (pair := first and _image_and_mask(first[0])):
+            continue
+        replaced: list[np.ndarray] = []
+        trial = examples(_on_pattern(exam, stage, replaced))
+        if len(replaced) < 2 or not only(trial.walk(), Map):
+            continue
+        results = map(flatten, exam.sample(trial, _TRIALS, frozen).items)
+        agreements = [_correlation(leaves[pair[0]], leaves[pair[1]]) for leaves in results]
+        if (wrong := sum(each < 0.4 for each in agreements)) > len(agreements) / 8:
+            yield Finding.at(
+                stage,
+                "separate-draws",
+                f"The image and its mask no longer match in {wrong} of {len(agreements)} trials, "
+                "because they are flipped, turned or cropped separately. Make the same random "
+                "change to both: in one map, with the same seed.",
+                "image = dp.image.random_flip_left_right(image, seed=1)\n"
+                "mask = dp.image.random_flip_left_right(mask, seed=1)  # or your own change",
+            )
+            return
+
+
+def _is_picture(leaf: Element, batch_axes: int = 0) -> bool:
+    shape = leaf.shape[batch_axes:] if isinstance(leaf, np.ndarray) and leaf.dtype != object else ()
+    return len(shape) in (2, 3) and min(shape[:2]) >= 4
+
+
+def _image_and_mask(example: Element) -> tuple[int, int] | None:
+    """Find two pictures in an example, of which one has few values and the other has many."""
+    pictures = [
+        (len(np.unique(leaf)), i) for i, leaf in enumerate(flatten(example)) if _is_picture(leaf)
+    ]
+    if len(pictures) == 2 and min(pictures)[0] <= 32 and max(pictures)[0] > 4 * min(pictures)[0]:
+        return max(pictures)[1], min(pictures)[1]
+    return None
+
+
+def _on_pattern(exam: Examination, stage: Stage, replaced: list[np.ndarray]) -> Stage:
+    """Copy the last random maps and zips, and give them pictures of the pattern as their input."""
+    if matches(stage, Zip) or (matches(stage, Map) and exam.is_random(stage)):
+        return replace(
+            stage, inputs=tuple(_on_pattern(exam, each, replaced) for each in stage.inputs)
+        )
+    axes = stage.batch_axes
+
+    def patterned(leaf: Element) -> Element:
+        if not _is_picture(leaf, axes):
+            return leaf
+        replaced.append(leaf)
+        pattern = _resampled(_PATTERN, *leaf.shape[axes : axes + 2])
+        pattern = pattern[..., None] if leaf.ndim - axes == 3 else pattern
+        return np.broadcast_to(np.where(pattern, leaf.max(), leaf.min()), leaf.shape)
+
+    elements = [map_structure(patterned, each) for each in exam.some_elements(stage, 1)]
+    return replace(source_of(elements * _TRIALS), effect=Effect(added_axes=axes))
+
+
+def _resampled(picture: np.ndarray, height: int, width: int) -> np.ndarray:
+    rows = np.arange(height) * picture.shape[0] // height
+    return picture[rows][:, np.arange(width) * picture.shape[1] // width]
+
+
+def _correlation(image: np.ndarray, mask: np.ndarray) -> float:
+    """Give 1 if two pictures show the same shapes, in any colours, and about 0 if they do not."""
+    greys = [np.atleast_3d(_resampled(each, 32, 32)).astype(float) for each in (image, mask)]
+    one, other = (
+        greys[0].mean(axis=2).ravel(),
+        greys[1][..., greys[1].std(axis=(0, 1)).argmax()].ravel(),
+    )
+    return abs(np.corrcoef(one, other)[0, 1]) if one.std() and other.std() else 1.0

@@ -1,7 +1,7 @@
 """The doctor's findings, the code of their fixes, and the report as text and as HTML."""
 
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from html import escape
 from typing import Any
@@ -17,9 +17,12 @@ SEVERITIES = {
     "leaking-split": "serious",
     "overlapping-split": "serious",
     "unpaired-zip": "serious",
+    "separate-draws": "serious",
+    "scales-differ": "serious",
     "columns-differ": "serious",
     "stale-cache": "serious",
     "fails": "serious",
+    "not-shuffled": "harmful",
     "small-buffer": "harmful",
     "shuffle-after-batch": "harmful",
     "single-element": "harmful",
@@ -34,9 +37,14 @@ SEVERITIES = {
     "gaps-as-zero": "harmful",
     "blank-rows": "harmful",
     "empty-file": "harmful",
+    "pixel-range": "harmful",
+    "augmentation-off": "harmful",
+    "text-not-split": "harmful",
     "constant-column": "harmful",
     "not-a-number": "harmful",
     "warns": "harmful",
+    "text-not-lowered": "mild",
+    "endless-reader": "mild",
     "byte-order-mark": "mild",
     "repeat-before-shuffle": "mild",
     "cache-never-fills": "mild",
@@ -71,7 +79,7 @@ class Finding:
         return SEVERITIES[self.code]
 
     def urgency(self) -> int:
-        """Give a number that sorts the most severe first."""
+        """Give a number that sorts the most severe first. The `notes` say what was read."""
         return list(SEVERITIES).index(self.code)
 
     def __str__(self) -> str:
@@ -81,16 +89,18 @@ class Finding:
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """The `findings` of one examination, the most severe first.
+    """The `findings` of one examination, the most severe first. The `notes` say what was read.
 
     >>> Report([])
     No findings.
     """
 
     findings: list[Finding]
+    notes: Sequence[str] = ()
 
     def __repr__(self) -> str:
-        return "\n\n".join(map(str, self.findings)) or "No findings."
+        findings = "\n\n".join(map(str, self.findings)) or "No findings."
+        return "\n".join([findings, *(textwrap.fill(note, 88) for note in self.notes)])
 
     def _repr_html_(self) -> str:
         cards = [
@@ -102,7 +112,9 @@ class Report:
             )
             for each in self.findings
         ]
-        return "".join(cards) or _card("0,158,115", "<strong>✓ No findings.</strong>")
+        cards = cards or [_card("0,158,115", "<strong>✓ No findings.</strong>")]
+        notes = "<br>".join(map(escape, self.notes))
+        return f'{"".join(cards)}<div style="margin:4px 16px;opacity:.8">{notes}</div>'
 
 
 def _card(colour: str, html: str) -> str:

@@ -50,6 +50,33 @@ _LABEL_KEYS = ("label", "labels", "target", "class", "y")
 _LABEL = "the label"
 
 
+def not_shuffled(exam: Examination) -> Iterator[Finding]:
+    """The labels of training data arrive in runs, and there is no shuffle at all."""
+    for number, root in enumerate(exam.roots, 1):
+        if only([*root.walk(), *exam.inner_stages], shuffles, Window):
+            continue  # `small_buffer` measures a shuffle, and a series may need its order
+        line = straight_line(root)
+        before = [line[0], *until(line[1:], batches)]
+        if only(line[len(before) :], expands):
+            before = line[: line.index(only(line, expands)[-1]) + 1]
+        epoch, after = one_epoch(before[-1]), line[len(before) :]
+        if not (harm := _runs_after(exam, epoch, after, exam.length(epoch), only_classes=True)):
+            continue
+        if root in exam.training_roots:
+            yield Finding.at(
+                before[-1],
+                "not-shuffled",
+                f"This looks like training data, but it is not shuffled: {harm}. A model learns "
+                "badly from one class at a time. Shuffle it, and keep the result: "
+                "dataset.shuffle(n) gives a new dataset, and leaves the old one as it was.",
+                _fully_shuffled(exam, before, None, after),
+            )
+        else:
+            exam.notes.append(
+                f"Dataset {number} is sorted by label. Shuffle it if you train on it."
+            )
+
+
 def small_buffer(exam: Examination) -> Iterator[Finding]:
     """The data is sorted, and the buffer is too small to mix it."""
     for place in exam.places(Shuffle):
@@ -162,7 +189,11 @@ def full_shuffle(exam: Examination, source: Stage, shuffle: Stage | None = None)
 
 
 def _runs_after(
-    exam: Examination, stage: Stage, after: Sequence[Stage], length: int | None
+    exam: Examination,
+    stage: Stage,
+    after: Sequence[Stage],
+    length: int | None,
+    only_classes: bool = False,
 ) -> str | None:
     """Describe how badly the batches are mixed that the stages `after` make from `stage`."""
     sizes = [getattr(each.effect, "size", None) for each in only(after, batches)]
@@ -173,6 +204,10 @@ def _runs_after(
     last = rebuilt(small or stage, steps)
     limit = min(length or MOST_ELEMENTS, MOST_ELEMENTS)
     rows = exam.sample(examples(last) if only(steps, batches) else last, limit, _labels).items
+    if only_classes and not 0 < len({row.get(_LABEL) for row in rows} - {None}) <= min(
+        len(rows) / 8, _MOST_CLASSES
+    ):
+        return None
     size = max(sizes[0], 8) if sizes and sizes[0] else 32
     harm = _describe_runs(rows, size, is_all=bool(small) or len(rows) == length)
     return f"{harm} (tried on 1 element in {scale:,})" if harm and small else harm

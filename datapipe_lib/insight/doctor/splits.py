@@ -1,6 +1,6 @@
 """The same examples in two parts of a split. The parts are compared by their content."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations, takewhile
@@ -19,8 +19,8 @@ from datapipe_lib.dataset.effects import (
     Slice,
 )
 from datapipe_lib.dataset.stage import straight_line
-from datapipe_lib.elements import Element, flatten
-from datapipe_lib.insight.doctor.examination import Examination, Sample, Sampler
+from datapipe_lib.elements import flatten
+from datapipe_lib.insight.doctor.examination import Examination, Sample, Sampler, fingerprint
 from datapipe_lib.insight.doctor.report import Finding, as_code, changed, with_arguments
 from datapipe_lib.insight.doctor.shuffling import full_shuffle
 from datapipe_lib.insight.doctor.stages import (
@@ -64,6 +64,9 @@ class _Part:
 def shared_examples(exam: Examination) -> Iterator[Finding]:
     """One part of a split holds examples of another."""
     parts = [_part(exam, number, root) for number, root in enumerate(exam.roots, 1)]
+    if len(parts) == 1:
+        advice = "To check one, pass all its parts: doctor(train, valid, test)."
+        exam.notes.append(f"No split was compared. {advice}")
     unstable = []
     for pair in combinations(parts, 2):
         test, train = sorted(pair, key=lambda part: exam.sizes[part.line[-1]])
@@ -160,7 +163,11 @@ def _overlap(exam: Examination, test: _Part, train: _Part) -> str | None:
         note = f"{len(shared[0]):,} of {total} of {names[0]} are also in {where}"
         if len(trains) > 1:
             note += f" in its first epoch, and {ever:,} within {_EPOCHS} epochs"
-        is_preview = len(tests[0].items) < _PREVIEW and _only_takes(test) and _only_takes(train)
+        is_preview = (
+            len(tests[0].items) < _PREVIEW
+            and matches(test.selected, Slice)
+            and not (_skips(test) or _skips(train))
+        )
         if ever and not is_preview and _exceeds_chance(exam, tests[0], shared, large):
             return note
         note += ". That is too few, or the data has too little variety, to show a leak" * bool(ever)
@@ -168,20 +175,30 @@ def _overlap(exam: Examination, test: _Part, train: _Part) -> str | None:
     return None
 
 
-def _only_takes(part: _Part) -> bool:
-    return all(each.effect.can_end_early for each in only(part.line, Filter))
+def _skips(part: _Part) -> bool:
+    return any(not each.effect.can_end_early for each in only(part.line, Filter))
 
 
 def _is_detailed(exam: Examination, stage: Stage) -> bool:
     """Say whether examples hold so much that two are never equal by chance, as photos do."""
-
-    def detail(example: Element) -> int:
-        leaves = flatten(example)
-        arrays = [each for each in leaves if isinstance(each, np.ndarray) and each.dtype != object]
-        texts = [each for each in leaves if isinstance(each, bytes)]
-        return sum(len(np.unique(each)) for each in arrays) + sum(map(len, texts)) // 8
-
-    return bool(np.median([*map(detail, exam.some_elements(stage, 15))] or [0]) >= 16)
+    details, columns = [], defaultdict(set)
+    distinct = {fingerprint(each): flatten(each) for each in exam.some_elements(stage)}
+    for leaves in distinct.values():
+        arrays = [each for each in leaves if isinstance(each, np.ndarray | np.generic)]
+        numbers = [
+            n
+            for each in arrays
+            if each.dtype != object
+            for n in each.ravel()[:: each.size // 1000 + 1].tolist()
+        ]
+        details.append(
+            len(set(numbers)) + sum(len(each) for each in leaves if type(each) is bytes) // 8
+        )
+        for column, number in enumerate(numbers[:16]):
+            columns[column].add(number)
+    # Many different values in one example, or several columns in which hardly a value repeats.
+    varied = sum(len(values) > max(0.9 * len(distinct), 30) for values in columns.values())
+    return bool(np.median(details or [0]) >= 16 or varied >= 3)
 
 
 def _exceeds_chance(
