@@ -16,6 +16,7 @@ from .dataset import AUTOTUNE as AUTOTUNE
 from .dataset import INFINITE_CARDINALITY as INFINITE_CARDINALITY
 from .dataset import UNKNOWN_CARDINALITY as UNKNOWN_CARDINALITY
 from .dataset import Dataset as Dataset
+from .dataset.splitting import split as split
 from .elements import RaggedTensor as RaggedTensor
 from .elements import SparseTensor as SparseTensor
 from .elements import TensorSpec as TensorSpec

@@ -66,9 +66,10 @@ def _batches(
     row_spec: Element,
     size: int,
     drop_remainder: bool,
+    pads: bool = False,
 ) -> Stage:
     """Build a stage that gives batches of `size` rows."""
-    effect = effects.Batch(size=size, drops_elements=drop_remainder)
+    effect = effects.Batch(size=size, pads=pads, drops_elements=drop_remainder)
     spec = for_arrays(lambda leaf: leaf.batched(size if drop_remainder else None), row_spec)
     length = count_groups(source.cardinality, size, size, drop_remainder)
     return source.then(name, arguments, produce, effect, spec, length)
@@ -118,7 +119,9 @@ def ragged_batch_stage(source: Stage, batch_size: Any, drop_remainder: bool) -> 
 
     arguments = {"batch_size": size, "drop_remainder": drop_remainder}
     row_spec = for_arrays(as_row, source.spec)
-    return _batches(source, "ragged_batch", arguments, produce, row_spec, size, drop_remainder)
+    return _batches(
+        source, "ragged_batch", arguments, produce, row_spec, size, drop_remainder, pads=True
+    )
 
 
 def padded_batch(
@@ -151,7 +154,9 @@ def padded_batch_stage(
         "drop_remainder": drop_remainder,
     }
     row_spec = _padded(source.spec, shapes)
-    return _batches(source, "padded_batch", arguments, produce, row_spec, size, drop_remainder)
+    return _batches(
+        source, "padded_batch", arguments, produce, row_spec, size, drop_remainder, pads=True
+    )
 
 
 def _padded(spec: Element, shapes: Element) -> Element:
@@ -215,7 +220,7 @@ def bucket_stage(
         "bucket_batch_sizes": sizes,
         "drop_remainder": drop_remainder,
     }
-    effect = effects.Batch(size=None, keeps_order=False, drops_elements=drop_remainder)
+    effect = effects.Batch(size=None, pads=True, keeps_order=False, drops_elements=drop_remainder)
     spec = for_arrays(lambda leaf: leaf.batched(None), _padded(source.spec, shapes))
     return source.then(name, arguments, produce, effect, spec)
 

@@ -177,6 +177,7 @@ class Batch(Orderly):
     """Stacks `size` elements into one. `None` means that the size varies."""
 
     size: int | None
+    pads: bool = False  # its elements may differ in length
     added_axes: int = 1
 
 

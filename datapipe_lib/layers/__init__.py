@@ -11,6 +11,7 @@ from datapipe_lib.layers.preprocessing_stage import PreprocessingStage
 from datapipe_lib.layers.saving import load
 from datapipe_lib.layers.shaping import Concatenate, Flatten, Lambda
 from datapipe_lib.layers.subwords import BytePairTokenizer
+from datapipe_lib.layers.tabular import DateParts, FillMissing
 from datapipe_lib.layers.text import TextVectorization
 
 __all__ = [
@@ -18,8 +19,10 @@ __all__ = [
     "CategoryEncoding",
     "CenterCrop",
     "Concatenate",
+    "DateParts",
     "Discretization",
     "Embedding",
+    "FillMissing",
     "Flatten",
     "HashedCrossing",
     "Hashing",

@@ -34,6 +34,20 @@ def is_row(value: Any) -> bool:
     return isinstance(value, dict) and any(map(_is_single, flatten(value)))
 
 
+def batch_of_one(row: Element) -> Element:
+    """Give one example a batch axis. A value such as `None` is left for each layer to judge.
+
+    >>> batch_of_one({"age": 7, "city": None})
+    {'age': array([7], dtype=int32), 'city': [None]}
+    """
+
+    def with_axis(value: Any) -> Any:
+        is_plain = isinstance(value, int | float | str | bytes | list) or hasattr(value, "shape")
+        return stack([to_leaf(value)]) if is_plain else [value]
+
+    return map_structure(with_axis, row)
+
+
 def _is_single(leaf: Any) -> bool:
     return not isinstance(leaf, list | range) and not getattr(leaf, "shape", ())
 

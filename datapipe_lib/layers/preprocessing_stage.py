@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib._helpers.values import current_column
-from datapipe_lib.elements import RaggedTensor, SparseTensor, map_structure, stack, to_array
+from datapipe_lib.elements import RaggedTensor, SparseTensor, map_structure, to_array
 from datapipe_lib.elements.values import to_leaf
 from datapipe_lib.errors import InvalidArgumentError
-from datapipe_lib.layers.inputs import batches, is_row, is_table
+from datapipe_lib.layers.inputs import batch_of_one, batches, is_row, is_table
 from datapipe_lib.layers.layer import Layer
 from datapipe_lib.layers.shaping import Lambda
 
@@ -58,7 +58,7 @@ class PreprocessingStage(Layer):
         if not is_row(inputs):
             return flow(self.layers, inputs, apply)
         # A served example goes through as a batch of one, so it gets what it got in training.
-        batch = stack([map_structure(to_leaf, inputs)])
+        batch = batch_of_one(inputs)
         return map_structure(lambda rows: next(iter(rows)), flow(self.layers, batch, apply))
 
     def adapt(self, data: Any, steps: int | None = None) -> None:
@@ -188,6 +188,7 @@ def _noting(key: Any) -> Iterator[None]:
 
 def _starts_with_dict(step: Any) -> bool:
     """Before a dict of layers a pandas Series is one row. Anywhere else it is a column."""
+    step = step.layers if isinstance(step, PreprocessingStage) else step
     return _starts_with_dict(step[0]) if isinstance(step, list) and step else isinstance(step, dict)
 
 

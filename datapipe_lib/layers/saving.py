@@ -27,8 +27,10 @@ STORED_NAMES = (
     "layers.CategoryEncoding",
     "layers.CenterCrop",
     "layers.Concatenate",
+    "layers.DateParts",
     "layers.Discretization",
     "layers.Embedding",
+    "layers.FillMissing",
     "layers.Flatten",
     "layers.HashedCrossing",
     "layers.Hashing",
@@ -44,6 +46,9 @@ STORED_NAMES = (
     "layers.Resizing",
     "layers.StringLookup",
     "layers.TextVectorization",
+    "training.LinearRegression",
+    "training.NeuralNetwork",
+    "training.SoftmaxRegression",
     "transform.Transform",
 )
 _BAD_FILE = (zipfile.BadZipFile, EOFError, OSError, RuntimeError)
@@ -68,6 +73,10 @@ class Savable:
             if not hasattr(getattr(kind, name, None), "attrname")
         }
 
+    def set_state(self, state: dict[str, Any]) -> None:
+        """Take the attributes that `get_state` gave. `load` calls this instead of `__init__`."""
+        vars(self).update(state)
+
     def save(self, path: Any) -> None:
         """Write the settings and learned state to one file. A failure keeps the old file."""
         writer = _Writer()
@@ -86,7 +95,7 @@ class Savable:
 
 
 def load(path: Any, custom_objects: Mapping[str, Any] | Iterable[Any] = ()) -> Any:
-    """Read a saved layer. Pass your own functions and classes, in a list or a dict by name.
+    """Read a saved layer or model. Pass your own functions and classes in a list, or by name.
 
     >>> def double(x):
     ...     return 2 * x
@@ -274,7 +283,7 @@ class _Reader:
         if not (isinstance(kind, type) and issubclass(kind, Savable)):
             raise TypeError(f"{name} is not a class of layer that is known here")
         self.layers.append(layer := kind.__new__(kind))
-        vars(layer).update({key: self.read(value) for key, value in body["state"].items()})
+        layer.set_state({key: self.read(value) for key, value in body["state"].items()})
         return layer
 
     def _array(self, body: dict[str, Any]) -> np.ndarray:

@@ -1,8 +1,10 @@
 """Tiny NumPy models that show what a pipeline does to learning, and adapters for real ones."""
 
-from datapipe_lib.training.adapters import for_keras, for_torch
+from datapipe_lib.layers.saving import load
 from datapipe_lib.training.history import History
+from datapipe_lib.training.keras_adapter import for_keras
 from datapipe_lib.training.models import LinearRegression, Model, NeuralNetwork, SoftmaxRegression
+from datapipe_lib.training.torch_adapter import for_torch
 
 __all__ = [
     "History",
@@ -12,4 +14,5 @@ __all__ = [
     "SoftmaxRegression",
     "for_keras",
     "for_torch",
+    "load",
 ]

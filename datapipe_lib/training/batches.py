@@ -1,15 +1,24 @@
 """Read `(features, labels)` batches for a model, and say what is wrong with anything else."""
 
 import warnings
+from collections import Counter
 from collections.abc import Generator, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import Any
 
 import numpy as np
 
 from datapipe_lib._helpers.arguments import integer
+from datapipe_lib._helpers.values import warn
 from datapipe_lib.dataset import Dataset, stage_of
-from datapipe_lib.elements import Element, describe_spec, spec_of, to_array
+from datapipe_lib.elements import (
+    Element,
+    RaggedTensor,
+    SparseTensor,
+    describe_spec,
+    spec_of,
+    to_array,
+)
 from datapipe_lib.errors import InvalidArgumentError
 
 
@@ -88,3 +97,46 @@ def split(batch: Element) -> tuple[Any, np.ndarray]:
     else:
         return features, labels.reshape(-1)
     raise InvalidArgumentError(f"{describe_spec(spec_of(batch))} {problem}.")
+
+
+class LabelChanges:
+    """Counts how often the label changes from one example to the next, to notice sorted data.
+
+    >>> changes = LabelChanges()
+    >>> changes.add(np.array([0, 0, 1]))
+    >>> changes.count
+    1
+    """
+
+    def __init__(self) -> None:
+        self.count, self.batches = 0, 0
+        self.classes: Counter[Any] = Counter()
+        self.last: list[Any] = []
+
+    def add(self, labels: np.ndarray) -> None:
+        """Count the labels of one more batch."""
+        listed = labels.tolist()
+        self.count += sum(a != b for a, b in pairwise(self.last + listed))
+        self.classes.update(listed)
+        self.batches, self.last = self.batches + 1, listed[-1:]
+
+    def warn_of_runs(self) -> None:
+        """Warn if the labels changed far less often than in a random order, and than batches."""
+        total = self.classes.total()
+        expected = total - sum(count * count for count in self.classes.values()) / max(total, 1)
+        if expected > 30 and self.count < min(expected / 5, self.batches):
+            warn(
+                f"fit: the labels arrive in long runs. They changed {self.count:,} times in this "
+                f"epoch. In a random order they would change about {expected:,.0f} times. "
+                "Shuffle the examples before batch, with a buffer as large as the data."
+            )
+
+
+def as_dense(leaf: Any) -> Any:
+    """Give a leaf as an ordinary array, which another framework can take."""
+    if isinstance(leaf, SparseTensor):
+        return leaf.to_dense()
+    if isinstance(leaf, RaggedTensor):
+        return leaf.to_tensor()
+    # PyTorch refuses the negative strides of a flipped image, and warns of read-only memory.
+    return np.array(leaf, order="C") if isinstance(leaf, np.ndarray) else leaf

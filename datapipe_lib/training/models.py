@@ -1,6 +1,6 @@
 """Three models, trained by plain gradient descent, one batch at a time."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -8,13 +8,16 @@ import numpy as np
 
 from datapipe_lib._helpers.arguments import function_argument, integer, one_of
 from datapipe_lib._helpers.progress import progress
-from datapipe_lib.dataset import Dataset, stage_of
+from datapipe_lib._helpers.values import warn
+from datapipe_lib.dataset import Dataset, Stage, effects, stage_of
 from datapipe_lib.elements import Element, to_array, to_element
-from datapipe_lib.errors import InvalidArgumentError
+from datapipe_lib.errors import FailedPreconditionError, InvalidArgumentError
+from datapipe_lib.layers.inputs import batch_of_one, is_row
 from datapipe_lib.layers.layer import Layer
+from datapipe_lib.layers.saving import Savable
 from datapipe_lib.random import generator
-from datapipe_lib.training.batches import each_epoch, limited, split
-from datapipe_lib.training.embedding import with_learning
+from datapipe_lib.training.batches import LabelChanges, each_epoch, limited, split
+from datapipe_lib.training.embedding import LearningStage, with_learning
 from datapipe_lib.training.history import History, describe_scores
 from datapipe_lib.training.parts import (
     Dense,
@@ -29,11 +32,12 @@ from datapipe_lib.training.parts import (
 _DIVERGED = 1e9  # times the loss of always answering zero
 
 
-class Model:
+class Model(Savable):
     """What the models share. `layers` starts with `front`: a function, a layer or a list of them.
 
     An embedding in the front is trained with the model, as is any part that has
-    `backward(gradient, learning_rate)`.
+    `backward(gradient, learning_rate)`. `save` stores the model with its front, for
+    `dp.training.load`.
 
     >>> pairs = dp.Dataset.from_tensor_slices(([0, 100, 200], [1.0, 3.0, 5.0])).batch(3)
     >>> model = dp.training.LinearRegression(learning_rate=0.3, front=lambda x: x / 100)
@@ -59,7 +63,13 @@ class Model:
         self.layers: list[Any] = [*with_learning(fronts), Flatten(), *parts]
         self.num_classes: int | None = num_classes
         self.learning_rate: float = float(learning_rate)
-        self._loss = squared_error if num_classes is None else cross_entropy
+
+    def _loss(
+        self, outputs: np.ndarray, labels: np.ndarray, class_weights: Any = None
+    ) -> tuple[Scores, np.ndarray]:
+        if self.num_classes is None:
+            return squared_error(outputs, labels)
+        return cross_entropy(outputs, labels, class_weights)
 
     @property
     def weights(self) -> np.ndarray:
@@ -74,8 +84,10 @@ class Model:
     def __call__(self, features: Any, training: bool = False) -> np.ndarray:
         """Give the last layer's outputs for one batch. Random layers act only in `training`."""
         for layer in self.layers:
-            options = {"training": training} if isinstance(layer, Layer) else {}
-            features = layer(_as_batch(features), **options)
+            if isinstance(layer, Layer):
+                features = layer(features, training=training)
+            else:
+                features = layer(_as_batch(features))
         return features
 
     def train_step(self, features: Any, labels: Any) -> float:
@@ -87,9 +99,9 @@ class Model:
         """
         return self._learn(*split((_as_batch(features), _as_batch(labels))))["loss"]
 
-    def _learn(self, features: Any, labels: np.ndarray) -> Scores:
+    def _learn(self, features: Any, labels: np.ndarray, class_weights: Any = None) -> Scores:
         outputs = self(features, training=True)
-        scores, gradient = self._loss(outputs, labels)
+        scores, gradient = self._loss(outputs, labels, class_weights)
         if not scores["loss"] < _DIVERGED * (1 + np.mean(np.square(labels, dtype=float))):
             raise FloatingPointError(
                 "Training has diverged: each step overshoots, and the loss keeps growing. Scale "
@@ -110,10 +122,12 @@ class Model:
         validation_data: Any = None,
         validation_steps: int | None = None,
         verbose: int = 1,
+        class_weight: Any = None,
     ) -> History:
         """Train on `(features, labels)` batches. An epoch is one pass, or `steps_per_epoch` steps.
 
         `verbose` is 0 for silence, 2 for a line after each epoch, and 1 for a progress bar too.
+        `class_weight`, such as `{1: 9.0}`, multiplies the training loss of each class's examples.
 
         >>> pairs = dp.Dataset.from_tensor_slices(([-1.0, 1.0], [0, 1])).batch(2)
         >>> _ = dp.training.SoftmaxRegression(2).fit(pairs, epochs=2)
@@ -127,6 +141,7 @@ class Model:
             validation_data = limited(
                 validation_data, validation_steps, "fit's validation_data", "validation_steps"
             )
+        weights, changes = self._class_weights(class_weight), LabelChanges()
         history, length = History(), steps_per_epoch or length
         with (
             closing(each_epoch(Dataset(stage_of(dataset, "fit")), steps_per_epoch)) as coming,
@@ -134,19 +149,36 @@ class Model:
         ):
 
             def step(features: Any, labels: np.ndarray) -> Scores:
-                scores = self._learn(features, labels)
+                scores = self._learn(features, labels, weights)
+                if self.num_classes and not history.history:
+                    changes.add(labels)
                 history.step_losses.append(scores["loss"])
                 advance()
                 return scores
 
             for epoch in range(1, epochs + 1):
                 scores = _mean_scores(step, next(coming))
+                if epoch == 1:
+                    changes.warn_of_runs()
                 if validation_data is not None:
                     scores |= {f"val_{k}": v for k, v in self.evaluate(validation_data).items()}
                 history.end_epoch(scores)
                 if verbose:
                     say(f"Epoch {epoch}/{epochs}: {describe_scores(scores)}")
         return history
+
+    def _class_weights(self, given: Any) -> np.ndarray | None:
+        if given is None:
+            return None
+        classes = range(self.num_classes or 0)
+        by_class = dict(given) if isinstance(given, Mapping) else dict(enumerate(given))
+        weights = np.array([by_class.get(each, 1) for each in classes], float)
+        if not classes or not by_class.keys() <= set(classes) or not (weights >= 0).all():
+            raise ValueError(
+                f"fit: class_weight is {given!r:.60}, but it needs a classifier, and a weight of 0 "
+                f"or more for some of its {len(classes)} classes, as in {{0: 1.0, 1: 9.0}}."
+            )
+        return weights
 
     def evaluate(self, dataset: Any, steps: int | None = None) -> Scores:
         """Give the mean `loss` over all examples, and a classifier's `accuracy`.
@@ -161,22 +193,60 @@ class Model:
     def predict(self, features: Any, steps: int | None = None) -> np.ndarray:
         """Give a number for each example, or a classifier's row of probabilities.
 
-        `features` is one batch or a dataset of batches. Labels in the dataset are ignored.
+        `features` is a batch, a DataFrame, or a dataset of batches, whose labels are ignored.
+        One row, as a dict, gives one result.
 
         >>> dp.training.SoftmaxRegression(2).predict([[3.0, 4.0]]).tolist()
         [[0.5, 0.5]]
         """
-        if hasattr(features, "stage"):
+        if isinstance(self.layers[0], Layer) and hasattr(features, "to_dict"):
+            features = self.layers[0].convert(features)  # a pandas Series may be one row
+        if is_row(features):
+            return self.predict(batch_of_one(features))[0]
+        if isinstance(getattr(features, "stage", None), Stage):
             batches = limited(features, steps, "predict", "steps")
+            if any(_reshuffles(each.effect) for each in batches.stage.walk()):
+                warn(
+                    "predict: this dataset is shuffled again in each pass, so the predictions "
+                    "will not be in the order of its labels. Predict on data without a shuffle."
+                )
             parts = [self(split(b)[0] if isinstance(b, tuple) else b) for b in batches]
             outputs = np.concatenate(parts or [np.zeros((0, len(self.bias)))])
         else:
             outputs = self(features)
         return outputs[:, 0] if self.num_classes is None else np.exp(log_softmax(outputs))
 
+    def get_state(self) -> dict[str, Any]:
+        """Give the front, the weights and the settings."""
+        end = next(n for n, layer in enumerate(self.layers) if isinstance(layer, Flatten))
+        dense = [layer for layer in self.layers[end:] if isinstance(layer, Dense)]
+        if not dense[0].weights.size:
+            raise FailedPreconditionError("save: the model has no weights yet. Call fit first.")
+        front = self.layers[:end]
+        return {
+            "front": front[0].layers if front and isinstance(front[0], LearningStage) else front,
+            "dense": [(layer.weights, layer.bias) for layer in dense],
+            "num_classes": self.num_classes,
+            "learning_rate": self.learning_rate,
+        }
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        """Build the model again from what `get_state` gave."""
+        parts: list[Any] = []
+        for weights, bias in state["dense"]:
+            parts += [ReLU(), Dense(len(bias))]
+            parts[-1].weights, parts[-1].bias = weights, bias
+        Model.__init__(
+            self, parts[1:], state["num_classes"], state["learning_rate"], state["front"]
+        )
+
     def __repr__(self) -> str:
         answer = "a number" if self.num_classes is None else f"one of {self.num_classes} classes"
         return f"<{type(self).__name__}: predicts {answer}>"
+
+
+def _reshuffles(effect: effects.Effect) -> bool:
+    return isinstance(effect, effects.Shuffle | effects.Merge) and effect.reshuffles
 
 
 def _as_batch(value: Any) -> Element:

@@ -99,8 +99,10 @@ def squared_error(outputs: np.ndarray, labels: np.ndarray) -> tuple[Scores, np.n
     return {"loss": float(np.mean(errors**2))}, 2 * errors / len(labels)
 
 
-def cross_entropy(outputs: np.ndarray, labels: np.ndarray) -> tuple[Scores, np.ndarray]:
-    """The mean surprise at the right class, for labels that number a class.
+def cross_entropy(
+    outputs: np.ndarray, labels: np.ndarray, class_weights: np.ndarray | None = None
+) -> tuple[Scores, np.ndarray]:
+    """The mean negative logarithm of the right class's probability, times that class's weight.
 
     >>> cross_entropy(np.array([[0.0, 0.0]]), np.array([0]))[0]
     {'loss': 0.693..., 'accuracy': 1.0}
@@ -114,8 +116,9 @@ def cross_entropy(outputs: np.ndarray, labels: np.ndarray) -> tuple[Scores, np.n
         )
     logs = log_softmax(outputs)
     accuracy = np.mean(outputs.argmax(axis=1) == labels)
-    scores = {"loss": float(-logs[right].mean()), "accuracy": float(accuracy)}
-    return scores, (np.exp(logs) - right) / len(labels)
+    weights = np.ones(len(labels)) if class_weights is None else right @ class_weights
+    scores = {"loss": float(-(weights * logs[right]).mean()), "accuracy": float(accuracy)}
+    return scores, weights[:, None] * (np.exp(logs) - right) / len(labels)
 
 
 def log_softmax(outputs: np.ndarray) -> np.ndarray:

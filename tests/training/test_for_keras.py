@@ -1,4 +1,7 @@
 import os
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -72,3 +75,12 @@ def test_weights_in_the_batches_count():
     pairs = dp.Dataset.from_tensors((X[:2], np.array([0, 1])))
     weighted = pairs.map(lambda x, y: (x, y, weights[y]))
     assert model.evaluate(dp.training.for_keras(weighted), verbose=0) == (1 * 0 + 3 * 1) / 2
+
+
+@pytest.mark.parametrize("backend", ["jax", "tensorflow"])
+def test_padding_text_and_generators_on_each_backend(backend):
+    python = sys.executable
+    if backend == "tensorflow":
+        python = os.environ.get("DATAPIPE_TENSORFLOW_PYTHON") or pytest.skip("needs TensorFlow")
+    script = Path(__file__).with_name("keras_programs.py")
+    subprocess.run([python, script], env=os.environ | {"KERAS_BACKEND": backend}, check=True)

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import datapipe_lib as dp
-from datapipe_lib.training.adapters import share_of
+from datapipe_lib.training.torch_adapter import share_of
 
 
 @given(st.integers(0, 40), st.integers(1, 5), st.integers(1, 4), st.booleans())
