@@ -105,7 +105,7 @@ class Builder:
         root = data_dir or os.environ.get("DATAPIPE_DATA_DIR") or "~/datapipe_datasets"
         self.name = definition.name
         self._definition, self._full = definition, full
-        self._folder = Path(local_path(root, "data_dir")).expanduser().absolute() / self.name
+        self._folder = Path(local_path(root, "data_dir")).absolute() / self.name
         self._is_sample = definition.sample is not None and not full
 
     @cached_property

@@ -31,7 +31,7 @@ def register_image_folder(
     >>> len(pets), info.features["label"].names
     (3, ['cat', 'dog'])
     """
-    root = Path(local_path(folder, "register_image_folder")).expanduser().absolute()
+    root = Path(local_path(folder, "register_image_folder")).absolute()
     classes = {row["label"] for rows in _examples(root).values() for _, row in rows}
     register(
         name,

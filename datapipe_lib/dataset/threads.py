@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from time import perf_counter
 from typing import Any, NamedTuple, TypeVar
 
@@ -19,6 +19,7 @@ AUTOTUNE_DEPTH = 2
 _SLOW_SECONDS = 0.0005  # a quicker call costs less than handing it to a thread
 _SLOW_CALLS = 3  # in a row, since any one call can be slow by chance
 _PARALLEL_CALLS = 1000  # then one is timed again, in case the machine was only busy
+_WAIT_SECONDS = 0.1  # on Windows, Ctrl-C takes effect only when a wait ends
 
 Item = TypeVar("Item")
 
@@ -39,11 +40,35 @@ def prefetch(elements: Iterator[Element], depth: int, on_thread: Submit) -> Iter
     """
     ready: SimpleQueue[Element] = SimpleQueue()
     on_thread(_fetch, elements, depth, ready.put)
-    while not isinstance(element := ready.get(), _End):
+    while not isinstance(element := _next_in(ready), _End):
         on_thread(_fetch, elements, 1, ready.put)  # one taken, so there is room for one more
         yield element
     if element.error:
         raise element.error
+
+
+def _next_in(queue: SimpleQueue[Element]) -> Element:
+    while True:
+        try:
+            return queue.get(timeout=_WAIT_SECONDS)
+        except Empty:
+            pass
+
+
+def result_of(future: Any) -> Any:
+    """Wait for a future's result in short steps, so that Ctrl-C can interrupt the wait.
+
+    >>> from concurrent.futures import ThreadPoolExecutor
+    >>> with ThreadPoolExecutor(1) as pool:
+    ...     result_of(pool.submit(abs, -1))
+    1
+    """
+    while True:
+        try:
+            return future.result(_WAIT_SECONDS)
+        except TimeoutError:
+            if future.done():  # it has just ended, or the task itself raised this error
+                return future.result()
 
 
 def prefetch_stage(source: Stage, buffer_size: Any) -> Stage:
@@ -82,7 +107,7 @@ def parallel_map(
     'ABC'
     """
     for call in look_ahead((on_thread(function, item) for item in items), workers):
-        yield call.result()
+        yield result_of(call)
 
 
 def tuned_map(
@@ -138,7 +163,7 @@ def read_ahead(elements: Iterator[Element], count: int, on_thread: Submit) -> It
         return block
 
     def blocks(coming: Any) -> Iterator[Element]:
-        while not isinstance((block := coming.result())[-1], _End):
+        while not isinstance((block := result_of(coming))[-1], _End):
             coming = on_thread(read_block)
             yield from block
         *last, end = block

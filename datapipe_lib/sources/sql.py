@@ -1,5 +1,6 @@
 """The rows of an SQLite query as a dataset."""
 
+import re
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from pathlib import Path
@@ -8,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib._helpers.arguments import one_of
-from datapipe_lib.dataset import Dataset, Run, Stage
+from datapipe_lib.dataset import Dataset, Run
 from datapipe_lib.elements import STRING, TensorSpec, as_dtype, dtype_name, to_bytes
 from datapipe_lib.elements.dtypes import filler_for
 from datapipe_lib.errors import InvalidArgumentError, UnknownError
 from datapipe_lib.formats.files import local_path, open_file
+from datapipe_lib.sources.files import file_stage
 
 _DTYPES = ["string", "int8", "int16", "int32", "int64", "uint8", "uint16", "bool", "float64"]
 
@@ -43,7 +45,7 @@ class SqlDataset(Dataset):
         def element(values: list[Any]) -> Any:
             return tuple(values) if is_row else values[0]
 
-        def produce(run: Run) -> Iterator[Any]:
+        def read(path: str, run: Run) -> Iterator[Any]:
             with closing(_query(path, sql, len(dtypes))) as rows:
                 for number, row in enumerate(rows, 1):
                     try:
@@ -54,14 +56,16 @@ class SqlDataset(Dataset):
                         yield element(values)
 
         spec = element([TensorSpec((), dtype) for dtype in dtypes])
-        super().__init__(Stage(name, {"data_source_name": path, "query": sql}, produce, spec=spec))
+        arguments = {"query": sql, "output_types": list(map(dtype_name, dtypes))}
+        super().__init__(file_stage(name, path, read, spec, arguments))
 
 
 def _query(path: str, sql: str, width: int) -> Generator[tuple[Any, ...]]:
     import sqlite3
 
     open_file(path).close()  # SQLite's own message would not say why a file cannot be opened
-    address = f"{Path(path).resolve().as_uri()}?mode=ro"
+    # SQLite refuses a host in a URI, so the server of a Windows share must be part of the path.
+    address = re.sub("^file://(?!/)", "file:////", Path(path).resolve().as_uri()) + "?mode=ro"
     try:
         # One thread at a time uses the connection, but prefetch may hand it to another.
         with closing(sqlite3.connect(address, uri=True, check_same_thread=False)) as database:

@@ -115,7 +115,7 @@ def _converted(name: str, values: Any, dtype: str | None = None) -> Any:
 
 def _cast(values: Any, dtype: str) -> np.ndarray:
     """Give the dtype of training, unless that is an integer's and would change a value."""
-    if dtype == dtype_name(STRING) or np.dtype(dtype).kind == "f":
+    if dtype == dtype_name(STRING) or np.dtype(dtype).kind in "fMm":
         return to_array(values, dtype)
     if isinstance(values, np.ndarray) and values.dtype == dtype:
         return values

@@ -54,7 +54,7 @@ def write(
     if not isinstance(layer, Transform):
         raise TypeError(f"write: expected the layer that analyze returns, but got {layer!r:.60}.")
     check_executor(executor, "write")
-    datasets, place = shard_list(shards, "write"), Path(local_path(folder, "write")).expanduser()
+    datasets, place = shard_list(shards, "write"), Path(local_path(folder, "write"))
     paths = _paths(place, len(datasets))
     made_by = fingerprint(getattr(layer.function, "__code__", None), layer.function, layer.learned)
     recipes = [fingerprint(made_by, each.stage) for each in datasets]
@@ -143,7 +143,7 @@ def read(folder: Any) -> Dataset:
     """
     from datapipe_lib.formats.example.dicts import from_example  # loads protobuf
 
-    place = Path(local_path(folder, "read")).expanduser()
+    place = Path(local_path(folder, "read"))
     if not (manifest := read_manifest(place / _MANIFEST, _KIND, _KEYS)):
         raise NotFoundError(f"read: {place} has no {_MANIFEST}. Name the folder given to write.")
     paths = _paths(place, len(manifest["shards"]))

@@ -1,5 +1,6 @@
 """Do one task for each shard: in this process, or on any `concurrent.futures.Executor`."""
 
+import os
 import pickle
 import uuid
 from collections import deque
@@ -11,6 +12,8 @@ from typing import Any
 import cloudpickle
 
 from datapipe_lib._helpers.progress import progress
+from datapipe_lib.dataset.threads import result_of
+from datapipe_lib.formats.files import current_folder
 
 Task = Callable[[], Any]
 
@@ -47,15 +50,19 @@ def _results(tasks: Sequence[Task], executor: Executor | None) -> Generator[Any,
     if executor is None:
         yield from (task() for task in tasks)
         return
-    shares_memory = isinstance(executor, ThreadPoolExecutor)
+    shares_memory, folder = isinstance(executor, ThreadPoolExecutor), current_folder()
     waiting: deque[Any] = deque()
     try:
         for task in tasks:
             # The ticket keeps Dask from answering with the result of an earlier, equal task.
-            job = [task] if shares_memory else [_run_pickled, _pickled(task), uuid.uuid4().hex]
+            job = (
+                [task]
+                if shares_memory
+                else [_run_pickled, _pickled(task), folder, uuid.uuid4().hex]
+            )
             waiting.append(executor.submit(*job))
         while waiting:
-            result = waiting.popleft().result()
+            result = result_of(waiting.popleft())
             yield result if shares_memory else pickle.loads(result)
     finally:
         for future in waiting:
@@ -72,5 +79,7 @@ def _pickled(task: Task) -> bytes:
         ) from error
 
 
-def _run_pickled(task: bytes, ticket: str) -> bytes:
+def _run_pickled(task: bytes, folder: str, ticket: str) -> bytes:
+    if os.path.isdir(folder):  # so that a relative path names the same file as in the caller
+        os.chdir(folder)
     return cloudpickle.dumps(pickle.loads(task)())

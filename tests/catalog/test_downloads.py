@@ -64,6 +64,29 @@ def test_idx_layout_gives_shards_that_read_like_the_sample(site, data_dir, monke
     assert info.data_dir.is_relative_to(data_dir)
 
 
+def test_fashion_mnist_layout(site):
+    site.stand_in_for("fashion_mnist", *idx_files(dp.data_path("fashion_mnist")))
+    options = {"split": "test", "batch_size": -1}
+    full, info = dp.catalog.load("fashion_mnist", full=True, with_info=True, **options)
+    np.testing.assert_equal(full, dp.catalog.load("fashion_mnist", **options))
+    assert len(site.requests) == 4 and not info.is_sample
+
+
+@pytest.mark.parametrize("name", ["mnist", "fashion_mnist"])
+def test_idx_layout_as_arrays(site, name):
+    site.stand_in_for(name, *idx_files(dp.data_path(name)))
+    arrays = [dp.io.read_idx(dp.data_path(name) / file) for file in IDX_FILES]
+    train, test = dp.catalog.load_arrays(name, full=True)
+    np.testing.assert_equal([*train, *test], arrays)
+    assert len(site.requests) == 4
+
+
+@pytest.mark.parametrize(("name", "count"), [("iris", 150), ("california_housing", 20_640)])
+def test_a_data_set_that_ships_whole_needs_no_download(name, count):
+    rows, info = dp.catalog.load(name, split="train", full=True, download=False, with_info=True)
+    assert sum(1 for _ in rows) == count and not info.is_sample
+
+
 def test_cifar_layout(site):
     pixels = np.random.default_rng(0).integers(0, 256, (6, 2, 32, 32, 3), np.uint8)
     names = [f"data_batch_{n}.bin" for n in range(1, 6)] + ["test_batch.bin"]

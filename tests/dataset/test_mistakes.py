@@ -22,7 +22,7 @@ TOWNS = pd.DataFrame({"size": [1.5, 2.5], "town": ["Oslo", None]})
         (lambda: Dataset.from_tensor_slices([np.ones((5, 2)), np.ones(5)]), r"\(5, 2\), \(5,\)"),
         (lambda: Dataset.from_tensor_slices((np.ones(5), np.ones(4))), r"\[0\] has 5.*\[1\] has 4"),
         (lambda: Dataset.from_tensor_slices(TOWNS), r"'town'.*dict\(frame\)"),
-        (lambda: Dataset.from_tensor_slices(dict(TOWNS)), r"\['town'\].*missing value"),
+        (lambda: Dataset.from_tensor_slices({"town": ["a", None]}), r"\['town'\].*missing value"),
         (lambda: Dataset.from_tensor_slices([1, "a"]), "holds 'a'"),
         (lambda: Dataset.from_tensor_slices([["a"], ["b", "c"]]), "one shape"),
         (lambda: Dataset.from_tensor_slices([2**70]), "64 bits"),

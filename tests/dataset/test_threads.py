@@ -152,3 +152,16 @@ def test_elements_before_an_error_arrive_first(threaded):
     with pytest.raises(ZeroDivisionError):
         seen.extend(threaded(dp.Dataset.range(5).map(lambda x: 6 // (3 - int(x)))))
     assert seen == [2, 3, 6]
+
+
+def test_a_timeout_inside_a_parallel_call_is_raised_and_a_slow_call_is_not_one():
+    def call(x):
+        time.sleep(0.15)  # longer than one step of the wait
+        if x:
+            raise TimeoutError("the server is slow")
+        return x
+
+    results = iter(dp.Dataset.range(2).map(call, num_parallel_calls=2).prefetch(1))
+    assert next(results) == 0
+    with pytest.raises(TimeoutError, match="the server is slow"):
+        next(results)

@@ -1,5 +1,6 @@
 import sqlite3
 from contextlib import closing
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 import pytest
@@ -57,3 +58,13 @@ def test_a_missing_database_is_not_created(tmp_path):
 def test_float32_is_refused_as_in_tensorflow(path):
     with pytest.raises(ValueError, match="float64"):
         dp.SqlDataset("sqlite", path, "SELECT 1", (np.float32,))
+
+
+def test_the_server_of_a_windows_share_is_not_given_as_a_host(path, monkeypatch):
+    addresses, connect = [], sqlite3.connect
+    monkeypatch.setattr(Path, "resolve", lambda _: PureWindowsPath("//nas/share/a.db"))
+    monkeypatch.setattr(
+        sqlite3, "connect", lambda name, **_: addresses.append(name) or connect(path)
+    )
+    list(dp.SqlDataset("sqlite", path, "SELECT age FROM pets", "int32"))
+    assert addresses == ["file:////nas/share/a.db?mode=ro"]

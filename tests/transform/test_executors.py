@@ -94,3 +94,14 @@ def test_a_generator_can_be_a_shard(client):
     shard = dp.Dataset.from_generator(lambda: iter([{"x": [1, 2]}, {"x": [7]}]))
     layer = t.analyze(lambda batch: {"x": t.max(batch["x"])}, shard, client.get_executor())
     assert layer({"x": 0}) == {"x": 7}
+
+
+def test_a_relative_path_names_the_same_file_on_a_worker(executor, tmp_path, monkeypatch):
+    def scaled(batch):
+        return {"x": t.scale_to_0_1(batch["x"])}
+
+    for top in 2, 4:
+        dp.io.write_file(tmp_path / str(top) / "a.csv", f"x\n0\n{top}\n")
+        monkeypatch.chdir(tmp_path / str(top))
+        rows = dp.Dataset.list_files("*.csv").flat_map(dp.read_csv)
+        assert t.analyze(scaled, [rows.batch(2)], executor)({"x": [1]})["x"] == [1 / top]

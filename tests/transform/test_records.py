@@ -122,3 +122,24 @@ dp.transform.write(layer, shards, "out")"""
     assert len(list(tmp_path.glob("out/*.tfrecord"))) == 1
     assert rows_read() == [b"2", b"3"]
     assert [row["x"] for row in t.read(tmp_path / "out")] == [-3, -2, -1, 0]
+
+
+@pytest.mark.parametrize(
+    "option",
+    [{"encoding": "cp1252"}, {"decimal": ","}, {"dtype": {"y": "S"}}, {"use_quote_delim": False}],
+)
+def test_shards_are_stale_once_an_option_of_the_reader_changes(option, tmp_path):
+    dp.io.write_file(path := tmp_path / "a.csv", "x,y\n1,é\n")
+    before, after = ([dp.read_csv(path, **each).batch(2)] for each in ({}, option))
+    layer = t.analyze(doubled, before)
+    t.write(layer, before, tmp_path / "out")
+    with pytest.raises(dp.errors.FailedPreconditionError, match="other data"):
+        t.write(layer, after, tmp_path / "out")
+
+
+def test_a_date_column_can_be_served_as_text():
+    def weekday(batch):
+        return {"weekday": (batch["day"].astype("int64") + 3) % 7}
+
+    layer = t.analyze(weekday, [{"day": np.array(["2024-01-01"], "datetime64[D]")}])
+    assert layer({"day": "2024-01-03"}) == {"weekday": 2}

@@ -29,7 +29,7 @@ Fields: TypeAlias = tuple[str, ...]
 Row: TypeAlias = tuple[int, Fields]  # the line that it starts on, and its fields
 
 _SEPARATORS = (",", ";", "\t", "|")
-_BLOCK_CHARACTERS = 1 << 20  # for every 64 columns, up to 16 times as many
+_BLOCK_CHARACTERS = 1 << 21  # and as many again for every 128 columns, up to 1,024
 _SAMPLE_CHARACTERS, _SAMPLE_LINES, _SAMPLE_ROWS = 1 << 16, 50, 20
 _TEXTS = pa.dictionary(pa.int32(), pa.string())  # each different text is stored and judged once
 _JSON = re.compile(r'[\s\[]*\{\s*"[^"]*"\s*:')
@@ -83,7 +83,7 @@ class CsvFile:
 
     def pieces(self) -> Generator[Piece]:
         """Yield the rows under the header, some at a time, with a column for every name."""
-        size, piece = _BLOCK_CHARACTERS * min(1 + len(self.names) // 64, 16), None
+        size, piece = _BLOCK_CHARACTERS * min(1 + len(self.names) // 128, 8), None
         with self._open() as text:
             if self.header and next(self._filled_rows(text, 0), (0, ()))[1] != self.header:
                 raise InvalidArgumentError(
