@@ -6,7 +6,7 @@ positions count bytes unless you ask for characters, and "é" is two of them.
 
 import re
 from collections.abc import Callable
-from itertools import chain
+from itertools import chain, starmap
 from typing import Any
 
 import numpy as np
@@ -90,8 +90,8 @@ def substr(input: Any, pos: Any, len: Any, unit: str = "BYTE") -> Any:
     starts, sizes = id_array(pos, "substr"), id_array(len, "substr")
 
     def cut(texts: Any) -> np.ndarray:
-        arrays = np.broadcast_arrays(text_array(texts, "substr"), starts, sizes)
-        return shaped_like(arrays[0], map(take, *(a.ravel().tolist() for a in arrays)), STRING)
+        triples = np.broadcast(text_array(texts, "substr"), starts, sizes)
+        return np.fromiter(starmap(take, triples), STRING, triples.size).reshape(triples.shape)
 
     return on_values(cut, input)
 

@@ -90,7 +90,7 @@ def id_array(values: Any, where: str) -> np.ndarray:
     Traceback (most recent call last):
     TypeError: one_hot: expected integers, but got string. Look the text up in a ...
     """
-    array = to_array(values)
+    array = np.asarray(values) if type(values) is int else to_array(values)
     if array.dtype.kind not in "biu" and array.size:
         advice = (
             "Look the text up in a vocabulary first, for instance with StringLookup."

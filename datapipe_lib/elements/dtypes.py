@@ -8,6 +8,7 @@ empty text, NaN or NaT.
 
 import os
 from datetime import UTC, date, datetime
+from itertools import repeat
 from operator import countOf
 from typing import Any
 
@@ -115,7 +116,7 @@ def _infer(value: Any) -> np.ndarray:
                 f"an element cannot hold the dtype {array.dtype}. Convert it to numbers or text "
                 'first, for instance with .astype("int64") or .astype(str).'
             )
-        is_text = not array.size or any(isinstance(item, _TEXT) for item in array.flat)
+        is_text = not array.size or any(map(isinstance, array.flat, repeat(_TEXT)))
         return _text_array(array) if is_text else _from_objects(array, value)
     first = _first_leaf(value)
     if isinstance(first, _TEXT):

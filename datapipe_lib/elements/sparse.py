@@ -53,8 +53,9 @@ class SparseTensor:
         >>> SparseTensor([[1]], [7], [3]).to_dense(-1).tolist()
         [-1, 7, -1]
         """
-        outside = ((self.indices < 0) | (self.indices >= self.dense_shape)).any(axis=1)
-        if outside.any():
+        axes = zip(self.indices.T, self.shape, strict=True)
+        if self.values.size and any(each.min() < 0 or each.max() >= size for each, size in axes):
+            outside = ((self.indices < 0) | (self.indices >= self.dense_shape)).any(axis=1)
             raise InvalidArgumentError(
                 f"to_dense: the index {self.indices[outside][0].tolist()} lies outside the "
                 f"dense_shape {list(self.shape)}."

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib._helpers.arguments import integer
-from datapipe_lib._helpers.values import category_array, on_values, shaped_like
+from datapipe_lib._helpers.values import category_array, on_values
 from datapipe_lib.elements import STRING
 from datapipe_lib.encoders.farmhash import fingerprint64, join_fingerprints
 
 _CROSS_START = 0xDECAFCAFFE
-_remembered = lru_cache(maxsize=2**14)(fingerprint64)  # the same categories come again and again
+_LONGEST_REMEMBERED = 64  # bytes
+_remembered = lru_cache(maxsize=2**15)(fingerprint64)  # the same categories come again and again
 
 
 def fingerprint_of(category: bytes | int) -> int:
@@ -21,7 +22,7 @@ def fingerprint_of(category: bytes | int) -> int:
     True
     """
     data = category if isinstance(category, bytes) else b"%d" % category
-    return _remembered(data) if len(data) <= 64 else fingerprint64(data)
+    return _remembered(data) if len(data) <= _LONGEST_REMEMBERED else fingerprint64(data)
 
 
 def hash_bucket(values: Any, num_buckets: int) -> Any:
@@ -34,8 +35,8 @@ def hash_bucket(values: Any, num_buckets: int) -> Any:
 
     def buckets(values: Any) -> np.ndarray:
         array = category_array(values, "hash_bucket")
-        hashes = map(fingerprint_of, array.ravel().tolist())
-        return shaped_like(array, (each % num_buckets for each in hashes), np.int64)
+        remainders = _fingerprints(array) % np.uint64(num_buckets)
+        return remainders.astype(np.int64).reshape(array.shape)
 
     return on_values(buckets, values)
 
@@ -61,6 +62,12 @@ def hash_cross(features: Any, num_buckets: int) -> Any:
 
 def _words(array: np.ndarray) -> np.ndarray:
     """Text is hashed first. Integers are used as they are."""
-    if array.dtype == STRING:
-        return np.fromiter(map(fingerprint_of, array.ravel().tolist()), np.uint64, array.size)
-    return array.ravel().astype(np.uint64)
+    return _fingerprints(array) if array.dtype == STRING else array.ravel().astype(np.uint64)
+
+
+def _fingerprints(array: np.ndarray) -> np.ndarray:
+    items = array.ravel().tolist()
+    are_short = array.dtype == STRING and max(map(len, items), default=0) <= _LONGEST_REMEMBERED
+    return np.fromiter(
+        map(_remembered if are_short else fingerprint_of, items), np.uint64, len(items)
+    )

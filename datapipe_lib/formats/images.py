@@ -93,7 +93,8 @@ def _pixels(picture: Any, channels: int) -> np.ndarray:
         # TensorFlow's PNG library rounds down where Pillow rounds to the nearest.
         colours = np.array(picture.convert("RGBA"))[..., :3]
         return (colours @ _GREY_WEIGHTS >> 15).astype(np.uint8)[..., None]
-    return np.atleast_3d(np.array(picture.convert(_MODES[channels])))
+    mode = _MODES[channels]
+    return np.atleast_3d(np.array(picture if picture.mode == mode else picture.convert(mode)))
 
 
 def decode_png(contents: Any, channels: int = 0, dtype: Any = np.uint8) -> np.ndarray:

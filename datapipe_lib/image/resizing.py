@@ -45,7 +45,39 @@ def resize(
     )
     if method == "nearest":
         return _pixels(images, rows[:, None].astype(int), columns.astype(int))
-    return interpolate(images, rows[:, None] - 0.5, columns - 0.5)
+    return _interpolate_grid(images, rows - 0.5, columns - 0.5)
+
+
+def _interpolate_grid(images: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Do what `interpolate` does for a grid of positions, one axis after the other."""
+    *batch, height, width, channels = images.shape
+    top, bottom, down = _neighbours(rows, height)
+    left, right, across = _neighbours(columns, width)
+    needed, places = np.unique([top, bottom], return_inverse=True)
+    # NumPy is quickest along one long axis, so each row of pixels becomes one vector.
+    lines = images.take(needed, -3).reshape(*batch, len(needed), width * channels)
+    left, right = (
+        (each[:, None] * channels + np.arange(channels)).ravel() for each in (left, right)
+    )
+    lines = _between(lines.take(left, -1), lines.take(right, -1), across.repeat(channels))
+    top, bottom = places.reshape(2, -1)
+    lines = _between(lines.take(top, -2), lines.take(bottom, -2), down[:, None])
+    return lines.reshape(*batch, len(rows), len(columns), channels)
+
+
+def _neighbours(positions: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Give the pixels before and after each position, and its distance from the one before."""
+    before = np.floor(positions).astype(int)
+    return np.maximum(before, 0), np.minimum(before + 1, size - 1), positions % 1
+
+
+def _between(start: np.ndarray, end: np.ndarray, share: np.ndarray) -> np.ndarray:
+    """Give `start + (end - start) * share` in float32. It overwrites `end`, to save memory."""
+    start, result = start.astype(np.float32, copy=False), end.astype(np.float32, copy=False)
+    result -= start
+    result *= share
+    result += start
+    return result
 
 
 def resize_with_pad(

@@ -168,3 +168,33 @@ def test_single_values_are_alike_on_every_path(value):
     plain = dp.io.parse_single_example(data, MappingProxyType(features))
     assert repr(fast) == repr(plain) and fast["v"] == value
     assert dp.io.parse_example([data] * 50, features)["v"].tolist() == [value] * 50
+
+
+@settings(max_examples=400)
+@given(st.integers(0, 2**32), st.integers(0, 2), st.integers(0, 1))
+def test_lists_of_a_whole_batch_are_the_lists_record_by_record(seed, flips, shortest):
+    rng = np.random.default_rng(seed)
+    features = {
+        "ids": dp.io.VarLenFeature("int64"),
+        "pairs": dp.io.FixedLenSequenceFeature([2], "int64", allow_missing=True),
+        "label": dp.io.FixedLenFeature([], "int64"),
+    }
+
+    def record():
+        ids = rng.choice([0, 7, 300, -1, 2**40], rng.integers(shortest, 5))
+        row = {"ids": ids, "pairs": np.repeat(ids, 2), "label": 3, "other": "text"}
+        return bytearray(dp.io.to_example(row).SerializeToString())
+
+    def parsed():
+        try:
+            return repr(dp.io.parse_example(list(map(bytes, records)), features))
+        except dp.errors.InvalidArgumentError as error:
+            return str(error)
+
+    records = [record() for _ in range(3)]
+    assert not shortest or fast_parsing.fast_parse_lists(list(map(bytes, records)), features)
+    for damaged in records[:flips]:
+        damaged[rng.integers(len(damaged))] ^= 1 << rng.integers(8)
+    with mock.patch.object(parsing, "fast_parse_lists", lambda *_: None):
+        plain = parsed()
+    assert parsed() == plain

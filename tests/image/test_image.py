@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 
 import datapipe_lib as dp
+from datapipe_lib.image.resizing import interpolate
 
 IMAGE = np.random.default_rng(0).integers(0, 256, (9, 9, 3), np.uint8)
 
@@ -60,3 +61,18 @@ def test_a_huge_image_is_refused_before_it_is_decoded():
     Image.new("1", (8193, 8193)).save(file, "PNG")
     with pytest.raises(dp.errors.InvalidArgumentError, match="limit of 67,108,864 pixels"):
         dp.io.decode_image(file.getvalue())
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 1), (7, 5, 3), (2, 30, 9, 2)])
+@pytest.mark.parametrize("size", [(1, 1), (4, 11), (13, 3)])
+@pytest.mark.parametrize("dtype", ["uint8", "float32", "float64"])
+def test_resizing_axis_by_axis_is_exactly_bilinear_interpolation(shape, size, dtype):
+    images = (255 * np.random.default_rng(0).random(shape)).astype(dtype)
+    rows, columns = (
+        (np.arange(new, dtype="float32") + 0.5) * (np.float32(old) / np.float32(new)) - 0.5
+        for old, new in zip(shape[-3:-1], size, strict=True)
+    )
+    assert (
+        dp.image.resize(images, size).tolist()
+        == interpolate(images, rows[:, None], columns).tolist()
+    )

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -40,7 +41,9 @@ def _real(text: bytes) -> float:
 
 def _float32(text: bytes) -> np.float32:
     number = _real(text)
-    return np.float32(number * math.inf if abs(number) >= _FLOAT32_OVERFLOW else number)
+    return np.float32(
+        number if -_FLOAT32_OVERFLOW < number < _FLOAT32_OVERFLOW else number * math.inf
+    )
 
 
 PARSERS: dict[np.dtype, Callable[[bytes], Any]] = {
@@ -168,6 +171,10 @@ class Layout:
         """Where in a record each column's field is."""
         return self.selected or range(len(self.columns))
 
+    @cached_property
+    def _placed_columns(self) -> list[tuple[int, Column]]:
+        return list(zip(self.places, self.columns, strict=True))
+
     def fits(self, count: int) -> bool:
         """Say whether a record may have this many fields."""
         return count > self.selected[-1] if self.selected else count == len(self.columns)
@@ -176,10 +183,10 @@ class Layout:
         """Give one value for each column."""
         if not self.fits(len(fields)):
             raise self._wrong_count(fields)
-        values = []
-        for place, column in zip(self.places, self.columns, strict=True):
+        values, na_value = [], self.na_value
+        for place, column in self._placed_columns:
             try:
-                values.append(column.parse(fields[place], self.na_value))
+                values.append(column.parse(fields[place], na_value))
             except FieldError as error:
                 error.column = place
                 raise

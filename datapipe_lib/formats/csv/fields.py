@@ -16,8 +16,7 @@ MARK_ADVICE = (
     'Save it as "UTF-8 without BOM", or use dp.read_csv, which drops the mark.'
 )
 
-# A repeat written *+ never backtracks, so it needs no memory for each quote that it passes.
-_QUOTED = re.compile(rb'"([^"]*+(?:""[^"]*+)*+)"')
+_QUOTE, _CR, _LF = b'"\r\n'  # as integers, which `in` finds faster than bytes
 _QUOTE_OR_LINE_END = re.compile(rb'["\r\n]')
 
 
@@ -77,12 +76,12 @@ def split_fields(
 
 def _split_quoted(record: bytes, delimiter: bytes, quotes: bool, most: int) -> list[bytes]:
     fields: list[bytes] = []
-    position = 0
-    while position < len(record) and len(fields) != most:
-        if record[position] in b"\r\n":  # TensorFlow skips these before a field
+    position, size = 0, len(record)
+    while position < size and len(fields) != most:
+        if (byte := record[position]) in b"\r\n":  # TensorFlow skips these before a field
             position += 1
             continue
-        if quotes and record.startswith(b'"', position):
+        if quotes and byte == _QUOTE:
             field, end = _quoted_field(record, position, delimiter, len(fields))
         else:
             field, end = _bare_field(record, position, delimiter, quotes, len(fields))
@@ -92,18 +91,23 @@ def _split_quoted(record: bytes, delimiter: bytes, quotes: bool, most: int) -> l
 
 
 def _quoted_field(record: bytes, start: int, delimiter: bytes, column: int) -> tuple[bytes, int]:
-    match = _QUOTED.match(record, start)
-    if match is None:
+    field, first = bytearray(), start + 1
+    end = record.find(_QUOTE, first) + 1
+    while end and record[end : end + 1] == b'"':  # a doubled quote stands for one quote
+        field += record[first:end]
+        first = end + 1
+        end = record.find(_QUOTE, first) + 1
+    if not end:
         raise UnclosedQuoteError(
             f"the quote that opens {shown(record[start:])} never closes.", column
         )
-    if record[match.end() : match.end() + 1] not in (delimiter, b""):
+    if record[end : end + 1] not in (delimiter, b""):
         raise FieldError(
             f"text follows the closing quote in {shown(record[start:])}.",
             column,
             'Write a quote inside quotes twice, as in "5"" nail", and check field_delim.',
         )
-    return match[1].replace(b'""', b'"'), match.end()
+    return b"".join([field, record[first : end - 1]]) if field else record[first : end - 1], end
 
 
 def _bare_field(
@@ -111,13 +115,13 @@ def _bare_field(
 ) -> tuple[bytes, int]:
     end = record.find(delimiter, start)
     field = record[start:] if end < 0 else record[start:end]
-    if b"\n" in field or b"\r" in field:
+    if _LF in field or _CR in field:
         raise FieldError(
             f"{shown(field)} holds a line end.",
             column,
             "Pass one line, without its end. CsvDataset reads files with any kind of line end.",
         )
-    if quotes and b'"' in field:
+    if quotes and _QUOTE in field:
         raise FieldError(
             f"{shown(field)} holds a quote, but does not start with one.",
             column,
@@ -137,13 +141,14 @@ def read_records(
     [(1, b'1,"two\\nlines"'), (3, b'2,ok')]
     """
     stop = re.escape(delimiter)
+    # A repeat written *+ never backtracks, so it needs no memory for each quote that it passes.
     field = rb'(?>"[^"]*+(?:"[^%b][^"]*+)*+"|(?!")[^%b]*+)' % (stop, stop)
     is_complete = re.compile(rb"(?>%b%b)*+%b" % (field, stop, field)).fullmatch
     # Latin-1 maps bytes to characters one to one, so Python can find CR, LF and CRLF for us.
     with io.TextIOWrapper(open_decompressed(path, compression), "latin-1", newline="") as file:
         begun, first = bytearray(), 1  # the lines so far of a record whose quote is open
         for number, text in enumerate(iter(partial(file.readline, LONGEST_LINE + 2), ""), 1):
-            content = text.rstrip("\r\n").encode("latin-1")
+            content = text.encode("latin-1").rstrip(b"\r\n")
             if len(begun) + len(content) > LONGEST_LINE:
                 raise _too_long(path, first)
             if not begun and (not quotes or '"' not in text or is_complete(content)):

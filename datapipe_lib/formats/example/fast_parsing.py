@@ -1,4 +1,4 @@
-"""Fast paths for parsing `FixedLenFeature`s.
+"""Fast paths for parsing `Example`s.
 
 In a batch, records that differ only in their values form one matrix of bytes.
 
@@ -15,8 +15,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from google.protobuf.message import DecodeError
 
+from datapipe_lib.elements import RaggedTensor
 from datapipe_lib.formats.example.features import Description, FixedLenFeature
-from datapipe_lib.formats.example.messages import BytesList, Example, Int64List
+from datapipe_lib.formats.example.messages import BytesList, Example, Feature, Int64List
+from datapipe_lib.formats.proto.schema import define_messages
 from datapipe_lib.formats.proto.wire import WITH_LENGTH, Field, fields
 
 _FEWEST = 24  # a smaller group is parsed sooner than its layout is found
@@ -145,9 +147,13 @@ def _values(matrix: np.ndarray, stored: _Stored) -> np.ndarray:
     packed = matrix[:, stored.spans[0]].tobytes()
     if stored.kind == "float_list":
         return np.frombuffer(packed, "<f4")
+    return _varints(packed)
+
+
+def _varints(packed: bytes) -> np.ndarray:
     # Packed varints are stored like one run of bytes, so protobuf can decode them all in one go.
     numbers = Int64List.FromString(BytesList(value=[packed]).SerializeToString()).value
-    return np.fromiter(numbers[:], np.int64, len(numbers))
+    return np.array(numbers, np.int64)
 
 
 def fast_parse_one(record: Any, features: Any) -> dict[str, Any] | None:
@@ -174,3 +180,64 @@ def fast_parse_one(record: Any, features: Any) -> dict[str, Any] | None:
             return None
         parsed[key] = wanted.as_value(values)
     return parsed
+
+
+# Protobuf merges messages that are joined end to end. With these types, that lists the keys and the
+# serialized features of a whole batch, and then the packed numbers of one feature in all records.
+_JOINED = define_messages("""
+package datapipe_lib.joined;
+message Examples { Features features = 1; }
+message Features { Entries entries = 1; }
+message Entries { repeated string keys = 1; repeated bytes features = 2; }
+message Lists { Packed int64_list = 3; }
+message Packed { repeated bytes runs = 1; }
+""")
+_END_KEY = "end of a record"
+_END = Example(features={"feature": {_END_KEY: {}}}).SerializeToString()
+
+
+def fast_parse_lists(
+    records: Sequence[bytes], features: Mapping[str, Description]
+) -> dict[str, RaggedTensor] | None:
+    """Parse a batch of integer lists whose lengths vary. All records must have the same keys.
+
+    >>> records = [dp.io.to_example({"ids": ids}).SerializeToString() for ids in ([4, 500], [6])]
+    >>> fast_parse_lists(records, {"ids": dp.io.VarLenFeature("int64")})
+    {'ids': <RaggedTensor [[4, 500], [6]]>}
+    """
+    wanted = features.values()
+    if all(isinstance(each, FixedLenFeature) for each in wanted) or not all(map(_is_plain, wanted)):
+        return None
+    try:
+        entries = _JOINED["Examples"].FromString(_END.join([*records, b""])).features.entries
+        keys = np.array(entries.keys[:], object).reshape(len(records), -1)
+        stored = np.array(entries.features[:], object).reshape(keys.shape)
+        if (keys[:, -1] != _END_KEY).any():
+            return None
+        Feature.FromString(b"".join(stored[~np.isin(keys, list(features))]))  # only to find damage
+        return {key: _integer_rows(stored, keys == key, each) for key, each in features.items()}
+    except (DecodeError, ValueError):
+        return None
+
+
+def _is_plain(wanted: Description) -> bool:
+    is_renamed_or_cut = getattr(wanted, "value_key", None) or getattr(wanted, "partitions", None)
+    return wanted.kind == "int64_list" and not is_renamed_or_cut
+
+
+def _integer_rows(stored: np.ndarray, chosen: np.ndarray, wanted: Description) -> RaggedTensor:
+    lists = _JOINED["Lists"].FromString(b"".join(stored[chosen]))
+    runs, size = lists.int64_list.runs[:], lists.ByteSize()
+    lists.DiscardUnknownFields()
+    if (chosen.sum(axis=1) != 1).any() or len(runs) != len(stored) or size != lists.ByteSize():
+        raise ValueError("a record lacks the feature, or stores it in an unusual way")
+    packed, ends = b"".join(runs), np.cumsum(list(map(len, runs)))
+    last_bytes = np.flatnonzero(np.frombuffer(packed, np.uint8) < 0x80)  # of each varint
+    splits = last_bytes.searchsorted([0, *ends])
+    lengths = np.diff(splits)
+    is_wrong = (
+        lengths != wanted.size if isinstance(wanted, FixedLenFeature) else lengths % wanted.size
+    )
+    if not lengths.all() or is_wrong.any() or (last_bytes[splits[1:] - 1] != ends - 1).any():
+        raise ValueError("a list is empty, damaged or of the wrong length")
+    return RaggedTensor(_varints(packed).reshape(-1, *wanted.dimensions), splits // wanted.size)

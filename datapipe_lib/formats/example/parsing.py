@@ -1,6 +1,6 @@
 """Serialized `Example`s to dicts of arrays, as a feature description directs."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, get_args
 
@@ -8,7 +8,11 @@ import numpy as np
 
 from datapipe_lib.elements import STRING, RaggedTensor, SparseTensor, dtype_name, to_array
 from datapipe_lib.errors import InvalidArgumentError
-from datapipe_lib.formats.example.fast_parsing import fast_parse_batch, fast_parse_one
+from datapipe_lib.formats.example.fast_parsing import (
+    fast_parse_batch,
+    fast_parse_lists,
+    fast_parse_one,
+)
 from datapipe_lib.formats.example.features import (
     Description,
     FixedLenFeature,
@@ -56,13 +60,15 @@ def parse_example(
         return parse_single_example(records, features)
 
     def parse(numbers: Sequence[int]) -> dict[str, Any]:
-        places = (f"{where}, record {number} of the batch" for number in numbers)
-        stored = (
-            (place, decode(Example, records[number], place).features.feature)
-            for number, place in zip(numbers, places, strict=True)
-        )
-        return parse_many(stored, features)
+        def stored() -> Iterator[tuple[str, Any]]:
+            for number in numbers:
+                place = f"{where}, record {number} of the batch"
+                yield place, decode(Example, records[number], place).features.feature
 
+        return parse_many(stored(), features)
+
+    if lists := fast_parse_lists(records, features):
+        return {key: _shaped(lists[key], wanted) for key, wanted in features.items()}
     columns, left = fast_parse_batch(records, features)
     if len(left) == len(records):
         return parse(left)
@@ -180,10 +186,12 @@ def _alone(values: Any, wanted: Description) -> Any:
 
 
 def _together(rows: list[Any], wanted: Description) -> Any:
+    return _shaped(as_ragged(rows, wanted), wanted)
+
+
+def _shaped(ragged: RaggedTensor, wanted: Description) -> Any:
     if isinstance(wanted, FixedLenFeature):
-        values = np.array(list(chain.from_iterable(rows)), wanted.stored_dtype)
-        return values.reshape(len(rows), *wanted.dimensions)
-    ragged = as_ragged(rows, wanted)
+        return ragged.values
     if isinstance(wanted, FixedLenSequenceFeature):
         return ragged.to_tensor(wanted.padding)
     return ragged.to_sparse() if isinstance(wanted, VarLenFeature) else ragged
@@ -199,6 +207,8 @@ def list_in(feature: Any, key: str, wanted: Description) -> list[Any] | None:
     >>> list_in(dp.io.Feature(int64_list={"value": [7]}), "n", VarLenFeature("int64"))
     [7]
     """
+    if feature is not None and (values := getattr(feature, wanted.kind).value[:]):
+        return values
     if feature is None or (kind := feature.WhichOneof("kind")) is None:
         return None
     if kind != wanted.kind:
@@ -207,7 +217,7 @@ def list_in(feature: Any, key: str, wanted: Description) -> list[Any] | None:
             f"the feature {key!r} is stored as {stored}, but the description asks for "
             f"{dtype_name(wanted.stored_dtype)}. Parse it as {stored}, and convert afterwards."
         )
-    return getattr(feature, kind).value[:]
+    return []
 
 
 def values_of(stored: Mapping[str, Any], key: str, wanted: Description) -> Any:
@@ -243,9 +253,11 @@ def as_ragged(rows: Sequence[Any], wanted: Description) -> RaggedTensor:
     """
     if isinstance(wanted, RaggedFeature) and wanted.partitions and rows:
         return _stacked(rows)
-    values = np.array(list(chain.from_iterable(rows)), wanted.stored_dtype)
-    lengths = [len(row) // wanted.size for row in rows]
-    return RaggedTensor.from_row_lengths(values.reshape(-1, *wanted.dimensions), lengths)
+    lengths = np.fromiter(map(len, rows), np.int64, len(rows))
+    values = np.fromiter(chain.from_iterable(rows), wanted.stored_dtype, lengths.sum())
+    return RaggedTensor.from_row_lengths(
+        values.reshape(-1, *wanted.dimensions), lengths // wanted.size
+    )
 
 
 def missing(key: str, stored: Mapping[str, Any], remedy: str) -> InvalidArgumentError:
