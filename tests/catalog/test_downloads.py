@@ -81,7 +81,9 @@ def test_idx_layout_as_arrays(site, name):
     assert len(site.requests) == 4
 
 
-@pytest.mark.parametrize(("name", "count"), [("iris", 150), ("california_housing", 20_640)])
+@pytest.mark.parametrize(
+    ("name", "count"), [("iris", 150), ("california_housing", 20_640), ("flights", 42_097)]
+)
 def test_a_data_set_that_ships_whole_needs_no_download(name, count):
     rows, info = dp.catalog.load(name, split="train", full=True, download=False, with_info=True)
     assert sum(1 for _ in rows) == count and not info.is_sample
