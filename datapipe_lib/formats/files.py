@@ -58,7 +58,7 @@ def path_from(folder: str, path: str) -> str:
     """
     if os.path.isabs(path) or folder == current_folder() or not os.path.isdir(folder):
         return path
-    return os.path.normpath(os.path.join(folder, path))
+    return os.path.join(folder, path)
 
 
 def path_list(names: Any, where: str) -> list[str]:

@@ -5,21 +5,21 @@ dataset then reads pieces of some thousand rows, converts them by column, and gi
 """
 
 import codecs
-import os
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from datapipe_lib._helpers.arguments import integer, one_of
-from datapipe_lib.dataset import Dataset, Run, stage_of
+from datapipe_lib.dataset import Dataset, Run, effects, stage_of
 from datapipe_lib.elements import STRING, TensorSpec, as_dtype, dtype_name
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.formats.csv.fields import shown
-from datapipe_lib.formats.files import matching_files
+from datapipe_lib.formats.files import current_folder, matching_files
 from datapipe_lib.formats.table import typed_files
 from datapipe_lib.formats.table.columns import Names, Notation, Piece, Survey, text_values
 from datapipe_lib.formats.table.csv_files import CsvFile
@@ -74,15 +74,14 @@ def read_csv(
     ]
     headers = [Names(file.names, file.path) for file in files]
     keys = _keys(where, columns, headers)
+    folder = current_folder()
     layouts = {
-        os.path.abspath(file.path): (file, list(map(header.place_of, keys)))
+        Path(folder, file.path): (file, list(map(header.place_of, keys)))
         for file, header in zip(files, headers, strict=True)
     }
-    # The file is found by the name that it was given, or by its full path after a change of folder.
-    layouts |= {file.path: layouts[os.path.abspath(file.path)] for file in files}
 
     def pieces(path: str) -> Generator[Piece]:
-        file, places = layouts[path]
+        file, places = layouts[Path(folder, path)]
         with closing(replace(file, path=path).pieces()) as whole:
             for piece in whole:
                 yield piece._replace(columns=[piece.columns[place] for place in places])
@@ -166,9 +165,9 @@ def read_jsonl(
     keys = _keys(where, columns, [header])
     given = _given_dtypes(where, dtype, keys, header)
     names = {key: header.all[header.place_of(key)] for key in keys}
-    as_text = {names[key] for key in given if given[key] == STRING}
+    dtypes = {names[key]: each for key, each in given.items()}
     pieces = partial(
-        typed_files.jsonl_pieces, names=list(names.values()), encoding=encoding, as_text=as_text
+        typed_files.jsonl_pieces, names=list(names.values()), encoding=encoding, dtypes=dtypes
     )
     arguments = {"columns": None if columns is None else keys}
     arguments |= _chosen(given, encoding, date_format=date_format)
@@ -233,11 +232,10 @@ def _rows(
             for block in blocks:
                 yield from map(dict, map(partial(zip, block), zip(*block.values(), strict=True)))
 
-    stage = file_stage(where, paths, read_rows, spec, arguments)
-    if not any(each.shape for each in spec.values()):
-        in_blocks = file_stage(where, paths, read_blocks, spec, arguments)
-        stage = replace(stage, effect=replace(stage.effect, in_blocks=in_blocks))  # type: ignore[call-arg]
-    return Dataset(stage)
+    has_lists = any(each.shape for each in spec.values())
+    in_blocks = None if has_lists else file_stage(where, paths, read_blocks, spec, arguments)
+    effect = effects.ReadFiles(paths=paths, in_blocks=in_blocks)
+    return Dataset(file_stage(where, paths, read_rows, spec, arguments, effect=effect))
 
 
 def _surveyed(

@@ -204,3 +204,9 @@ def test_a_bad_line_of_json_is_named(line, message):
 
 def test_json_values_of_several_kinds_can_be_read_as_text():
     assert column(from_jsonl([1, "A1", 10**20], dtype=str)) == [b"1", b"A1", b"1" + b"0" * 20]
+
+
+@pytest.mark.usefixtures("block_size")
+def test_json_that_python_or_a_person_wrote_with_missing_values():
+    assert column(from_jsonl(["a", np.nan])) == [b"a", b""]
+    assert repr(column(from_jsonl([1.5, "n/a", "2"], dtype=float))) == "[1.5, nan, 2.0]"

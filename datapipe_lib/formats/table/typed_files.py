@@ -3,7 +3,7 @@
 import io
 import json
 from bisect import bisect_left
-from collections.abc import Callable, Collection, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -30,6 +30,7 @@ from datapipe_lib.formats.table.text_files import open_text, refuse_other_format
 
 _BLOCK_BYTES, _MOST_ROWS = 1 << 20, 1 << 14
 _JSON_KINDS = {bool: "a boolean", int: "a number", float: "a number", str: "text", list: "a list"}
+_JSON = json.JSONDecoder(parse_constant=lambda word: None if word == "NaN" else float(word))
 
 
 @contextmanager
@@ -100,7 +101,7 @@ def _json_blocks(path: str, encoding: str) -> Generator[dict[int, dict[str, Any]
 def _json_object(line: str, path: str, number: int) -> dict[str, Any]:
     # Arrow's own JSON reader turns text into dates and long integers into floats, unasked.
     try:
-        if isinstance(row := json.loads(line), dict):
+        if isinstance(row := _JSON.decode(line), dict):
             return dict(_flat_items(row)) if dict in map(type, row.values()) else row
         problem = "it has no names"
     except (ValueError, RecursionError) as error:
@@ -136,12 +137,14 @@ def jsonl_names(paths: Sequence[str], encoding: str) -> Names:
 
 
 def jsonl_pieces(
-    path: str, names: Sequence[str], encoding: str, as_text: Collection[str] = ()
+    path: str, names: Sequence[str], encoding: str, dtypes: Mapping[str, np.dtype]
 ) -> Generator[Piece]:
     """Yield the columns with these names, some rows at a time. What a line lacks is missing.
 
+    A column that has one of the `dtypes` may mix text and numbers. It is then given as text.
+
     >>> dp.io.write_file("a.jsonl", '{"x": 1}\\n{"y": 2}\\n')
-    >>> [piece.columns[0].tolist() for piece in jsonl_pieces("a.jsonl", ["y"], "utf-8")]
+    >>> [piece.columns[0].tolist() for piece in jsonl_pieces("a.jsonl", ["y"], "utf-8", {})]
     [[None, 2]]
     """
     kinds: dict[str, str] = {}
@@ -149,9 +152,11 @@ def jsonl_pieces(
         piece = Piece([], list(rows), path)
         for name in names:
             values = [row.get(name) for row in rows.values()]
-            if name in as_text:
-                values = list(map(_json_text, values))
-            piece.columns.append(_json_column(values, name, kinds, piece))
+            if name not in dtypes:
+                column = _json_column(values, name, kinds, piece)
+            elif dtypes[name] == STRING or (column := _as_array(values)) is None:
+                column = _json_column(list(map(_json_text, values)), name, {}, piece)
+            piece.columns.append(column)
         yield piece
 
 
@@ -183,7 +188,7 @@ def _json_column(values: list[Any], name: str, kinds: dict[str, str], piece: Pie
 
 def _as_array(values: list[Any]) -> pa.Array | None:
     try:
-        return pa.array(values, from_pandas=True)  # so NaN, which Python writes, is missing too
+        return pa.array(values)
     except (pa.ArrowException, OverflowError, UnicodeError):
         return None
 
