@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
@@ -140,9 +140,9 @@ class Notation:
     def plain(self, texts: pa.Array) -> pa.Array:
         """Write numbers as Python does."""
         for old, new in [*((mark, "") for mark in self._marks), (self.decimal, "."), ("−", "-")]:
-            if old != new and _may_hold(texts, old):
+            if old != new and old.encode() in _bytes_of(texts):
                 texts = pc.replace_substring(texts, old, new)
-        return pc.ascii_ltrim(texts, "+") if _may_hold(texts, "+") else texts
+        return pc.ascii_ltrim(texts, "+") if b"+" in _bytes_of(texts) else texts
 
     def values(self, texts: pa.Array, dtype: np.dtype) -> np.ndarray:
         """Convert texts. One that does not fit is a `ValueError` or an `ArithmeticError`."""
@@ -159,7 +159,10 @@ class Notation:
             if dtype.kind != "f":
                 raise ValueError("a missing integer")
             texts = pc.if_else(missing, None, texts)
-        if _matches(texts, self.number if dtype.kind == "f" else self.integer).false_count:
+        # Arrow accepts more than we do, such as 0x1F, but not among these characters.
+        is_plain = not _bytes_of(texts).translate(None, f"0123456789-{self.decimal}".encode())
+        pattern = self.number if dtype.kind == "f" else self.integer
+        if not is_plain and _matches(texts, pattern).false_count:
             raise ValueError("not a number")
         wide = pa.float64() if dtype.kind == "f" else pa.from_numpy_dtype(dtype)
         with np.errstate(over="raise"):
@@ -196,9 +199,9 @@ def _matches(texts: pa.Array, pattern: str) -> pa.Array:
     return pc.match_substring_regex(texts, f"^(?:{pattern})$")
 
 
-def _may_hold(texts: pa.Array, character: str) -> bool:
-    """One search through the bytes of all the texts is much quicker than one in each."""
-    return character.encode() in bytes(texts.buffers()[-1] or b"")
+def _bytes_of(texts: pa.Array) -> bytes:
+    """Give at least the bytes of all the texts. One search there is quicker than one in each."""
+    return bytes(texts.buffers()[-1] or b"")
 
 
 def exactly(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
@@ -260,34 +263,34 @@ class Survey:
         """Take in some more values. `place` says where a row is."""
         texts, rows = column.dictionary, column.indices.to_numpy()
         counts = np.bincount(rows, minlength=len(texts))
-        for kind, found in self._kinds(texts).items():
+        for kind, found in self._kinds(texts):
             self.counts[kind] += int(counts[found].sum())
             if kind not in self.first:  # the texts are in the order of their first rows
                 self.first[kind] = place(int(np.argmax(rows == found[0]))), texts[found[0]].as_py()
             if kind == "word" and len(self.words) <= _MANY_WORDS:
                 self.words.update(texts.take(found).tolist())
 
-    def _kinds(self, texts: pa.Array) -> dict[str, np.ndarray]:
-        """Give the positions of the texts of each kind. The first test that passes decides."""
-        notation, kinds, left = self.notation, {}, np.arange(len(texts))
-        any_number = f"{notation.number}|{_FORMATTED_NUMBER}"
-        tests: list[tuple[str, Callable[[pa.Array], pa.Array]]] = [
+    def _kinds(self, texts: pa.Array) -> Iterator[tuple[str, np.ndarray]]:
+        """Yield each kind of text, and its positions. The first test that passes decides."""
+        notation, left = self.notation, np.arange(len(texts))
+        number, mark = notation.number, re.escape(notation.decimal)
+        tests: list[tuple[str, Callable[[pa.Array], pa.Array]]] = [  # the usual kinds are first
             ("missing", notation.is_missing),
-            ("integer", lambda rest: _matches(rest, "-?(?:[1-9][0-9]{0,14}|0)")),
-            ("word", lambda rest: pc.invert(_matches(rest, any_number))),
-            ("formatted", lambda rest: pc.invert(_matches(rest, notation.number))),
+            ("integer", lambda rest: _matches(rest, r"-?(?:[1-9]\d{0,14}|0)")),
+            ("point or group", lambda rest: _matches(rest, rf"[+-]?[1-9]\d{{0,2}}{mark}\d{{3}}")),
+            ("decimal", lambda rest: _matches(rest, rf"-?\d+{mark}\d+")),
+            ("word", lambda rest: pc.invert(_matches(rest, f"{number}|{_FORMATTED_NUMBER}"))),
+            ("formatted", lambda rest: pc.invert(_matches(rest, number))),
             ("other integer", lambda rest: _matches(rest, notation.integer)),
-            ("point or group", lambda rest: _matches(rest, r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}")),
             ("decimal", pc.is_valid),
         ]
         for kind, test in tests:
-            if len(left) and (passed := test(texts)).true_count:
+            if (passed := test(texts)).true_count:
                 mask = passed.to_numpy(zero_copy_only=False)
-                kinds[kind], left = left[mask], left[~mask]
-                if kind == "other integer":
-                    kinds[self._widest(texts.filter(passed))] = kinds.pop(kind)
-                texts = texts.filter(pc.invert(passed)) if len(left) else texts
-        return kinds
+                yield self._widest(texts.filter(passed)) if kind == "other integer" else kind, left[mask]
+                if passed.false_count == 0:
+                    return
+                texts, left = texts.filter(pc.invert(passed)), left[~mask]
 
     def _widest(self, integers: pa.Array) -> str:
         """Say what it takes to keep integers that are long, or have a sign, zeros or separators."""
