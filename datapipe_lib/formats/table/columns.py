@@ -287,7 +287,10 @@ class Survey:
         for kind, test in tests:
             if (passed := test(texts)).true_count:
                 mask = passed.to_numpy(zero_copy_only=False)
-                yield self._widest(texts.filter(passed)) if kind == "other integer" else kind, left[mask]
+                yield (
+                    self._widest(texts.filter(passed)) if kind == "other integer" else kind,
+                    left[mask],
+                )
                 if passed.false_count == 0:
                     return
                 texts, left = texts.filter(pc.invert(passed)), left[~mask]
