@@ -124,7 +124,7 @@ def examine_model(
         raise Wrong(f"Use the earlier steps: `steps.{unused[0]}` was never used.")
     try:
         accuracy = np.mean(model.predict(held_out[0]).argmax(axis=1) == held_out[1])
-    except (TypeError, ValueError):
+    except (IndexError, TypeError, ValueError):
         raise Wrong("The model cannot read raw examples. Put your layers in its `front`.") from None
 
     fits = [_examples_in_fit(*call.args, **call.kwargs) for call in fit.call_args_list]

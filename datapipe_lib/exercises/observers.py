@@ -1,7 +1,7 @@
 """Ways to observe an answer that several lessons share."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,9 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from datapipe_lib.dataset import Dataset, DryRun, Observer, Run, Stage, effects
+from datapipe_lib.elements import Element
 from datapipe_lib.errors import InvalidArgumentError
-from datapipe_lib.exercises.preview import Stream
-from datapipe_lib.exercises.results import settle
+from datapipe_lib.exercises.preview import Stream, kind_of
+from datapipe_lib.exercises.results import elements, settle
 from datapipe_lib.exercises.verdict import Wrong
 
 _ENCODING_PACKAGES = ("datapipe_lib.encoders", "datapipe_lib.layers", "datapipe_lib.compat")
@@ -72,6 +74,34 @@ def numpy_only(answer: Callable[..., Any], *arguments: Any) -> Any:
     if calls:
         raise Wrong("Your answer calls the library. In this exercise, use only NumPy.")
     return result
+
+
+def read_watching_files(dataset: Any, on_record: Callable[[str], object]) -> list[Any]:
+    """Return one pass over a dataset. Each line or record from a file goes to its reader only
+    after a call of `on_record` with the file's path, on the thread that reads it.
+
+    >>> dp.io.write_file("note.txt", "hello")
+    >>> read_watching_files(dp.TextLineDataset("note.txt"), print)
+    note.txt
+    [b'hello']
+    """
+    if not isinstance(stage := getattr(dataset, "stage", None), Stage):
+        raise Wrong(f"I expected a dataset of this library, but got {kind_of(dataset)}.")
+    dry_run = DryRun(_FileWatcher(on_record))
+    return elements(Dataset(Stage("watched", {}, lambda run: dry_run.at(stage))))
+
+
+class _FileWatcher(Observer):
+    def __init__(self, on_record: Callable[[str], object]) -> None:
+        self.on_record = on_record
+
+    def elements(self, run: Run, elements: Iterator[Element]) -> Iterator[Element]:
+        effect = run.stage.effect
+        for element in elements:
+            # A reader of several files runs an inner stage for each one.
+            if isinstance(effect, effects.ReadFiles) and effect.paths and len(effect.paths) == 1:
+                self.on_record(effect.paths[0])
+            yield element
 
 
 def _widened(value: Any) -> Any:

@@ -73,6 +73,33 @@ class LentSteps:
         return "<our steps>"
 
 
+class _StepReached(BaseException):
+    """Ends an answer early. Its own `except Exception` does not catch this."""
+
+
+def given_to_step(name: str, answer: Callable[..., Any], steps: LentSteps, *data: Any) -> list[Any]:
+    """Run a last step only until it calls the step `name`, and return that call's arguments.
+
+    This tries the answer on a second input, without the cost of training twice. The list is
+    empty if the answer never calls that step.
+
+    >>> given_to_step("streamed_mean", lambda s, n: s.streamed_mean(n + 1), LentSteps(), 1)
+    [2]
+    """
+    step: Any = exercise(name).definition
+    found: list[Any] = []
+
+    def stop(*arguments: Any, **options: Any) -> None:
+        found.extend(inspect.signature(step.solution).bind(*arguments, **options).args)
+        raise _StepReached
+
+    stopping = LentSteps(*steps.names)
+    setattr(stopping, name, stop)
+    with contextlib.suppress(_StepReached):
+        answer(stopping, *data)
+    return found
+
+
 def is_solution(answer: Any, name: str) -> bool:
     """Tell the solution itself from a learner's answer, even from a copy of it.
 

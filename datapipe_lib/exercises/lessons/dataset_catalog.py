@@ -75,7 +75,8 @@ def _(fold):
 
 def _counts(answer):
     found = {}
-    for name, split in [("iris", "train[:40%]"), ("fashion_mnist", "test"), ("iris", "train[:1]")]:
+    few = [("iris", "train[:1]"), ("iris", "train[:2]")]  # without the last class, and the second
+    for name, split in [("iris", "train[:40%]"), ("fashion_mnist", "test"), *few]:
         counts = answer(name, split)
         # A class without examples may be listed with 0, or left out.
         found[f"{name} {split}"] = {key: count for key, count in counts.items() if count != 0}
@@ -103,6 +104,15 @@ def _(name, split):
     examples, info = dp.catalog.load(name, split="train", batch_size=-1, with_info=True)
     counts = np.bincount(examples["label"]).tolist()
     return dict(zip(info.features["label"].names, counts, strict=True))
+
+
+@class_counts.mistake(
+    "`np.unique` leaves out a class that has no examples, so the later counts get the wrong names."
+)
+def _(name, split):
+    examples, info = dp.catalog.load(name, split=split, batch_size=-1, with_info=True)
+    _, counts = np.unique(examples["label"], return_counts=True)
+    return dict(zip(info.features["label"].names, counts, strict=False))
 
 
 @class_counts.mistake('The keys are class numbers. `info.features["label"].names` has their names.')

@@ -2,13 +2,12 @@
 
 import threading
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 
 import datapipe_lib as dp
-from datapipe_lib.exercises import Wrong, elements, task, value
-from datapipe_lib.sources import files as readers
+from datapipe_lib.exercises import Wrong, task, value
+from datapipe_lib.exercises.observers import read_watching_files
 
 
 def _words(answer):
@@ -175,17 +174,14 @@ class _SlowServer:
     """Delays each line of a text file, until two lines are requested at the same time."""
 
     def __init__(self):
-        self.read_lines = readers.read_lines
         self.busy, self.overlap = threading.Lock(), threading.Event()
 
-    def slow_lines(self, *arguments):
-        for line in self.read_lines(*arguments):
-            if self.busy.acquire(blocking=False):
-                self.overlap.wait(0.005)
-                self.busy.release()
-            else:
-                self.overlap.set()
-            yield line
+    def delay(self, path):
+        if self.busy.acquire(blocking=False):
+            self.overlap.wait(0.005)
+            self.busy.release()
+        else:
+            self.overlap.set()
 
 
 class _CountingParser:
@@ -212,8 +208,7 @@ def _works_ahead(answer, paths):
 
 def _reading(answer, paths):
     server, parser = _SlowServer(), _CountingParser()
-    with mock.patch.object(readers, "read_lines", server.slow_lines):
-        batches = elements(answer(paths, parser.parse))
+    batches = read_watching_files(answer(paths, parser.parse), server.delay)
     if len(parser.threads) > len(batches):
         raise Wrong(
             "`parse` must be called once for each batch. Batch first, and then map.",

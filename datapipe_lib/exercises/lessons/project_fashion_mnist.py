@@ -13,7 +13,7 @@ from datapipe_lib.exercises.measures import (
     is_fully_shuffled,
     read_parts,
 )
-from datapipe_lib.exercises.project import LentSteps, is_solution
+from datapipe_lib.exercises.project import LentSteps, given_to_step, is_solution
 
 
 @functools.cache
@@ -312,9 +312,20 @@ def _most_images(rng):
     return [steps, images[_HELD_OUT:], labels[_HELD_OUT:]]
 
 
+def _must_split_its_arguments(answer, steps, images, labels):
+    to_split = given_to_step("split_images", answer, steps, images, labels)[:2]
+    given = _pairs(list(zip(images, labels, strict=True)))
+    if not set(_pairs(list(zip(*to_split, strict=False)))) <= set(given):
+        raise Wrong(
+            "`split_images` got examples that your function was not given. Pass it the arguments "
+            "`images` and `labels`, unchanged."
+        )
+
+
 def _examined(answer, steps, images, labels):
     if not is_solution(answer, "fashion_model"):
         (all_images, all_labels), (test_images, _) = _fashion()
+        _must_split_its_arguments(answer, steps, all_images[:-_HELD_OUT], all_labels[:-_HELD_OUT])
         examine_model(
             lambda: answer(steps, images, labels),
             steps,

@@ -78,8 +78,9 @@ def _streaming_facts(answer, paths):
     first, second, files = reading.first, reading.second, len(paths)
     buffer = _most_waiting(first, files)  # This can be a little below the real size.
     in_one_file = [[n for n in epoch if n % files == 0] for epoch in (first, second)]
+    start = first[:192]  # Up to here, a reader with two open files cannot have opened a third.
     return {
-        "reads four or more files at a time": len({n % files for n in first[:96]}) >= 4,
+        "reads four or more files at a time": len({n % files for n in start}) >= 4,
         "has a shuffle buffer of 100 to 1,000 records": 80 <= buffer <= 1000,
         "gives new batches in each epoch": separates_neighbours(positions(*in_one_file)),
         "calls `parse` once for each batch": len(reading.parsed) == 2 * len(first[::32]),

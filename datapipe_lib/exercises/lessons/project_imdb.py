@@ -15,7 +15,7 @@ from datapipe_lib.exercises.measures import (
     is_fully_shuffled,
     read_parts,
 )
-from datapipe_lib.exercises.project import LentSteps, is_solution
+from datapipe_lib.exercises.project import LentSteps, given_to_step, is_solution
 
 
 @functools.cache
@@ -325,15 +325,19 @@ _HELD_OUT = 800  # training reviews that only the check sees
 
 
 def _most_reviews(rng):
-    folder = _write_folder("train", _reviews("train")[_HELD_OUT:])
+    folder = _write_folder("reviews", _reviews("train")[_HELD_OUT:])
     return [LentSteps(*_NEEDED, "reviews_from_catalog"), folder]
 
 
 def _examined(answer, steps, folder):
     if not is_solution(answer, "review_model"):
+        listed = given_to_step("review_files", answer, steps, folder)
+        if listed and Path(listed[0]).resolve() != Path(folder).resolve():
+            raise Wrong("Pass the argument `folder` to `review_files`.", actual=str(listed[0]))
+        renamed = str(Path(folder).rename("train"))
         texts, labels = zip(*_reviews("train")[:_HELD_OUT], strict=True)
         examine_model(
-            lambda: answer(steps, folder),
+            lambda: answer(steps, renamed),
             steps,
             _NEEDED,
             (np.array(texts, object), np.array(labels)),

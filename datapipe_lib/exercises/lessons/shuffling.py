@@ -3,6 +3,7 @@
 import numpy as np
 
 import datapipe_lib as dp
+from datapipe_lib.dataset import effects
 from datapipe_lib.exercises import Wrong, elements, task, value
 from datapipe_lib.exercises.results import is_dataset
 from datapipe_lib.insight.shuffle_quality import most_places_early, order_correlation
@@ -218,11 +219,17 @@ def _(dataset, test_size):
     return fixed.take(test_size), fixed.skip(test_size).shuffle(len(dataset))
 
 
+def _can_be_endless(stage):
+    """Tell a dataset that may never end from one that is only too long to read to its end."""
+    runs_own_code = isinstance(stage.effect, effects.Generate | effects.Expand)
+    return stage.is_endless or runs_own_code or any(map(_can_be_endless, stage.inputs))
+
+
 def _draws(answer, amounts, is_fraud, count):
     """Return the first `count` pairs that the answer gives for these payments, as two columns."""
     sampled = answer(dp.Dataset.from_tensor_slices((amounts, is_fraud)))
     drawn = elements(sampled.take(count) if is_dataset(sampled) else sampled)
-    if len(drawn) < count or sampled.cardinality() >= 0:
+    if len(drawn) < count or sampled.cardinality() >= 0 or not _can_be_endless(sampled.stage):
         raise Wrong("The dataset ends. Use `repeat()` without a number, and no `take`.")
     if not isinstance(drawn[0], tuple) or np.shape(drawn[0]) != (2,):
         raise Wrong("Each element must be one `(amount, is_fraud)` pair.")

@@ -2,13 +2,12 @@
 
 from contextlib import suppress
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 
 import datapipe_lib as dp
-from datapipe_lib.exercises import Wrong, choice, elements, task, value
-from datapipe_lib.sources import files as readers
+from datapipe_lib.exercises import Wrong, choice, task, value
+from datapipe_lib.exercises.observers import read_watching_files
 
 
 @value(
@@ -181,13 +180,12 @@ def _some_texts(rng):
 
 
 def _stored(answer, records, num_shards):
-    dataset = answer(records, num_shards)
-    # The files can be in any folder, so we note which ones the dataset reads.
-    with mock.patch.object(readers, "fast_read_records", wraps=readers.fast_read_records) as reader:
-        read = elements(dataset)
-    paths = {call.args[0] for call in reader.call_args_list}
+    paths = set()  # The files can be in any folder, so we note which ones the dataset reads.
+    read = read_watching_files(answer(records, num_shards), paths.add)
     if not paths:
-        raise Wrong("The dataset must read the files that you wrote. Use `dp.TFRecordDataset`.")
+        raise Wrong(
+            "A `TFRecordDataset` stage of your pipeline must read the files that you wrote."
+        )
     return {
         "number of files that it reads": len(paths),
         "all files use GZIP": all(dp.inspect_records(path).compression == "GZIP" for path in paths),

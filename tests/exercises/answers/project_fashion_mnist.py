@@ -143,10 +143,6 @@ WRONG = {
 }
 EQUIVALENT = {
     "fashion_model": dict.fromkeys(
-        ["constant images", "constant labels"],
-        "The check trains once, so the first call is the only one. WRONG has other images.",
-    )
-    | dict.fromkeys(
         [
             "500 -> 250",
             "10 -> 5",

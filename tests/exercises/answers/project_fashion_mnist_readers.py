@@ -6,8 +6,8 @@ def with_parallel_reads(paths, parse):
     return records.batch(32).map(parse, dp.AUTOTUNE).prefetch(dp.AUTOTUNE)
 
 
-def interleaved(paths, cycle_length):
-    return dp.Dataset.from_tensor_slices(paths).interleave(dp.TFRecordDataset, cycle_length)
+def interleaved(paths, *lengths):
+    return dp.Dataset.from_tensor_slices(paths).interleave(dp.TFRecordDataset, *lengths)
 
 
 def finished(records, parse):
@@ -33,6 +33,7 @@ def shuffled_before_the_cache(paths, parse):
 RIGHT = {
     "streamed_images": [
         with_parallel_reads,
+        lambda paths, parse: finished(interleaved(paths, 4, 64).shuffle(100), parse),
         lambda paths, parse: finished(interleaved(paths, len(paths)).shuffle(100), parse),
     ],
     "cached_images": [cached, parsed_at_once],

@@ -120,6 +120,8 @@ WRONG = {
     "review_model": [
         (from_the_catalog(0), "was not given"),
         (from_the_catalog(2), "was not given"),
+        (lambda steps, folder: for_one_epoch(steps, "train"), "the argument `folder`"),
+        (lambda steps, folder: for_one_epoch(steps, "imdb/train"), "the argument `folder`"),
     ],
 }
 EQUIVALENT = {
@@ -137,19 +139,16 @@ EQUIVALENT = {
             ["drop .prefetch", "swap .batch .prefetch"], "The task does not ask for a prefetch."
         ),
     },
-    "review_model": {
-        "constant folder": "The check trains once, so the first call is the only one.",
-        **dict.fromkeys(
-            [
-                "400 -> 200",
-                "5000 -> 2500",
-                "16 -> 8",
-                "learning_rate=0.2 -> learning_rate=0.1",
-                "drop learning_rate=",
-                "epochs=2 -> epochs=1",
-                "drop epochs=",
-            ],
-            "The task leaves this setting free, and the model still reaches the goal.",
-        ),
-    },
+    "review_model": dict.fromkeys(
+        [
+            "400 -> 200",
+            "5000 -> 2500",
+            "16 -> 8",
+            "learning_rate=0.2 -> learning_rate=0.1",
+            "drop learning_rate=",
+            "epochs=2 -> epochs=1",
+            "drop epochs=",
+        ],
+        "The task leaves this setting free, and the model still reaches the goal.",
+    ),
 }

@@ -64,6 +64,16 @@ def shuffled_classes(payments):
     return dp.Dataset.sample_from_datasets([c.shuffle(100).repeat() for c in classes(payments)])
 
 
+def repeated_often(payments):
+    parts = [payments.filter(lambda _, fraud, kind=kind: fraud == kind) for kind in (False, True)]
+    return dp.Dataset.sample_from_datasets([part.repeat(10_000) for part in parts])
+
+
+def by_rejection(payments):
+    resampled = payments.repeat().rejection_resample(lambda _, fraud: np.int32(fraud), [0.5, 0.5])
+    return resampled.map(lambda kind, payment: payment)
+
+
 def undersampled(payments):
     frauds, honest = classes(payments)
     return frauds.concatenate(honest.take(len(list(frauds)))).cache().repeat()
@@ -72,7 +82,7 @@ def undersampled(payments):
 RIGHT = {
     "training_batches": [permutations, shuffled_positions],
     "leak_free_split": [by_mask, last_part_for_testing],
-    "half_frauds": [in_turn, shuffled_classes],
+    "half_frauds": [in_turn, shuffled_classes, by_rejection],
 }
 WRONG = {
     "training_batches": [
@@ -92,6 +102,7 @@ WRONG = {
     "half_frauds": [
         (lambda payments: in_turn(payments).take(1000), "ends"),
         (lambda payments: shuffled_classes(payments).take(1_000_000), "ends"),
+        (repeated_often, "ends"),
         (undersampled, "every payment is used"),
         (lambda payments: payments.repeat(), "too few"),
         lambda payments: payments.repeat().map(lambda amount, _: (amount, np.random.rand() < 0.5)),
