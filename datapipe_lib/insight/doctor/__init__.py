@@ -11,7 +11,7 @@ from typing import Any
 from datapipe_lib.dataset import stage_of
 from datapipe_lib.dataset.effects import Expand
 from datapipe_lib.insight.doctor import caches, files, flow, pairs, shuffling, splits, values
-from datapipe_lib.insight.doctor.examination import Examination, fingerprint
+from datapipe_lib.insight.doctor.examination import Examination, Sample, fingerprint
 from datapipe_lib.insight.doctor.report import Finding, Report
 from datapipe_lib.insight.doctor.stages import only, shuffles
 from datapipe_lib.insight.restoring import global_generators_restored
@@ -80,13 +80,15 @@ def doctor(*datasets: Any) -> Report:
     with warnings.catch_warnings(action="ignore"), global_generators_restored():
         for finding in _examine(exam, _CHECKS):  # a stage that datasets share is reported once
             found.setdefault((finding.code, finding.stage, finding.message), finding)
-    read = [
-        f"Read dataset {number} to its end: {len(start.items):,} elements."
-        if start.complete
-        else f"Read the first {len(start.items):,} elements of dataset {number}."
-        for number, start in enumerate(exam.starts, 1)
-    ]
+    read = [_how_much(start, number) for number, start in enumerate(exam.starts, 1)]
     return Report(sorted(found.values(), key=Finding.urgency), [" ".join(read), *exam.notes])
+
+
+def _how_much(start: Sample, number: int) -> str:
+    count = f"{len(start.items):,} element{'s' * (len(start.items) != 1)}"
+    if start.complete:
+        return f"Read dataset {number} to its end: {count}."
+    return f"Read {f'the first {count}' if start.items else 'no element'} of dataset {number}."
 
 
 def _examine(exam: Examination, checks: list[_Check]) -> Iterator[Finding]:
