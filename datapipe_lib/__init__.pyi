@@ -26,6 +26,8 @@ from .sources.files import TextLineDataset as TextLineDataset
 
 __version__: str
 from .insight.doctor import doctor as doctor
+from .sources.class_folders import image_dataset_from_directory as image_dataset_from_directory
+from .sources.class_folders import text_dataset_from_directory as text_dataset_from_directory
 from .sources.csv_dataset import CsvDataset as CsvDataset
 from .sources.files import FixedLengthRecordDataset as FixedLengthRecordDataset
 from .sources.files import TFRecordDataset as TFRecordDataset

@@ -13,15 +13,17 @@ import numpy as np
 
 from datapipe_lib._helpers.arguments import integer, one_of
 from datapipe_lib._helpers.values import id_array, on_values, readable, shaped_like, text_array
-from datapipe_lib.elements import STRING, RaggedTensor, as_dtype, to_bytes
+from datapipe_lib.elements import STRING, RaggedTensor, as_dtype, to_array, to_bytes
 from datapipe_lib.encoders import patterns
 from datapipe_lib.encoders.hashing import hash_bucket
 from datapipe_lib.errors import InvalidArgumentError
 
 __all__ = [
+    "as_string",
     "join",
     "length",
     "lower",
+    "ngrams",
     "reduce_join",
     "regex_full_match",
     "regex_replace",
@@ -209,6 +211,93 @@ def to_number(input: Any, out_type: Any = "float32") -> Any:
         return _each("to_number", number, input, dtype)
 
 
+def as_string(
+    input: Any,
+    precision: int = -1,
+    scientific: bool = False,
+    shortest: bool = False,
+    width: int = -1,
+    fill: str = "",
+) -> Any:
+    """Write numbers as text. A float gets `precision` decimals, or else six.
+
+    >>> dp.strings.as_string([7, 12], width=3, fill="0").tolist(), dp.strings.as_string(0.5)
+    ([b'007', b'012'], b'0.500000')
+    """
+    if scientific and shortest:
+        raise InvalidArgumentError("as_string: choose scientific or shortest, not both.")
+    flag = one_of("as_string", "fill", fill, ["", " ", "+", "-", "0", "#"])
+    start = f"%{flag}{width if width >= 0 else ''}"
+    decimals = f".{precision}" if precision >= 0 else ""
+    formats = {"f": decimals + ("e" if scientific else "g" if shortest else "f"), "O": "s"}
+
+    def write(values: Any) -> np.ndarray:
+        array = to_array(values)
+        if array.dtype == bool:
+            return np.where(array, b"true", b"false").astype(STRING)
+        if array.dtype.kind != "f" and (decimals or scientific or shortest):
+            raise InvalidArgumentError(
+                f"as_string: precision, scientific and shortest are for floats, not {array.dtype}."
+            )
+        pattern = (start + formats.get(array.dtype.kind, "d")).encode()
+        texts = (pattern % each for each in array.ravel().tolist())
+        if array.dtype.kind == "f" and fill == "0":  # "inf" and "nan" are padded with spaces
+            texts = (re.sub(rb"0(?=0*[in])", b" ", text) for text in texts)
+        return shaped_like(array, texts, STRING)
+
+    return on_values(write, input)
+
+
+def ngrams(
+    data: Any,
+    ngram_width: Any,
+    separator: Any = " ",
+    pad_values: Any = None,
+    padding_width: int | None = None,
+    preserve_short_sequences: bool = False,
+) -> Any:
+    """Join each run of `ngram_width` neighbours along the last axis. It may be a list of widths.
+
+    `pad_values` is one text, or a pair for the left and the right end. With
+    `preserve_short_sequences`, a row that is too short gives itself, joined.
+
+    >>> dp.strings.ngrams(["the", "cat", "sat"], 2).tolist()
+    [b'the cat', b'cat sat']
+    """
+    widths = [integer("ngrams", "ngram_width", n, minimum=1) for n in np.ravel(ngram_width)]
+    if padding_width is not None and pad_values is None:
+        raise ValueError("ngrams: padding_width needs pad_values.")
+    ends = pad_values if isinstance(pad_values, list | tuple) else [pad_values or ""] * 2
+    left, right = map(to_bytes, ends)
+    padding = 0 if pad_values is None else max(widths) if padding_width is None else padding_width
+    join_words = to_bytes(separator).join
+
+    def of_row(words: list[bytes]) -> list[bytes]:
+        found = []
+        for width in widths:
+            count = min(padding, width - 1)
+            row = [left] * count + words + [right] * count
+            found += [join_words(row[i : i + width]) for i in range(len(row) - width + 1)]
+        if preserve_short_sequences and words and not found:
+            return [join_words([left] * padding + words + [right] * padding)]
+        return found
+
+    return _replace_rows(of_row, data)
+
+
+def _replace_rows(function: Callable[[list[bytes]], list[bytes]], texts: Any) -> Any:
+    """Apply a function to each row along the last axis."""
+    if isinstance(texts, RaggedTensor):
+        if len(texts.shape) > 2:
+            return RaggedTensor(_replace_rows(function, texts.values), texts.row_splits)
+        return RaggedTensor.from_rows([function(row.tolist()) for row in texts], STRING)
+    array = text_array(texts, "ngrams")
+    if not array.ndim:
+        raise ValueError("ngrams: needs a row of words, but got one text. Split it first.")
+    rows = [function(array[index].tolist()) for index in np.ndindex(array.shape[:-1])]
+    return np.array(rows, STRING).reshape(*array.shape[:-1], len(rows[0]) if rows else 0)
+
+
 def to_hash_bucket_fast(input: Any, num_buckets: int) -> Any:
     """Give each text one of `num_buckets` buckets, the same one on every machine.
 
@@ -259,7 +348,7 @@ def _slice(units: Any, start: int, size: int) -> Any:
 
 
 def _slice_characters(text: bytes, start: int, size: int) -> bytes:
-    return b"".join(_slice(_CHARACTER.findall(text), start, size))
+    return b"".join(_slice(_CHARACTER.findall(text), start, max(size, 0)))  # as in TensorFlow
 
 
 def _decode(text: bytes) -> str:

@@ -46,6 +46,12 @@ class TensorSpec(_Shaped):
     def __init__(self, shape: Any, dtype: Any = "float32", name: str | None = None) -> None:
         self.unwrapped = elements.TensorSpec(unwrap(shape), dtype)
 
+    @property
+    def value_type(self) -> type:
+        """The class of the tensors that this spec describes."""
+        kinds = {specs.SparseTensorSpec: SparseTensor, specs.RaggedTensorSpec: RaggedTensor}
+        return kinds.get(type(self.unwrapped), Tensor)
+
     def __eq__(self, other: object) -> bool:
         return bool(self.unwrapped == unwrap(other))
 

@@ -7,7 +7,10 @@ from types import SimpleNamespace
 from typing import Any
 
 from datapipe_lib import dataset
+from datapipe_lib._helpers.values import warn
 from datapipe_lib.compat.conversion import on_arrays, on_tensors, wrap, wraps
+from datapipe_lib.compat.early_binding import Snapshot, live
+from datapipe_lib.compat.sampled_specs import sampled_spec
 from datapipe_lib.compat.tensor import Wrapper
 from datapipe_lib.compat.unknown_names import missing
 from datapipe_lib.errors import InvalidArgumentError, OutOfRangeError
@@ -60,8 +63,8 @@ class Dataset(Wrapper, metaclass=_SuggestsNames):
 
     @property
     def element_spec(self) -> Any:
-        """The structure, shapes and dtypes of an element. After a `map` they are unknown."""
-        return wrap(self.unwrapped.element_spec)
+        """The structure, shapes and dtypes of an element. After a `map`, a sample shows them."""
+        return wrap(sampled_spec(self.stage))
 
     @property
     def stage(self) -> dataset.Stage:
@@ -118,15 +121,34 @@ def dataset_class(kind: Any) -> type[Dataset]:
     return wraps(kind)(type(kind.__name__, (Dataset,), members))
 
 
+def _bound_now(where: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    """Give the function that the core calls in place of one that TensorFlow would trace now."""
+    snapshot = Snapshot(function)
+    if snapshot.draws_in_python and not snapshot.calls_python:
+        warn(
+            f"{where}: this function uses NumPy's or Python's random numbers. Here it draws again "
+            "for each element, but TensorFlow draws once and gives every element the same value. "
+            "Use tf.random, or tf.numpy_function."
+        )
+    bound = on_arrays(snapshot.function)
+    vars(bound).update(binds_early=True, has_side_effects=snapshot.has_side_effects)
+    return bound
+
+
 def _tensor_method(method: Callable[..., Any]) -> Callable[..., Any]:
     names = method.__code__.co_varnames[: method.__code__.co_argcount]
     tensor_function = on_tensors(method)
-    function_names = {name for name in names if name.endswith(("_func", "predicate"))}
+    function_names = {name for name in names if name.endswith(("_func", "predicate", "generator"))}
     if not function_names:
         return tensor_function
 
     def converted(name: str | None, value: Any) -> Any:
-        return on_arrays(value) if name in function_names else value
+        if name not in function_names or not callable(value):
+            return value
+        if name == "generator":
+            return live(value)
+        is_called_at_once = name == "transformation_func"
+        return on_arrays(value) if is_called_at_once else _bound_now(method.__name__, value)
 
     @functools.wraps(method)
     def tensor_method(*args: Any, **kwargs: Any) -> Any:

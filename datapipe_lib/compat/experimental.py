@@ -5,10 +5,13 @@ from collections.abc import Callable
 from operator import methodcaller
 from typing import Any, TypeAlias
 
+import datapipe_lib as dp
+from datapipe_lib.compat.conversion import unwrap
 from datapipe_lib.compat.data import Dataset
 
 __all__ = [
     "Counter",
+    "TFRecordWriter",
     "bucket_by_sequence_length",
     "cardinality",
     "choose_from_datasets",
@@ -57,6 +60,23 @@ rejection_resample = _step("rejection_resample")
 scan = _step("scan")
 snapshot = _step("snapshot")
 unique = _step("unique")
+
+
+class TFRecordWriter:
+    """Writes a whole dataset of serialized records to one file.
+
+    >>> TFRecordWriter("a.tfrecord").write(Dataset.from_tensors(b"record"))
+    >>> list(dp.TFRecordDataset("a.tfrecord"))
+    [b'record']
+    """
+
+    def __init__(self, filename: Any, compression_type: Any = None) -> None:
+        self._arguments = unwrap((filename, compression_type))
+
+    def write(self, dataset: Dataset) -> None:
+        with dp.io.TFRecordWriter(*self._arguments) as writer:
+            for record in unwrap(dataset):
+                writer.write(record)
 
 
 def shuffle_and_repeat(buffer_size: int, count: int | None = None, seed: int | None = None) -> Step:

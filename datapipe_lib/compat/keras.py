@@ -12,11 +12,13 @@ from importlib import import_module
 from typing import Any
 
 import datapipe_lib as dp
+from datapipe_lib.compat.keras_folders import ImageDataGenerator, folder_reader
 from datapipe_lib.compat.keras_layers import Layer, wrapper_for
 from datapipe_lib.compat.keras_models import (
     Input,
     InputLayer,
     Model,
+    Pipeline,
     Reshape,
     Sequential,
     concatenate,
@@ -35,17 +37,23 @@ __all__ = [
     "initializers",
     "layers",
     "models",
+    "preprocessing",
     "utils",
 ]
 
 _IN_KERAS = (
     "CategoryEncoding CenterCrop Concatenate Discretization Embedding Flatten HashedCrossing "
-    "Hashing IntegerLookup Lambda Normalization RandomFlip RandomRotation Rescaling Resizing "
-    "StringLookup TextVectorization"
+    "Hashing IntegerLookup Lambda Normalization RandomBrightness RandomContrast RandomCrop "
+    "RandomFlip RandomRotation RandomTranslation RandomZoom Rescaling Resizing StringLookup "
+    "TextVectorization"
 )
 _PREPROCESSING: dict[str, Any] = {
     name: wrapper_for(getattr(dp.layers, name)) for name in _IN_KERAS.split()
-} | {"Pipeline": Sequential, "PreprocessingStage": Sequential}
+} | {"Pipeline": Pipeline, "PreprocessingStage": Pipeline}
+_FROM_DIRECTORY = {
+    function.__name__: folder_reader(function)
+    for function in (dp.image_dataset_from_directory, dp.text_dataset_from_directory)
+}
 
 backend = Namespace(
     "tf.keras.backend",
@@ -68,12 +76,19 @@ layers = Namespace(
     **_PREPROCESSING,
 )
 models = Namespace("tf.keras.models", Model=Model, Sequential=Sequential)
+preprocessing = Namespace(
+    "tf.keras.preprocessing",
+    image=Namespace("tf.keras.preprocessing.image", ImageDataGenerator=ImageDataGenerator),
+    sequence=Namespace("tf.keras.preprocessing.sequence", pad_sequences=pad_sequences),
+    **_FROM_DIRECTORY,
+)
 utils = Namespace(
     "tf.keras.utils",
     get_file=get_file,
     pad_sequences=pad_sequences,
     set_random_seed=dp.set_seed,
     to_categorical=to_categorical,
+    **_FROM_DIRECTORY,
 )
 
 

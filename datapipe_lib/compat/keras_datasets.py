@@ -14,8 +14,10 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib import catalog
+from datapipe_lib._helpers.values import warn
 from datapipe_lib.catalog.standard import housing
 from datapipe_lib.compat.namespace import Namespace
+from datapipe_lib.compat.tfds import warn_if_sample
 from datapipe_lib.compat.unknown_names import missing
 from datapipe_lib.elements import map_structure
 
@@ -27,6 +29,7 @@ _WORD = re.compile(r"(?:[^\W_]|')+")
 def _images(name: str, path: Any = None, **options: Any) -> Any:
     """Give `(x_train, y_train), (x_test, y_test)`. `path` is Keras's file name, and is ignored."""
     arrays = map_structure(np.copy, catalog.load_arrays(name, **options))
+    warn_if_sample(name, options)
     return tuple((x, y[:, None] if name == "cifar10" else y) for x, y in arrays)
 
 
@@ -37,6 +40,7 @@ def _housing(
     if version not in ("small", "large") or not 0 <= test_split < 1:
         raise ValueError('load_data: version is "small" or "large", and test_split is below 1.')
     table = np.array([list(row.values())[:-1] for row in housing()["train"]])
+    warn("load_data: 207 of Keras's 20,640 districts are left out here: they lack total_bedrooms.")
     table = table[~np.isnan(table).any(axis=1)][: 600 if version == "small" else None]
     np.random.RandomState(seed).shuffle(table)
     parts = np.split(table, [int(len(table) * (1 - test_split))])
@@ -67,6 +71,8 @@ def _numbered_reviews(
     **options: Any,
 ) -> Any:
     """Give each review as a list of word numbers: its rank in `get_word_index` + `index_from`."""
+    warn_if_sample("imdb_reviews", options)
+    warn("load_data: the word index is counted from these reviews, so it differs from Keras's.")
     ranks, random = _word_index(**options), np.random.RandomState(seed)
     kept = range(skip_top, num_words or len(ranks) + index_from + 1)
 

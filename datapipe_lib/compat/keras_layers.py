@@ -1,28 +1,112 @@
 """Keras's layers: a base class to write your own on tensors, and wrappers for `dp.layers`."""
 
+import copy
 import functools
-from dataclasses import dataclass
-from typing import Any, ClassVar
+import operator
+import warnings
+from collections.abc import Callable
+from typing import Any, ClassVar, NoReturn
 
 import numpy as np
 
 from datapipe_lib import layers
+from datapipe_lib._helpers.values import warn
 from datapipe_lib.compat.conversion import contains_node, on_arrays, on_tensors, unwrap, wrap
 from datapipe_lib.compat.tensor import Tensor, Wrapper
 from datapipe_lib.compat.unknown_names import checked_keywords
-from datapipe_lib.elements import as_dtype
+from datapipe_lib.elements import STRING, TensorSpec, as_dtype, dtype_name, spec_of, to_array
+from datapipe_lib.elements.specs import common_spec
 from datapipe_lib.layers.inputs import converted
 from datapipe_lib.layers.layer import takes_training
 
 
-@dataclass(frozen=True, eq=False)
-class KerasTensor:
-    """A symbolic value in a `Model`: an `Input`, or a layer's output for such values."""
+def _operator(operation: Callable[..., Any], reflected: bool = False) -> Any:
+    def method(self: "KerasTensor", *others: Any) -> "KerasTensor":
+        def call(operands: Any, training: Any = None) -> Any:
+            return operation(*_promoted(operands))
 
-    layer: Any = None
-    inputs: Any = None
-    name: str | None = None
-    dtype: Any = None
+        return KerasTensor(call, (*others, self) if reflected else (self, *others))
+
+    return method
+
+
+def _promoted(operands: Any) -> list[Tensor]:
+    """Give operands one dtype. Unlike TensorFlow's operators, Keras's mix integers and floats."""
+    values = [unwrap(each) if isinstance(each, Tensor) else each for each in operands]
+    values = [each if type(each) in (int, float) else to_array(each) for each in values]
+    floats = [each for each in values if np.asarray(each).dtype.kind == "f"]
+    dtype = np.result_type(np.float32, *floats) if floats else np.result_type(*values)
+    return [Tensor(np.asarray(each, dtype)) for each in values]
+
+
+def _divide(x: Tensor, y: Tensor) -> Tensor:
+    return operator.truediv(*_promoted([x, 1.0, y])[::2])
+
+
+class KerasTensor:
+    """A symbolic value in a `Model`: an `Input`, or what a layer or operator makes of such values.
+
+    >>> from datapipe_lib.compat import tf
+    >>> doubled = 2 * tf.keras.Input([3])
+    >>> doubled.shape, doubled.dtype
+    ((None, 3), 'float32')
+    """
+
+    __array_priority__ = 2 * Tensor.__array_priority__
+    __array_ufunc__ = None
+
+    def __init__(
+        self, layer: Any = None, inputs: Any = None, name: Any = None, spec: Any = None
+    ) -> None:
+        self.layer, self.inputs, self.name = layer, inputs, name
+        if spec is not None:
+            self.spec = spec
+
+    @functools.cached_property
+    def spec(self) -> TensorSpec:
+        """Run the layer on two examples. A size in which their results differ is unknown."""
+
+        def example(node: Any, size: int) -> Any:
+            if not isinstance(node, KerasTensor):
+                return node
+            shape = [size if n is None else n for n in node.spec.shape]
+            filling = b"a " * size if node.spec.dtype == STRING else 0
+            return Tensor(np.full(shape, np.array(filling, node.spec.dtype)))
+
+        def result_spec(size: int) -> Any:
+            inputs = map_nest(lambda node: example(node, size), self.inputs)
+            with warnings.catch_warnings(action="ignore"):
+                return spec_of(unwrap(self.layer(inputs, training=False)))
+
+        return common_spec(result_spec(2), result_spec(3))
+
+    @property
+    def shape(self) -> Any:
+        return self.spec.shape
+
+    @property
+    def dtype(self) -> str:
+        return dtype_name(self.spec.dtype)
+
+    def __getitem__(self, index: Any) -> "KerasTensor":
+        return KerasTensor(lambda value, training=None: value[index], self)
+
+    def __iter__(self) -> NoReturn:
+        raise TypeError("A KerasTensor has no values yet. Build a Model, and call that on data.")
+
+    __bool__ = __iter__
+    __add__, __radd__ = _operator(operator.add), _operator(operator.add, True)
+    __sub__, __rsub__ = _operator(operator.sub), _operator(operator.sub, True)
+    __mul__, __rmul__ = _operator(operator.mul), _operator(operator.mul, True)
+    __truediv__, __rtruediv__ = _operator(_divide), _operator(_divide, True)
+    __pow__, __rpow__ = _operator(operator.pow), _operator(operator.pow, True)
+    __floordiv__, __mod__ = _operator(operator.floordiv), _operator(operator.mod)
+    __lt__, __le__ = _operator(operator.lt), _operator(operator.le)
+    __gt__, __ge__ = _operator(operator.gt), _operator(operator.ge)
+    __neg__, __abs__ = _operator(operator.neg), _operator(operator.abs)
+
+    def __repr__(self) -> str:
+        return f"<KerasTensor shape={self.shape}, dtype={self.dtype}, name={self.name}>"
 
 
 def map_nest(function: Any, nest: Any) -> Any:
@@ -82,7 +166,9 @@ class Layer(Wrapper):
         if contains_node(inputs):  # `on_tensors` defers the call until a Session has the values
             return on_tensors(self.__call__)(inputs, training=training, **options)
         if any(isinstance(leaf, KerasTensor) for leaf in leaves(inputs)):
-            return KerasTensor(self, inputs)
+            if training is not None:  # it then holds for every call of the model
+                options["training"] = training
+            return KerasTensor(lambda values, **given: self(values, **given | options), inputs)
         inputs = self._convert(inputs)
         if not self.built:
             self.build(map_nest(lambda leaf: tuple(getattr(leaf, "shape", ())), inputs))
@@ -150,6 +236,7 @@ class Wrapped(Layer):
     """
 
     kind: ClassVar[Any]
+    holds_functions = True
     _cast_to: Any = None
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -167,6 +254,11 @@ class Wrapped(Layer):
         return inputs
 
     def call(self, inputs: Any, training: bool | None = None, **options: Any) -> Any:
+        if self.kind is layers.RandomBrightness and to_array(unwrap(inputs)).dtype.kind in "iu":
+            warn(
+                "RandomBrightness: here integer pixels become float32 and are clipped. Keras keeps "
+                "their dtype, so bright pixels overflow. Cast the images to float32 first."
+            )
         outputs = on_tensors(self.core)(inputs, training=training, **options)
         if self._cast_to is None or not isinstance(outputs, Tensor):
             return outputs
@@ -178,6 +270,17 @@ class Wrapped(Layer):
     def adapt(self, data: Any, batch_size: int | None = None, steps: int | None = None) -> None:
         """Learn afresh from an array, a tensor or a dataset."""
         self.core.adapt(unwrap(data), steps)
+        if self.kind is layers.Normalization and self.core.axis is not None:
+            _warn_of_flat_column(data)
+
+    def snapshot(self, copy_of: Callable[[Any], Any]) -> "Wrapped":
+        """Give a `Lambda` whose function keeps today's values of its names. See `Snapshot`."""
+        if self.kind is not layers.Lambda:
+            return self
+        copied = copy.copy(self)
+        copied.core = copy.copy(self.core)
+        copied.core.function = copy_of(self.core.function)
+        return copied
 
     def get_weights(self) -> list[np.ndarray]:
         return self.core.get_weights() if hasattr(self.core, "get_weights") else []
@@ -212,7 +315,18 @@ def _setting(value: Any) -> Any:
     def array_function(inputs: Any, **arguments: Any) -> Any:
         return on_arrays(functools.partial(value, **arguments))(inputs)
 
+    vars(array_function).update(holds_functions=True)
     return array_function
+
+
+def _warn_of_flat_column(data: Any) -> None:
+    stage = getattr(data, "stage", None)
+    shape = getattr(stage.spec, "shape", None) if stage else np.shape(unwrap(data))
+    if shape is not None and len(shape) == 1:
+        warn(
+            "Normalization.adapt: the data has one axis. Here it gets one mean, but Keras learns "
+            "a mean for each position. Pass axis=None to get one mean in both."
+        )
 
 
 def _settings(kind: Any, keywords: dict[str, Any]) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """Keras's `Sequential` and `Model`, for preprocessing. Training is left to `dp.training`."""
 
+import copy
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 import numpy as np
@@ -8,23 +10,27 @@ from datapipe_lib import layers
 from datapipe_lib.compat import nest
 from datapipe_lib.compat.conversion import on_tensors, unwrap, wrap
 from datapipe_lib.compat.keras_layers import KerasTensor, Layer, leaves, map_nest, wrapper_for
+from datapipe_lib.compat.tensor import Tensor
 from datapipe_lib.compat.unknown_names import ONLY_PREPROCESSING
-from datapipe_lib.elements import to_array, to_value
+from datapipe_lib.elements import TensorSpec, to_array, to_value
 from datapipe_lib.errors import UnimplementedError
 from datapipe_lib.training.batches import limited
 
+_FOR_IDS = (layers.CategoryEncoding, layers.Embedding, layers.Hashing, layers.IntegerLookup)
+
 
 def Input(shape: Any = None, batch_size: Any = None, dtype: Any = None, *, name: Any = None) -> Any:
-    """Stand for one input of a `Model`. Numbers that arrive there are cast to `dtype`.
+    """Stand for one input of a `Model`. `shape` leaves out the batch axis.
 
     >>> Input(shape=[8], name="numbers").name
     'numbers'
     """
-    return KerasTensor(name=name, dtype=dtype)
+    sizes = None if shape is None else [batch_size, *shape]
+    return KerasTensor(name=name, spec=TensorSpec(sizes, unwrap(dtype) or "float32"))
 
 
 class InputLayer(Layer):
-    """Opens a `Sequential`. Nothing here needs shapes in advance, so it passes its inputs on.
+    """Opens a `Sequential`. There it does what an `Input` does.
 
     >>> print(InputLayer(input_shape=[], dtype="string")(["a"]))
     tf.Tensor([b'a'], shape=(1,), dtype=string)
@@ -32,6 +38,7 @@ class InputLayer(Layer):
 
     def __init__(self, shape: Any = None, batch_size: Any = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
+        self.output = Input(kwargs.get("input_shape", shape), batch_size, kwargs.get("dtype"))
 
     def call(self, inputs: Any) -> Any:
         return inputs
@@ -72,7 +79,8 @@ class Model(Layer):
 
     def __init__(self, inputs: Any = None, outputs: Any = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.inputs, self.outputs = inputs, outputs
+        is_single = isinstance(outputs, list) and len(outputs) == 1
+        self.inputs, self.outputs = inputs, outputs[0] if is_single else outputs
 
     def _convert(self, inputs: Any) -> Any:
         return super()._convert(inputs) if self.outputs is None else inputs
@@ -80,7 +88,7 @@ class Model(Layer):
     def call(self, inputs: Any, training: bool | None = None) -> Any:
         if self.outputs is None:
             raise ValueError("Model: pass inputs and outputs, or write a method call.")
-        known = {node: _cast(value, node.dtype) for node, value in self._paired(inputs)}
+        known = {node: _fitted(value, node) for node, value in self._paired(inputs)}
 
         def value_of(node: Any) -> Any:
             if not isinstance(node, KerasTensor):
@@ -94,7 +102,7 @@ class Model(Layer):
         return map_nest(value_of, self.outputs)
 
     def _paired(self, values: Any) -> list[tuple[KerasTensor, Any]]:
-        nodes = leaves(self.inputs)
+        nodes = nest.flatten(self.inputs)
         if isinstance(values, dict):
             named = self.inputs if isinstance(self.inputs, dict) else {n.name: n for n in nodes}
             return [(node, values[name]) for name, node in named.items()]
@@ -131,10 +139,30 @@ def _cast(value: Any, dtype: Any) -> Any:
     return wrap(to_value(plain, None if is_text else unwrap(dtype) or "float32"))
 
 
-class Sequential(Model):
+def _fitted(value: Any, node: KerasTensor) -> Any:
+    """Cast a value for an `Input`, and add or remove a last axis of length 1, as Keras does."""
+    tensor, wanted = _cast(value, node.spec.dtype), node.shape
+    if wanted is None or not isinstance(tensor, Tensor):
+        return tensor
+    values = np.asarray(tensor)
+    if values.ndim == len(wanted) + 1 and values.shape[-1] == 1:
+        values = values[..., 0]
+    elif values.ndim == len(wanted) - 1 and wanted[-1] == 1:
+        values = values[..., np.newaxis]
+    elif not values.ndim:  # a single example
+        return tensor
+    if not node.spec.unbatched().allows(values.shape[1:]):
+        raise ValueError(
+            f"Model: the Input {node.name or ''} has the shape {wanted}, but the data has "
+            f"{tensor.shape}. The first axis is the batch: call the model after batch()."
+        )
+    return Tensor(values)
+
+
+class Pipeline(Model):
     """A chain of layers, which runs and adapts as a `dp.layers.PreprocessingStage`.
 
-    >>> model = Sequential([wrapper_for(layers.Normalization)()])
+    >>> model = Pipeline([wrapper_for(layers.Normalization)()])
     >>> model.adapt([[1.0], [3.0]])
     >>> print(model([[4.0]]))
     tf.Tensor([[2.]], shape=(1, 1), dtype=float32)
@@ -143,6 +171,7 @@ class Sequential(Model):
     def __init__(self, layers: Any = None, trainable: bool = True, name: Any = None) -> None:
         super().__init__(trainable=trainable, name=name)
         self.layers: list[Any] = []
+        self.input: KerasTensor | None = None
         for layer in layers or ():
             self.add(layer)
 
@@ -150,8 +179,18 @@ class Sequential(Model):
         """Put a layer at the end."""
         if not isinstance(layer, Layer | layers.Layer | KerasTensor):
             raise TypeError(f"Sequential: expected a layer, but got {layer!r:.60}.")
-        if not isinstance(layer, InputLayer | KerasTensor):
+        if isinstance(layer, InputLayer | KerasTensor):
+            self.input = getattr(layer, "output", layer)
+        else:
             self.layers.append(layer)
+
+    holds_functions = True
+
+    def snapshot(self, copy_of: Callable[[Any], Any]) -> "Pipeline":
+        """Give a chain whose functions keep today's values of their names. See `Snapshot`."""
+        copied = copy.copy(self)
+        copied.layers = [copy_of(layer) for layer in self.layers]
+        return copied
 
     @property
     def unwrapped(self) -> Any:
@@ -174,3 +213,20 @@ class Sequential(Model):
     def summary(self) -> None:
         """Print the layers and what they have learned."""
         print(self.unwrapped)
+
+
+class Sequential(Pipeline):
+    """A `Pipeline` that first casts numbers: to the dtype of its `Input`, or else to float32.
+
+    >>> Sequential([wrapper_for(layers.Flatten)()])(np.uint8([[7]])).dtype
+    tf.float32
+    """
+
+    def _convert(self, inputs: Any) -> Any:
+        if self.input is not None:
+            return _fitted(inputs, self.input)
+        first = self.layers[0] if self.layers else None
+        is_array = isinstance(inputs, Tensor | np.ndarray)
+        if is_array and isinstance(first, Layer) and getattr(first, "kind", None) not in _FOR_IDS:
+            return _cast(inputs, unwrap(first.dtype))
+        return inputs

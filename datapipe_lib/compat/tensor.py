@@ -234,6 +234,8 @@ class Tensor(Wrapper):
     def __getitem__(self, index: Any) -> "Tensor":
         if isinstance(index, Tensor):
             index = index.unwrapped
+        elif type(index) is list:  # unlike in NumPy, `x[[0, 1]]` means `x[0, 1]`
+            index = tuple(index)
         elif isinstance(index, Lazy):
             return index.index_into(self)  # type: ignore[attr-defined]
         try:

@@ -1,5 +1,7 @@
 """The `tf` namespace. It has TensorFlow 1's names too, so that old tutorials run as written."""
 
+import functools
+import sys
 from collections.abc import Callable
 from importlib import import_module
 from operator import attrgetter
@@ -20,10 +22,7 @@ _CONSTANTS = {
     "INFINITE_CARDINALITY": dp.INFINITE_CARDINALITY,
     "UNKNOWN_CARDINALITY": dp.UNKNOWN_CARDINALITY,
 }
-_MESSAGES = (
-    "BytesList Example Feature FeatureList FeatureLists Features FloatList Int64List "
-    "SequenceExample"
-)
+_MESSAGES = "Example Feature FeatureList FeatureLists Features FloatList Int64List SequenceExample"
 _READERS = "FixedLengthRecordDataset TextLineDataset TFRecordDataset"
 _LOADED_LATE = ("keras", "lookup")
 _OPS = " ".join(
@@ -38,6 +37,7 @@ _IN_IO = (
 # Names at the top of TensorFlow 1, and where they are today.
 _MOVED = {
     **{name: f"io.{name}" for name in _IN_IO.split()},
+    "as_string": "strings.as_string",
     "random_crop": "image.random_crop",
     "regex_replace": "strings.regex_replace",
     "set_random_seed": "random.set_seed",
@@ -46,6 +46,21 @@ _MOVED = {
     "string_to_number": "strings.to_number",
     "substr": "strings.substr",
 }
+
+
+def _random_op(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Draw at once, or in a TensorFlow 1 graph each time that a session runs the result."""
+    draw = on_tensors(function)
+
+    @functools.wraps(function)
+    def random_op(*args: Any, **kwargs: Any) -> Any:
+        names = sys.modules.get("datapipe_lib.compat.v1.names")  # without it there is no graph
+        if names and not names.executing_eagerly():
+            return names.for_each_run(draw, is_random=True)(*args, **kwargs)
+        return draw(*args, **kwargs)
+
+    return random_op
+
 
 data = Namespace(
     "tf.data",
@@ -74,7 +89,12 @@ ragged = Namespace(
     "tf.ragged",
     constant=on_tensors(lambda pylist, dtype=None: dp.RaggedTensor.from_rows(pylist, dtype)),
 )
-random = Namespace("tf.random", "random", only="normal set_seed shuffle uniform")
+random = Namespace(
+    "tf.random",
+    "random",
+    only="set_seed",
+    **{name: _random_op(getattr(dp.random, name)) for name in ("normal", "shuffle", "uniform")},
+)
 sparse = Namespace(
     "tf.sparse",
     SparseTensor=composite.SparseTensor,
@@ -83,7 +103,7 @@ sparse = Namespace(
     to_dense=composite.to_dense,
 )
 strings = Namespace("tf.strings", "strings")
-train = Namespace("tf.train", "io compat.v1.train", only=_MESSAGES)
+train = Namespace("tf.train", "io compat.messages compat.v1.train", only=_MESSAGES)
 compat = Namespace(
     "tf.compat",
     as_bytes=to_bytes,
@@ -130,7 +150,7 @@ _top = Namespace(
 
 # These serve only `from ...tf.keras.layers import X`, which must work before Keras has loaded.
 Namespace("tf.keras", "compat.keras")
-for _part in ("backend", "datasets", "layers", "models", "utils"):
+for _part in ("backend", "datasets", "layers", "models", "preprocessing", "utils"):
     Namespace(f"tf.keras.{_part}", f"compat.keras:{_part}")
 
 

@@ -9,6 +9,7 @@
 from typing import Any
 
 from datapipe_lib import catalog
+from datapipe_lib._helpers.values import warn
 from datapipe_lib.catalog import Split, as_dataframe, list_builders, show_examples
 from datapipe_lib.compat.conversion import forwarded, forwarded_attribute, unwrap, wrap, wraps
 from datapipe_lib.compat.namespace import Namespace
@@ -54,7 +55,22 @@ def load(name: str, **options: Any) -> Any:
     ['test', 'train']
     """
     options.pop("try_gcs", None)  # a choice of server, which changes nothing in the data
-    return wrap(checks_keywords(catalog.load)(_plain_name(name), **unwrap(options)))
+    loaded = checks_keywords(catalog.load)(_plain_name(name), **unwrap(options))
+    warn_if_sample(_plain_name(name), options)
+    return wrap(loaded)
+
+
+def warn_if_sample(name: str, options: dict[str, Any]) -> None:
+    """Warn that a data set is smaller than a tutorial expects, unless `full` was given."""
+    if "full" in options:
+        return
+    info = catalog.builder(name, data_dir=options.get("data_dir")).info
+    if info.is_sample:
+        sizes = ", ".join(f"{key}: {split.num_examples:,}" for key, split in info.splits.items())
+        warn(
+            f"This is a sample of {name} ({sizes}), so a slice by position may be empty. Pass "
+            "full=True to download all of it, or full=False to hide this warning."
+        )
 
 
 def builder(name: str, **options: Any) -> DatasetBuilder:

@@ -8,10 +8,13 @@ from typing import Any
 _TRAINING = "Train with the models in dp.training, or hand a dataset to real Keras or PyTorch."
 _GRAPH = f"A Session runs input code only. {_TRAINING}"
 ONLY_PREPROCESSING = (
-    "Only preprocessing runs here. Train with dp.training.NeuralNetwork or its kin, with your "
+    "Only preprocessing runs here. Train with dp.training.NeuralNetwork, for example, with your "
     "layers as front=, or hand the dataset to real Keras (the lesson extras/keras_and_pytorch)."
 )
-_AUGMENTING = "Map tf.image.random_crop, random_brightness or random_contrast over the dataset."
+_CHECKPOINT = (
+    "To resume an input pipeline, count the elements that you have read, give its shuffles a seed, "
+    f"and use dataset.skip(count). {_TRAINING}"
+)
 _BEAM = (
     "In place of a Beam pipeline, call dp.transform.analyze(preprocessing_fn, shards), which "
     "returns a layer."
@@ -43,7 +46,8 @@ REPLACEMENTS = {
     },
     **_each("tf", "GradientTape Module distribute estimator layers losses metrics", _TRAINING),
     **_each("tf", "nn optimizers saved_model summary", _TRAINING),
-    **_each("tf.train", "AdamOptimizer Checkpoint GradientDescentOptimizer Saver", _TRAINING),
+    **_each("tf.train", "AdamOptimizer GradientDescentOptimizer Saver", _TRAINING),
+    **_each("tf.train", "Checkpoint CheckpointManager", _CHECKPOINT),
     **_each("tf", "assign assign_add control_dependencies get_variable variable_scope", _GRAPH),
     **_each("tf.train", "batch_join shuffle_batch_join", "Use num_threads, or Dataset.interleave."),
     "tf.train.MonitoredTrainingSession": "Use tf.Session with a tf.train.Coordinator.",
@@ -57,15 +61,10 @@ REPLACEMENTS = {
     "dp.layers.PreprocessingStage([{column: layer}, dp.layers.Concatenate()]).",
     "tf.keras.layers.GlobalAveragePooling1D": "After an Embedding, dp.layers.PooledEmbedding does "
     'the work of both, with combiner="mean".',
-    **_each("tf.keras.layers", "RandomBrightness RandomContrast RandomCrop", _AUGMENTING),
-    **_each("tf.keras.layers", "RandomTranslation RandomZoom", _AUGMENTING),
     "tf.keras.models.load_model": "Read saved preprocessing with dp.layers.load.",
     "tf.keras.preprocessing": "Use tf.keras.layers.TextVectorization, tf.keras.utils.pad_sequences "
     "or the image layers.",
-    "tf.keras.utils.image_dataset_from_directory": "Use dp.catalog.register_image_folder, and "
-    "then dp.catalog.load.",
-    "tf.keras.utils.text_dataset_from_directory": "Use Dataset.list_files, and map "
-    "tf.io.read_file over the paths.",
+    "tf.keras.utils.plot_model": "Print a Sequential's layers with model.summary().",
     **_each("tft", "DatasetMetadata TFTransformOutput TransformFeaturesLayer beam coders", _BEAM),
 }
 

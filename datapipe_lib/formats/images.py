@@ -1,17 +1,20 @@
 """Image files to pixels and back, through Pillow."""
 
+from collections.abc import Iterator
 from io import BytesIO
 from typing import Any
 
 import numpy as np
 
 from datapipe_lib._helpers.arguments import one_of
+from datapipe_lib._helpers.values import warn
 from datapipe_lib.elements import as_dtype, to_array, to_bytes
 from datapipe_lib.errors import InvalidArgumentError
 
 MOST_PIXELS = 2**26  # 8,192 × 8,192; a tiny file can claim any size
-_FORMATS = ["PNG", "JPEG", "GIF", "BMP"]
+_FORMATS = ["PNG", "JPEG", "GIF", "BMP", "WEBP"]
 _GREY_WEIGHTS = np.array([9797, 19234, 3737], np.uint32)  # of red, green and blue, in 2**15ths
+_PNG_BIT_DEPTH = 24  # the position of that byte in the file
 _MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
 
 
@@ -48,38 +51,81 @@ def decode_image(
     dtype: Any = np.uint8,
     expand_animations: bool = True,
 ) -> np.ndarray:
-    """Decode a PNG, JPEG, BMP or GIF file's bytes to `[height, width, channels]`.
+    """Decode a PNG, JPEG, BMP, GIF or WebP file's bytes to `[height, width, channels]`.
 
     `channels` is 1 (grey), 3 (colour) or 4 (with opacity); by default, what the file has.
-    A GIF gives `[frames, height, width, 3]`, or its first frame without `expand_animations`.
+    A GIF or WebP has an axis of frames in front, unless `expand_animations` is false.
 
     >>> dp.io.decode_image(dp.io.read_file(dp.data_path("photos/china.jpg"))).shape
     (427, 640, 3)
     """
-    from PIL import Image, ImageSequence  # loaded on first use
+    from PIL import Image  # loaded on first use
 
     data = to_bytes(contents)
     one_of("decode_image", "channels", channels or 0, [0, 1, 3, 4])
     try:
         with Image.open(BytesIO(data), formats=_FORMATS) as picture:
-            is_gif = picture.format == "GIF"
-            frames = getattr(picture, "n_frames", 1) if is_gif and expand_animations else 1
+            has_frames = expand_animations and picture.format in ("GIF", "WEBP")
+            frames = getattr(picture, "n_frames", 1) if has_frames else 1
             if frames * picture.width * picture.height > MOST_PIXELS:
                 raise ValueError(f"it has more than the limit of {MOST_PIXELS:,} pixels")
-            if is_gif and expand_animations:
-                pixels = np.stack([_pixels(each, 3) for each in ImageSequence.Iterator(picture)])
+            if picture.format == "GIF":
+                pixels = _gif_frames(picture, frames)
+                if not has_frames:
+                    pixels = _pixels(Image.fromarray(pixels[0]), channels or 3)
+            elif has_frames:
+                channels = channels or (4 if frames > 1 else 0)
+                pixels = np.stack([_pixels(each, channels) for each in _frames(picture, frames)])
+            elif picture.format == "BMP":
+                pixels = _pixels(_as_stored(picture, data), channels or 0)
             else:
-                pixels = _pixels(picture, channels or (3 if is_gif else 0))
+                pixels = _pixels(picture, channels or 0)
     except Image.UnidentifiedImageError:
         raise InvalidArgumentError(
-            f"decode_image: these bytes start with {data[:24]!r}, which is no PNG, JPEG, GIF or "
-            "BMP. If that is a file's name, read the file first with read_file."
+            f"decode_image: these bytes start with {data[:24]!r}, which is no PNG, JPEG, GIF, "
+            "BMP or WebP. If that is a file's name, read the file first with read_file."
         ) from None
     except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
         raise InvalidArgumentError(f"decode_image: cannot decode this image: {error}.") from None
-    if pixels.dtype == np.uint8 and as_dtype(dtype) == np.uint16 and data.startswith(b"\x89PNG"):
+    is_8_bit_png = pixels.dtype == np.uint8 and data.startswith(b"\x89PNG")
+    if is_8_bit_png and data[_PNG_BIT_DEPTH] == 16 and as_dtype(dtype) != np.uint8:
+        warn("decode_image: a 16-bit colour PNG is read at 8 bits, so fine shades are lost.")
+    if is_8_bit_png and channels == 4 and data[_PNG_BIT_DEPTH] < 8 and b"tRNS" not in data:
+        pixels[..., 3] = 2 ** data[_PNG_BIT_DEPTH] - 1  # TensorFlow does not scale what it adds
+    if is_8_bit_png and as_dtype(dtype) == np.uint16:
         return pixels.astype(np.uint16) * 257  # PNG's own rule, which keeps white white
     return convert_image_dtype(pixels, dtype)
+
+
+def _frames(picture: Any, count: int) -> Iterator[Any]:
+    for number in range(count):
+        picture.seek(number)
+        yield picture
+
+
+def _gif_frames(picture: Any, count: int) -> np.ndarray:
+    """A transparent pixel shows the frame before, and is black in the first."""
+    shown = [np.zeros((picture.height, picture.width, 3), np.uint8)]
+    for frame in _frames(picture, count):
+        pixels = _pixels(frame, 4)
+        shown.append(np.where(pixels[..., 3:], pixels[..., :3], shown[-1]))
+    return np.stack(shown[1:])
+
+
+def _as_stored(bitmap: Any, data: bytes) -> Any:
+    """TensorFlow reads the bytes of a BMP as they are: it ignores a palette, and keeps opacity."""
+    from PIL import Image  # loaded on first use
+
+    decoder, _, offset, layout = bitmap.tile[0]
+    if decoder == "raw" and layout[0] == "BGRX":
+        return Image.frombytes("RGBA", bitmap.size, data[offset:], "raw", "BGRA", *layout[1:])
+    if decoder == "raw" and layout[0] == "P":
+        warn(
+            "decode_image: this BMP has a palette. As in TensorFlow, the result holds each pixel's "
+            "index in the palette, and not its colour. Save the image as PNG to get the colours."
+        )
+        return Image.fromarray(np.array(bitmap))
+    return bitmap
 
 
 def _pixels(picture: Any, channels: int) -> np.ndarray:

@@ -3,7 +3,17 @@
 from datapipe_lib.layers.categories import CategoryEncoding, HashedCrossing, Hashing
 from datapipe_lib.layers.discretization import Discretization
 from datapipe_lib.layers.embedding import Embedding, PooledEmbedding
-from datapipe_lib.layers.images import CenterCrop, RandomFlip, RandomRotation, Resizing
+from datapipe_lib.layers.images import (
+    CenterCrop,
+    RandomBrightness,
+    RandomContrast,
+    RandomCrop,
+    RandomFlip,
+    RandomRotation,
+    RandomTranslation,
+    RandomZoom,
+    Resizing,
+)
 from datapipe_lib.layers.layer import Layer
 from datapipe_lib.layers.lookup import IntegerLookup, StringLookup
 from datapipe_lib.layers.normalization import Normalization, Rescaling
@@ -32,8 +42,13 @@ __all__ = [
     "Normalization",
     "PooledEmbedding",
     "PreprocessingStage",
+    "RandomBrightness",
+    "RandomContrast",
+    "RandomCrop",
     "RandomFlip",
     "RandomRotation",
+    "RandomTranslation",
+    "RandomZoom",
     "Rescaling",
     "Resizing",
     "StringLookup",

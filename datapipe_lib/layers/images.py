@@ -1,6 +1,5 @@
 """Layers for an image, `[height, width, channels]`, or for a batch of them."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -8,12 +7,14 @@ import numpy as np
 from datapipe_lib import image
 from datapipe_lib._helpers.arguments import integer, one_of
 from datapipe_lib.image.geometry import as_images
+from datapipe_lib.image.resizing import interpolate
 from datapipe_lib.layers.inputs import converted, numbers, refuse_nest
 from datapipe_lib.layers.layer import Layer
 from datapipe_lib.random import generator
 
 _FLIP_AXES = {"horizontal": [-2], "vertical": [-3], "horizontal_and_vertical": [-2, -3]}
-_PAD_MODES = {"reflect": "symmetric", "wrap": "wrap", "nearest": "edge", "constant": "constant"}
+_FILL_MODES = ("reflect", "wrap", "nearest", "constant")
+_INTERPOLATIONS = ("bilinear", "nearest")
 
 
 class _ImageLayer(Layer):
@@ -41,8 +42,7 @@ class Resizing(_ImageLayer):
         super().__init__(name)
         self.height = integer("Resizing", "height", height, minimum=1)
         self.width = integer("Resizing", "width", width, minimum=1)
-        methods = ["bilinear", "nearest"]
-        self.interpolation = one_of("Resizing", "interpolation", interpolation, methods)
+        self.interpolation = one_of("Resizing", "interpolation", interpolation, _INTERPOLATIONS)
         self.crop_to_aspect_ratio = crop_to_aspect_ratio
 
     def convert(self, inputs: Any) -> np.ndarray:
@@ -50,7 +50,7 @@ class Resizing(_ImageLayer):
 
     def call(self, inputs: np.ndarray) -> np.ndarray:
         if self.crop_to_aspect_ratio:
-            inputs = _in_proportion(inputs, self.height, self.width)
+            inputs = crop_to_ratio(inputs, self.height, self.width)
         resized = image.resize(inputs, [self.height, self.width], self.interpolation)
         return (resized.round() if inputs.dtype.kind in "iu" else resized).astype(inputs.dtype)
 
@@ -71,11 +71,15 @@ class CenterCrop(_ImageLayer):
         size = [self.height, self.width]
         if inputs.shape[-3] >= self.height and inputs.shape[-2] >= self.width:
             return image.resize_with_crop_or_pad(inputs, *size)
-        return image.resize(_in_proportion(inputs, *size), size)
+        return image.resize(crop_to_ratio(inputs, *size), size)
 
 
-def _in_proportion(images: np.ndarray, height: int, width: int) -> np.ndarray:
-    """Cut out the largest middle part that has the proportions of `height` to `width`."""
+def crop_to_ratio(images: np.ndarray, height: int, width: int) -> np.ndarray:
+    """Cut out the largest middle part that has the proportions of `height` to `width`.
+
+    >>> crop_to_ratio(np.zeros((4, 9, 3)), 1, 2).shape
+    (4, 8, 3)
+    """
     rows, columns = images.shape[-3:-1]
     size = min(rows, columns * height // width), min(columns, rows * width // height)
     return image.resize_with_crop_or_pad(images, max(size[0], 1), max(size[1], 1))
@@ -90,10 +94,12 @@ class _Augmentation(_ImageLayer):
     def call(self, inputs: np.ndarray, training: bool | None = None) -> np.ndarray:
         if not (self.training_by_default if training is None else training) or not inputs.size:
             return inputs
-        random = generator(self.seed)
-        if inputs.ndim == 3:
-            return self.augment(inputs, random)
-        return np.stack([self.augment(each, random) for each in inputs])
+        return self.augment_all(inputs, generator(self.seed))
+
+    def augment_all(self, images: np.ndarray, random: "np.random.Generator") -> np.ndarray:
+        if images.ndim == 3:
+            return self.augment(images, random)
+        return np.stack([self.augment(each, random) for each in images])
 
     def augment(self, picture: np.ndarray, random: "np.random.Generator") -> np.ndarray:
         raise NotImplementedError
@@ -121,7 +127,135 @@ class RandomFlip(_Augmentation):
         return np.flip(picture, axes)
 
 
-class RandomRotation(_Augmentation):
+class RandomCrop(_Augmentation):
+    """In training, cut a piece of this size from a random place, the same for a whole batch.
+
+    An image that is not larger in both directions is cut at a fixed place, and enlarged if needed.
+
+    >>> dp.layers.RandomCrop(24, 24)(np.zeros((32, 28, 28, 1)), training=True).shape
+    (32, 24, 24, 1)
+    """
+
+    def __init__(
+        self, height: int, width: int, seed: int | None = None, name: str | None = None
+    ) -> None:
+        super().__init__(name)
+        self.height = integer("RandomCrop", "height", height, minimum=1)
+        self.width = integer("RandomCrop", "width", width, minimum=1)
+        self.seed = seed
+
+    def augment_all(self, images: np.ndarray, random: "np.random.Generator") -> np.ndarray:
+        old, new = np.array(images.shape[-3:-1]), [self.height, self.width]
+        if (old > new).all():
+            top, left = random.integers(old - new + 1)
+        else:
+            top, left = (old - crop_to_ratio(images, *new).shape[-3:-1]) // 2
+        piece = images[..., top : top + self.height, left : left + self.width, :]
+        return piece if list(piece.shape[-3:-1]) == new else image.resize(piece, new)
+
+
+class RandomBrightness(_Augmentation):
+    """In training, add or subtract up to `factor` times the width of `value_range`.
+
+    A pair `(low, high)` gives the range itself. Results are clipped to `value_range`.
+
+    >>> dp.layers.RandomBrightness((0.2, 0.2))([[[0], [250]]], training=True).ravel().tolist()
+    [51.0, 255.0]
+    """
+
+    def __init__(
+        self,
+        factor: Any,
+        value_range: Any = (0, 255),
+        seed: int | None = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(name)
+        self.factor = _factor_range("RandomBrightness", "factor", factor)
+        self.value_range, self.seed = _value_range("RandomBrightness", value_range), seed
+
+    def augment(self, picture: np.ndarray, random: "np.random.Generator") -> np.ndarray:
+        black, white = self.value_range
+        return np.clip(picture + random.uniform(*self.factor) * (white - black), black, white)
+
+
+class RandomContrast(_Augmentation):
+    """In training, multiply each pixel's distance from its channel's mean by 1 to `1 + factor`.
+
+    A pair `(low, high)` means `1 - low` to `1 + high`. Results are clipped to `value_range`.
+
+    >>> spread = np.ptp(dp.layers.RandomContrast(0.5)([[[100], [120]]], training=True))
+    >>> bool(20 <= spread <= 30)
+    True
+    """
+
+    def __init__(
+        self,
+        factor: Any,
+        value_range: Any = (0, 255),
+        seed: int | None = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(name)
+        low, high = _factor_range("RandomContrast", "factor", factor)
+        self.factor = (low if np.ndim(factor) else 0.0, high)
+        self.value_range, self.seed = _value_range("RandomContrast", value_range), seed
+
+    def augment(self, picture: np.ndarray, random: "np.random.Generator") -> np.ndarray:
+        low, high = sorted([1 - self.factor[0], 1 + self.factor[1]])
+        return np.clip(image.adjust_contrast(picture, random.uniform(low, high)), *self.value_range)
+
+
+class _Warp(_Augmentation):
+    """Moves the pixels. `source` says where in the old image each new pixel comes from."""
+
+    interpolation = "bilinear"  # for a saved layer that does not have the attribute
+
+    def __init__(
+        self, fill_mode: str, interpolation: str, seed: int | None, fill_value: float, name: Any
+    ) -> None:
+        super().__init__(name)
+        where = type(self).__name__
+        self.fill_mode = one_of(where, "fill_mode", fill_mode, _FILL_MODES)
+        self.interpolation = one_of(where, "interpolation", interpolation, _INTERPOLATIONS)
+        self.seed, self.fill_value = seed, fill_value
+
+    def source(self, down: Any, across: Any, random: "np.random.Generator") -> tuple[Any, Any]:
+        """Map new positions to old ones. Both are measured from the centre of the image."""
+        raise NotImplementedError
+
+    def augment(self, picture: np.ndarray, random: "np.random.Generator") -> np.ndarray:
+        height, width = picture.shape[:2]
+        middle_row, middle_column = (height - 1) / 2, (width - 1) / 2
+        down, across = np.arange(height)[:, None] - middle_row, np.arange(width) - middle_column
+        down, across = self.source(down, across, random)
+        rows, columns = down + middle_row, across + middle_column
+        if self.fill_mode == "constant":  # a position outside reads the border that is added here
+            source = np.pad(picture, [(1, 1), (1, 1), (0, 0)], constant_values=self.fill_value)
+            rows, columns = rows + 1, columns + 1
+        else:
+            source, rows, columns = (
+                picture,
+                self._inside(rows, height),
+                self._inside(columns, width),
+            )
+        if self.interpolation == "nearest":
+            rows, columns = np.floor(rows + 0.5), np.floor(columns + 0.5)
+        return interpolate(source, rows, columns).astype(picture.dtype)
+
+    def _inside(self, positions: np.ndarray, length: int) -> np.ndarray:
+        """Move positions that lie outside the image into it, as `fill_mode` says."""
+        last = length - 1
+        if self.fill_mode == "reflect":
+            folded = (positions + 0.5) % (2 * length)
+            positions = np.minimum(folded, 2 * length - folded) - 0.5
+        elif self.fill_mode == "wrap" and last:  # TensorFlow counts the turns in steps of `last`
+            turns = np.trunc(positions / last) - (positions < 0)
+            positions = np.where(positions == last, last, positions - turns * length)
+        return np.clip(positions, 0, last)
+
+
+class RandomRotation(_Warp):
     """In training, turn each image by up to `factor` of a full turn, either way.
 
     A pair `(low, high)` gives the range itself; positive is anticlockwise. `fill_mode` says what
@@ -136,32 +270,101 @@ class RandomRotation(_Augmentation):
         self,
         factor: Any,
         fill_mode: str = "reflect",
-        *,
+        interpolation: str = "bilinear",
         seed: int | None = None,
         fill_value: float = 0.0,
         name: str | None = None,
     ) -> None:
-        super().__init__(name)
-        ends = np.asarray(factor, float)
-        if ends.shape not in ((), (2,)) or not np.all(abs(ends) <= 1):
-            raise ValueError(
-                f"RandomRotation: factor is a share of a full turn, or two of them, from -1 to 1, "
-                f"but it is {factor!r:.60}. For 30 degrees write 30 / 360."
-            )
-        self.factor = tuple(sorted(ends.tolist() if ends.ndim else [-float(ends), float(ends)]))
-        self.fill_mode = one_of("RandomRotation", "fill_mode", fill_mode, _PAD_MODES)
-        self.seed, self.fill_value = seed, fill_value
+        super().__init__(fill_mode, interpolation, seed, fill_value, name)
+        advice = " It is a share of a full turn: for 30 degrees write 30 / 360."
+        self.factor = _factor_range("RandomRotation", "factor", factor, advice)
 
-    def augment(self, picture: np.ndarray, random: "np.random.Generator") -> np.ndarray:
-        height, width = picture.shape[:2]
-        # Surround the picture with enough filling to cover the corners at any angle.
-        margins = [
-            math.ceil((math.hypot(height, width) - side) / 2) + 1 for side in (height, width)
-        ]
-        filling: Any = {"mode": _PAD_MODES[self.fill_mode]}
-        if self.fill_mode == "constant":
-            filling["constant_values"] = self.fill_value
-        framed = np.pad(picture, [(margin, margin) for margin in (*margins, 0)], **filling)
-        low, high = self.factor
-        turned = image.rotate(framed, 360 * random.uniform(low, high))
-        return image.resize_with_crop_or_pad(turned, height, width)
+    def source(self, down: Any, across: Any, random: "np.random.Generator") -> tuple[Any, Any]:
+        angle = 2 * np.pi * random.uniform(*self.factor)
+        cos, sin = np.cos(angle), np.sin(angle)
+        return down * cos + across * sin, across * cos - down * sin
+
+
+class RandomZoom(_Warp):
+    """In training, zoom each image in or out by up to `height_factor`, around its centre.
+
+    A pair `(low, high)` gives the range itself; positive zooms out. Without `width_factor` the
+    proportions stay. `fill_mode` is as in `RandomRotation`.
+
+    >>> dp.layers.RandomZoom((-0.5, -0.5))([[[0], [4], [8]]], training=True).ravel().tolist()
+    [2.0, 4.0, 6.0]
+    """
+
+    def __init__(
+        self,
+        height_factor: Any,
+        width_factor: Any = None,
+        fill_mode: str = "reflect",
+        interpolation: str = "bilinear",
+        seed: int | None = None,
+        fill_value: float = 0.0,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(fill_mode, interpolation, seed, fill_value, name)
+        self.height_factor = _factor_range("RandomZoom", "height_factor", height_factor)
+        self.width_factor = (
+            None
+            if width_factor is None
+            else _factor_range("RandomZoom", "width_factor", width_factor)
+        )
+
+    def source(self, down: Any, across: Any, random: "np.random.Generator") -> tuple[Any, Any]:
+        vertical = 1 + random.uniform(*self.height_factor)
+        horizontal = 1 + random.uniform(*self.width_factor) if self.width_factor else vertical
+        return down * vertical, across * horizontal
+
+
+class RandomTranslation(_Warp):
+    """In training, shift each image by up to these fractions of its height and its width.
+
+    A pair `(low, high)` gives the range itself; positive is down or right. `fill_mode` is as in
+    `RandomRotation`.
+
+    >>> shift = dp.layers.RandomTranslation(0, (0.5, 0.5), fill_mode="constant")
+    >>> shift([[[1], [2], [3], [4]]], training=True).ravel().tolist()
+    [0.0, 0.0, 1.0, 2.0]
+    """
+
+    def __init__(
+        self,
+        height_factor: Any,
+        width_factor: Any,
+        fill_mode: str = "reflect",
+        interpolation: str = "bilinear",
+        seed: int | None = None,
+        fill_value: float = 0.0,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(fill_mode, interpolation, seed, fill_value, name)
+        self.height_factor = _factor_range("RandomTranslation", "height_factor", height_factor)
+        self.width_factor = _factor_range("RandomTranslation", "width_factor", width_factor)
+
+    def source(self, down: Any, across: Any, random: "np.random.Generator") -> tuple[Any, Any]:
+        return (
+            down - len(down) * random.uniform(*self.height_factor),
+            across - len(across) * random.uniform(*self.width_factor),
+        )
+
+
+def _factor_range(where: str, name: str, factor: Any, advice: str = "") -> tuple[float, float]:
+    """Read a pair as `(low, high)`, and one number as `(-factor, factor)`."""
+    ends = np.asarray(factor, float)
+    if ends.shape not in ((), (2,)) or not np.all(abs(ends) <= 1):
+        raise ValueError(
+            f"{where}: {name} is a number from -1 to 1, or two of them, but it is "
+            f"{factor!r:.60}.{advice}"
+        )
+    low, high = sorted(ends.tolist() if ends.ndim else [-float(ends), float(ends)])
+    return low, high
+
+
+def _value_range(where: str, value_range: Any) -> tuple[float, float]:
+    if np.shape(value_range) != (2,):
+        raise ValueError(f"{where}: value_range is (black, white), but it is {value_range!r:.60}.")
+    black, white = sorted(map(float, value_range))
+    return black, white

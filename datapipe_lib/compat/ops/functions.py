@@ -9,9 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from datapipe_lib._helpers.values import warn
 from datapipe_lib.compat import nest
 from datapipe_lib.compat.composite import RaggedTensor, SparseTensor
 from datapipe_lib.compat.conversion import contains_node, on_tensors, unwrap, wrap
+from datapipe_lib.compat.early_binding import live
 from datapipe_lib.compat.ops.base import array
 from datapipe_lib.compat.ops.shapes import stack
 from datapipe_lib.compat.tensor import Lazy, Tensor, Wrapper, convert
@@ -57,7 +59,7 @@ def function(func: Callable[..., Any] | None = None, **tracing_options: Any) -> 
         args, kwargs = nest.map_structure(tensor_if_numpy, (args, kwargs))
         return _tensors(func(*args, **kwargs))
 
-    with_tensors.python_function = func  # type: ignore[attr-defined]
+    vars(with_tensors).update(python_function=func, holds_functions=True)
     return with_tensors
 
 
@@ -83,27 +85,58 @@ def _with_declared_dtype(result: Any, dtype: Any) -> Any:
     return value
 
 
+def _decorator(call: Callable[..., Any], func: Any, Tout: Any) -> Any:
+    """Give `func` wrapped in `call`, or without a `func` a decorator that does so."""
+    if Tout is None:
+        raise TypeError(f"{call.__name__}: give the dtype of the result, as in Tout=tf.float32.")
+    if func is None:
+        return lambda func: _decorator(call, func, Tout)
+
+    @functools.wraps(func)
+    def decorated(*args: Any) -> Any:
+        return call(func, args, Tout)
+
+    vars(decorated).update(calls_python=True)
+    return decorated
+
+
 @_keeping_tensors
-def py_function(func: Callable[..., Any], inp: Any, Tout: Any) -> Any:
+def py_function(func: Any = None, inp: Any = None, Tout: Any = None) -> Any:
     """Call `func` on the tensors in `inp`. `Tout` is the dtype of its result, or a list of them.
+
+    Without `inp` it is a decorator: `@tf.py_function(Tout=tf.float32)`.
 
     >>> py_function(lambda x: x.numpy().upper(), ["a"], "string").numpy()
     b'A'
     """
+    if inp is None or Tout is None:
+        return _decorator(py_function, func, Tout)
     unwrap(inp)  # which refuses a node, so that the call is deferred
     inputs = [each if isinstance(each, Wrapper) else Tensor(convert(each)) for each in inp]
-    return _results("py_function", func(*inputs), Tout, convert)
+    result = live(func)(*inputs)
+    if isinstance(result, list | tuple) and result and not isinstance(Tout, list | tuple):
+        if len(result) > 1:
+            warn(
+                f"py_function: Tout names one result, but the function gave {len(result)}. As in "
+                "TensorFlow, only the first is kept. Return one array, or give a list as Tout."
+            )
+        result = (result[0],)
+    return _results("py_function", result, Tout, convert)
 
 
 @_keeping_tensors
-def numpy_function(func: Callable[..., Any], inp: Any, Tout: Any, stateful: bool = True) -> Any:
+def numpy_function(
+    func: Any = None, inp: Any = None, Tout: Any = None, stateful: bool = True
+) -> Any:
     """Like `py_function`, but `func` gets NumPy values, and must give exactly the dtypes named.
 
     >>> numpy_function(np.flip, [[1, 2]], "int32").numpy()
     array([2, 1], dtype=int32)
     """
+    if inp is None or Tout is None:
+        return _decorator(numpy_function, func, Tout)
     inputs = [Tensor(convert(each)).numpy() for each in inp]
-    return _results("numpy_function", func(*inputs), Tout, _with_declared_dtype)
+    return _results("numpy_function", live(func)(*inputs), Tout, _with_declared_dtype)
 
 
 @_keeping_tensors

@@ -6,7 +6,10 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
+
 from datapipe_lib import random
+from datapipe_lib._helpers.arguments import one_of
 from datapipe_lib.compat import composite, gfile
 from datapipe_lib.compat.conversion import contains_node, on_tensors, unwrap
 from datapipe_lib.compat.data import DatasetIterator
@@ -17,7 +20,8 @@ from datapipe_lib.compat.v1 import graph, queues, session, tensors
 from datapipe_lib.compat.v1.deferred_calls import deferred
 from datapipe_lib.compat.v1.graph import executing_eagerly
 from datapipe_lib.elements import RaggedTensor, to_array, to_bytes
-from datapipe_lib.image import resize, resize_with_crop_or_pad
+from datapipe_lib.image.geometry import as_images, checked_size, resize_with_crop_or_pad
+from datapipe_lib.image.resizing import interpolate
 from datapipe_lib.random.seeds import current_element
 from datapipe_lib.sources.files import TFRecordDataset
 
@@ -76,13 +80,24 @@ def string_split(
 
 
 @on_tensors
-def resize_images(images: Any, size: Any, method: Any = "bilinear") -> Any:
-    """Resize as `tf.image.resize` does. TensorFlow 1 sampled half a pixel further up and left.
+def resize_images(
+    images: Any, size: Any, method: Any = "bilinear", align_corners: bool = False
+) -> Any:
+    """Resize as TensorFlow 1 did: positions are measured from the corners of pixels.
 
     >>> resize_images(np.zeros((4, 4, 1)), [2, 2]).shape
     TensorShape([2, 2, 1])
     """
-    return resize(images, size, {0: "bilinear", 1: "nearest"}.get(method, method))
+    images, ends = as_images(images, "resize_images"), int(align_corners)
+    one_of("resize_images", "method", method, ["bilinear", "nearest", 0, 1])
+    rows, columns = (
+        np.arange(new, dtype=np.float32) * np.float32((old - ends) / max(new - ends, 1))
+        for old, new in zip(images.shape[-3:-1], checked_size("resize_images", *size), strict=True)
+    )
+    if method in ("bilinear", 0):
+        return interpolate(images, rows[:, None], columns)
+    rows, columns = ((each + ends / 2).astype(int) for each in (rows, columns))
+    return images[..., rows[:, None], columns, :]
 
 
 def _from(module: Any, names: str) -> dict[str, Any]:

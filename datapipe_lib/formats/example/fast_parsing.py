@@ -172,8 +172,8 @@ def fast_parse_one(record: Any, features: Any) -> dict[str, Any] | None:
     except DecodeError:
         return None
     parsed = {}
-    for key, wanted in features.items():
-        if type(wanted) is not FixedLenFeature:
+    for key in sorted(features):
+        if type(wanted := features[key]) is not FixedLenFeature:
             return None
         values = getattr(stored[key], wanted.kind).value  # none, if absent or of another kind
         if len(values) != wanted.size:

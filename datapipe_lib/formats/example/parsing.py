@@ -30,6 +30,7 @@ def parse_single_example(
 ) -> dict[str, Any]:
     """Parse one record into a dict with a value for each of `features`. Others are ignored.
 
+    The keys come in TensorFlow's order, which is alphabetical for features of one kind.
     `example_names` is accepted for compatibility, and has no effect.
 
     >>> record = dp.io.to_example({"label": 3, "size": 0.5}).SerializeToString()
@@ -39,7 +40,7 @@ def parse_single_example(
     if parsed := fast_parse_one(serialized, features):
         return parsed
     where = "parse_single_example"
-    _check(features, where)
+    features = _checked(features, where)
     record = one_record(serialized, where, "parse_example")
     return parse_one(decode(Example, record, where).features.feature, features, where)
 
@@ -54,7 +55,7 @@ def parse_example(
     {'label': array([3, 7])}
     """
     where = "parse_example"
-    _check(features, where)
+    features = _checked(features, where)
     records = records_in(serialized, where)
     if isinstance(records, bytes):
         return parse_single_example(records, features)
@@ -163,7 +164,23 @@ def check_descriptions(features: Any, allowed: tuple[type, ...], where: str) -> 
             )
 
 
-def _check(features: Any, where: str) -> None:
+def in_key_order(features: Mapping[str, Description]) -> dict[str, Description]:
+    """Sort as TensorFlow does: sparse features, then dense ones, then ragged ones, each by name.
+
+    >>> list(in_key_order({"a": FixedLenFeature([], "int64"), "z": VarLenFeature("int64")}))
+    ['z', 'a']
+    """
+
+    def rank(key: str) -> tuple[int, str]:
+        wanted = features[key]
+        if isinstance(wanted, RaggedFeature):
+            return (2 if wanted.value_key in (None, key) else 3), key
+        return (0 if isinstance(wanted, VarLenFeature) else 1), key
+
+    return {key: features[key] for key in sorted(features, key=rank)}
+
+
+def _checked(features: Any, where: str) -> dict[str, Description]:
     check_descriptions(features, _ANY_DESCRIPTION, where)
     if not features:
         raise ValueError(f"{where}: features is empty. io.from_example needs no description.")
@@ -172,6 +189,7 @@ def _check(features: Any, where: str) -> None:
             raise ValueError(
                 f"{where}: the FixedLenSequenceFeature {key!r} needs allow_missing=True."
             )
+    return in_key_order(features)
 
 
 def _alone(values: Any, wanted: Description) -> Any:

@@ -19,6 +19,7 @@ from datapipe_lib.formats.example.messages import SequenceExample, decode
 from datapipe_lib.formats.example.parsing import (
     as_ragged,
     check_descriptions,
+    in_key_order,
     list_in,
     missing,
     one_record,
@@ -101,7 +102,7 @@ def _checked(context: Any, lists: Any, where: str) -> tuple[Descriptions, Descri
             raise ValueError(
                 f"{where}: a feature list takes no default_value, but {key!r} has one."
             )
-    return context, lists
+    return in_key_order(context), in_key_order(lists)
 
 
 def _steps(message: Any, key: str, wanted: Description, where: str) -> list[Any]:
