@@ -74,6 +74,8 @@ def read_csv(
     ]
     headers = [Names(file.names, file.path) for file in files]
     keys = _keys(where, columns, headers)
+    found, given = [file.path for file in files], _given_dtypes(where, dtype, keys, headers[0])
+    surveys = {key: Survey(key, notation) for key in keys if key not in given}
     folder = current_folder()
     layouts = {
         Path(folder, file.path): (file, list(map(header.place_of, keys)))
@@ -82,16 +84,19 @@ def read_csv(
 
     def pieces(path: str) -> Generator[Piece]:
         file, places = layouts[Path(folder, path)]
-        with closing(replace(file, path=path).pieces()) as whole:
+        by_place = {
+            place: surveys[key] for key, place in zip(keys, places, strict=True) if key in surveys
+        }
+        with closing(replace(file, path=path).pieces(by_place)) as whole:
             for piece in whole:
                 yield piece._replace(columns=[piece.columns[place] for place in places])
 
-    found, given = [file.path for file in files], _given_dtypes(where, dtype, keys, headers[0])
-    surveys = {key: Survey(key, notation) for key in keys if key not in given}
     for piece in (piece for path in found if surveys for piece in pieces(path)):
         for key, column in zip(keys, piece.columns, strict=True):
             if key in surveys:
                 surveys[key].add(column, piece.place)
+    for survey in surveys.values():
+        survey.is_complete = True
     spec = {
         key: TensorSpec((), given[key] if key in given else surveys[key].dtype()) for key in keys
     }

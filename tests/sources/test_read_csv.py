@@ -22,6 +22,7 @@ MANY = 20_000  # rows: more than are read at once
 @pytest.fixture(autouse=True)
 def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(csv_files, "_BLOCK_CHARACTERS", 1 << 14)
 
 
 def saved(contents, name="a.csv"):
@@ -271,6 +272,11 @@ def test_where_a_block_ends_changes_nothing(size, monkeypatch):
         "٣",
         "9" * 16,
         "1.500",
+        "0x1F",
+        " 07",
+        "NAN",
+        "inf",
+        "-" + "9" * 16,
     ],
 )
 def test_a_value_is_judged_alike_at_the_start_and_among_many(first, text):

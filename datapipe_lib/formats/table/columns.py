@@ -19,7 +19,7 @@ from datapipe_lib.formats.csv.fields import shown
 from datapipe_lib.formats.csv.writing import unguarded
 
 # These mean a missing value everywhere but in a column of text, where NA may be Namibia.
-_MISSING = frozenset(["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "<NA>", ""])
+MISSING = frozenset(["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "<NA>", ""])
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _MANY_WORDS = 20
 _SPACES = " \u00a0\u202f"  # spreadsheets group digits with spaces that look like the ordinary one
@@ -105,7 +105,7 @@ class Notation:
     @cached_property
     def missing(self) -> frozenset[str]:
         """All that stands for a missing number or date."""
-        return _MISSING | self.na_values
+        return MISSING | self.na_values
 
     @cached_property
     def integer(self) -> str:
@@ -235,6 +235,11 @@ def text_values(
     column: pa.DictionaryArray, dtype: np.dtype, notation: Notation
 ) -> tuple[np.ndarray, np.ndarray]:
     """Convert each different text once. Give the value of each row, and whether it fits."""
+    if not isinstance(column, pa.DictionaryArray):  # Arrow has converted it already
+        if column.null_count and dtype.kind != "f":
+            return column.fill_null(0).to_numpy(), column.is_valid().to_numpy(zero_copy_only=False)
+        values = column.to_numpy(zero_copy_only=False).astype(dtype, copy=False)
+        return values, np.ones(len(values), bool)
     values, fits = those_that_fit(lambda t: notation.values(t, dtype), column.dictionary, dtype)
     rows = column.indices.to_numpy()
     return values.take(rows), np.ones(len(rows), bool) if fits.all() else fits.take(rows)
@@ -258,9 +263,14 @@ class Survey:
     counts: Counter[str] = field(default_factory=Counter)  # of each kind of value
     first: dict[str, tuple[str, str]] = field(default_factory=dict)  # a kind's first place and text
     words: set[str] = field(default_factory=set)
+    is_complete: bool = False  # it has seen all rows of all files
 
     def add(self, column: pa.DictionaryArray, place: Callable[[int], str]) -> None:
         """Take in some more values. `place` says where a row is."""
+        if not isinstance(column, pa.DictionaryArray):  # numbers of the `number_type`
+            kind = "decimal" if self.counts["decimal"] else "integer"
+            self.counts += {kind: len(column) - column.null_count, "missing": column.null_count}
+            return
         texts, rows = column.dictionary, column.indices.to_numpy()
         counts = np.bincount(rows, minlength=len(texts))
         for kind, found in self._kinds(texts):
@@ -269,6 +279,16 @@ class Survey:
                 self.first[kind] = place(int(np.argmax(rows == found[0]))), texts[found[0]].as_py()
             if kind == "word" and len(self.words) <= _MANY_WORDS:
                 self.words.update(texts.take(found).tolist())
+
+    def number_type(self) -> pa.DataType | None:
+        """Give Arrow's type for the column, if so far it holds only numbers that Arrow reads."""
+        kinds = set(self.counts) - {"missing", "point or group"}
+        notation = self.notation
+        if notation.decimal != "." or notation.thousands or notation.na_values:
+            return None
+        if "decimal" in kinds and kinds <= {"decimal", "integer"}:
+            return pa.float64()
+        return pa.int64() if kinds == {"integer"} else None
 
     def _kinds(self, texts: pa.Array) -> Iterator[tuple[str, np.ndarray]]:
         """Yield each kind of text, and its positions. The first test that passes decides."""

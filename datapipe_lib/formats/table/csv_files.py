@@ -9,7 +9,7 @@ import io
 import re
 import warnings
 from collections import Counter
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -22,10 +22,11 @@ import pyarrow.csv
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.formats.csv.fields import MOST_FIELDS, shown
 from datapipe_lib.formats.csv.writing import unguarded
-from datapipe_lib.formats.table.columns import Piece
+from datapipe_lib.formats.table.columns import MISSING, Piece, Survey
 from datapipe_lib.formats.table.text_files import Text, open_text
 
 Fields: TypeAlias = tuple[str, ...]
+Columns: TypeAlias = list[pa.Array]
 Row: TypeAlias = tuple[int, Fields]  # the line that it starts on, and its fields
 
 _SEPARATORS = (",", ";", "\t", "|")
@@ -45,7 +46,7 @@ class CsvFile:
 
     >>> dp.io.write_file("a.csv", "X ; y;\\r\\n\\r\\n1;2;\\r\\n")
     >>> file = CsvFile("a.csv").inspected()
-    >>> [piece] = file.pieces()
+    >>> [piece] = file.pieces({})
     >>> file.sep, file.names, piece.place(0), piece.columns[1].tolist()
     (';', ('X', 'y'), 'a.csv, line 3', ['2'])
     """
@@ -81,8 +82,11 @@ class CsvFile:
             skips_empty_lines=len(file.names) > 1 or is_double_spaced,
         )
 
-    def pieces(self) -> Generator[Piece]:
-        """Yield the rows under the header, some at a time, with a column for every name."""
+    def pieces(self, surveys: Mapping[int, Survey]) -> Generator[Piece]:
+        """Yield the rows under the header, some at a time, with a column for every name.
+
+        A column is text. But if its survey has found only numbers, it may arrive as numbers.
+        """
         size, piece = _BLOCK_CHARACTERS * min(1 + len(self.names) // 128, 8), None
         with self._open() as text:
             if self.header and next(self._filled_rows(text, 0), (0, ()))[1] != self.header:
@@ -92,7 +96,7 @@ class CsvFile:
             line, empty_lines = text.line, list[int]()
             while block := text.block(size):
                 lines = range(line, text.line + (not block.endswith("\n")))
-                if not empty_lines and (columns := self._regular_columns(block, len(lines))):
+                if not empty_lines and (columns := self._split(block, len(lines), surveys)):
                     yield (piece := Piece(columns[: len(self.names)], lines, self.path))
                 elif rows := list(self._checked(self._rows(block, line, text), empty_lines)):
                     numbers, fields = zip(*rows, strict=True)
@@ -136,19 +140,35 @@ class CsvFile:
 
         return max(_SEPARATORS, key=score)
 
-    def _regular_columns(self, block: str, count: int) -> list[pa.DictionaryArray] | None:
+    def _split(self, block: str, count: int, surveys: Mapping[int, Survey]) -> Columns | None:
         """Split a block with Arrow, if each of its `count` lines is one complete, correct row."""
         if not self._is_simple(block):
             return None
-        data, names = block.encode(), list(map(str, range(self.most_fields)))
+        data = block.encode()
+        return self._fast_split(data, count, surveys) or self._columns(data, count, {})
+
+    def _fast_split(self, data: bytes, count: int, surveys: Mapping[int, Survey]) -> Columns | None:
+        """Let Arrow convert the numbers as it splits, if it would read them as a survey does."""
+        types = {place: kind for place, each in surveys.items() if (kind := each.number_type())}
+        code = rf'(?:^|[\n\x{ord(self.sep):02x}])[ \t"]*(?:0[0-9]|[+-]?(?:0[xX]|[0-9]{{16}}))'
+        is_new = not all(each.is_complete for each in surveys.values())
+        if not types or (is_new and pc.match_substring_regex(data, code).as_py()):
+            return None
+        columns = self._columns(data, count, types)
+        if columns is None or any(pc.is_finite(columns[place]).false_count for place in types):
+            return None
+        return columns
+
+    def _columns(self, data: bytes, count: int, types: dict[int, pa.DataType]) -> Columns | None:
+        names = {str(place): types.get(place, _TEXTS) for place in range(self.most_fields)}
         try:
             table = pyarrow.csv.read_csv(
                 pa.BufferReader(data),
                 pyarrow.csv.ReadOptions(
-                    column_names=names, use_threads=False, block_size=len(data) + 1
+                    column_names=list(names), use_threads=False, block_size=len(data) + 1
                 ),
                 pyarrow.csv.ParseOptions(delimiter=self.sep, quote_char=self._has_quotes and '"'),
-                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, _TEXTS)),
+                pyarrow.csv.ConvertOptions(column_types=names, null_values=list(MISSING)),
             )
         except pa.ArrowInvalid:
             return None
@@ -157,8 +177,8 @@ class CsvFile:
         columns = [_trimmed(each.combine_chunks()) for each in table.columns]
         is_irregular = (
             any(set(each.dictionary.tolist()) != {""} for each in columns[len(self.names) :])
-            or _has_row(columns, [""] * len(columns))
-            or (self.header and _has_row(columns, self.header))
+            or _may_have_row(columns, [""] * len(columns))
+            or (self.header and _may_have_row(columns, self.header))
         )
         return None if is_irregular else columns
 
@@ -248,15 +268,20 @@ class CsvFile:
         )
 
 
-def _trimmed(column: pa.DictionaryArray) -> pa.DictionaryArray:
+def _trimmed(column: pa.Array) -> pa.Array:
+    if column.type != _TEXTS:
+        return column
     texts = pc.utf8_trim_whitespace(column.dictionary)
     return pa.DictionaryArray.from_arrays(column.indices, texts, safe=False)
 
 
-def _has_row(columns: list[pa.DictionaryArray], fields: Sequence[str]) -> bool:
+def _may_have_row(columns: Columns, fields: Sequence[str]) -> bool:
     rows = None
     for column, text in zip(columns, fields, strict=False):
-        same = pc.equal(column.dictionary, text).take(column.indices)
+        if column.type == _TEXTS:
+            same = pc.equal(column.dictionary, text).take(column.indices)
+        else:
+            same = column.is_valid() if _NUMBER.fullmatch(text) else column.is_null()
         rows = same if rows is None else pc.and_(rows, same)
         if not rows.true_count:
             return False
@@ -283,7 +308,8 @@ def _quoting_problem(complaint: str) -> str:
 
 
 def _warn_of_totals(last: Piece) -> None:
-    start = next(filter(None, (column[-1].as_py() for column in last.columns)))
+    texts = (str(column[-1].as_py()) for column in last.columns if column[-1].is_valid)
+    start = next(filter(None, texts), "")
     if _TOTAL.fullmatch(start):
         warnings.warn(
             f"{last.place(-1)}: the last row starts with {shown(start)}, and "
