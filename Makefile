@@ -8,7 +8,7 @@ ifneq ($(wildcard $(TENSORFLOW)/installed),)
 export DATAPIPE_TENSORFLOW_PYTHON ?= $(CURDIR)/$(TENSORFLOW)/bin/python
 endif
 
-.PHONY: lab test test-fast lint notebooks extras tensorflow bench
+.PHONY: lab test test-fast test-routes lint notebooks book extras tensorflow bench
 
 # Open the course. Options for JupyterLab go in ARGS: make lab ARGS=--no-browser
 lab: .venv/course-installed
@@ -23,6 +23,10 @@ test: .venv/dev-installed
 test-fast: .venv/dev-installed
 	$(BIN)/python -m pytest $(PARALLEL) -m "not slow" $(ARGS)
 
+# Each way to install that the README offers, from the last commit. It needs conda or micromamba.
+test-routes: .venv/dev-installed
+	$(BIN)/python -m pytest tests/routes/test_routes.py $(ARGS)
+
 lint: .venv/dev-installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
@@ -33,9 +37,14 @@ lint: .venv/dev-installed
 notebooks: .venv/course-installed
 	$(BIN)/python scripts/run_notebooks.py $(ARGS)
 
-# What notebooks/extras needs. The pinned PyTorch is the one that CI tests.
+# The course and the manual as a static site. To read it: python -m http.server -d build/book
+book: .venv/book-installed
+	rm -rf build/book
+	$(BIN)/python book/build.py
+
+# What notebooks/extras and the book need. The pinned PyTorch is the one that CI tests.
 extras: .venv/dev-installed
-	$(BIN)/python -m pip install --quiet torch==2.13.0 --editable ".[dask,hub,keras,matlab,torch]"
+	$(BIN)/python -m pip install --quiet torch==2.13.0 --editable ".[book,dask,hub,keras,matlab,torch]"
 
 # TensorFlow is only ever something to compare with, so it has an environment of its own.
 tensorflow: $(TENSORFLOW)/installed
@@ -56,6 +65,10 @@ $(BIN)/python $(TENSORFLOW)/bin/python:
 .venv/dev-installed: pyproject.toml | $(BIN)/python
 	@echo "Installing into .venv, with the development tools."
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	@touch $@ .venv/course-installed
+
+.venv/book-installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[book]"
 	@touch $@ .venv/course-installed
 
 $(TENSORFLOW)/installed: pyproject.toml | $(TENSORFLOW)/bin/python

@@ -16,6 +16,7 @@ collect_ignore = [
     "tests/parity/random_pipelines.py",
     "tests/parity/run.py",
     "tests/released/check.py",
+    "tests/routes",  # Each installs the project again. `make test-routes` names the file.
 ]
 
 # These start a browser, a notebook, other processes or another framework, or train many models.

@@ -14,16 +14,16 @@ The library has three parts. Each imports only from those below it.
 
 To learn how it works, read these files in order:
 
- 1. `dataset/shuffling.py`        the shuffle buffer, and how an algorithm becomes a stage
- 2. `dataset/batching.py`         batches and windows
- 3. `dataset/stage.py`            what a stage is
- 4. `dataset/run.py`              what happens when a loop reads a dataset
- 5. `formats/csv/fields.py`       splitting a line of CSV
- 6. `formats/tfrecord.py`         records and their checksums
- 7. `formats/example/parsing.py`  from an `Example` to arrays
- 8. `encoders/vectors.py`         one-hot vectors and embeddings
- 9. `layers/layer.py`             what `adapt` and `call` do
-10. `layers/lookup.py`            `StringLookup`
+1. `dataset/shuffling.py`        the shuffle buffer, and how an algorithm becomes a stage
+2. `dataset/batching.py`         batches and windows
+3. `dataset/stage.py`            what a stage is
+4. `dataset/run.py`              what happens when a loop reads a dataset
+5. `formats/csv/fields.py`       splitting a line of CSV
+6. `formats/tfrecord.py`         records and their checksums
+7. `formats/example/parsing.py`  from an `Example` to arrays
+8. `encoders/vectors.py`         one-hot vectors and embeddings
+9. `layers/layer.py`             what `adapt` and `call` do
+10. `layers/lookup.py`           `StringLookup`
 
 The public names are listed in `__init__.pyi`. Each loads when it is first used.
 """
@@ -31,4 +31,4 @@ The public names are listed in `__init__.pyi`. Each loads when it is first used.
 import lazy_loader
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
-__version__ = "0.1.0"
+__version__ = "0.2.0"

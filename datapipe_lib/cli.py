@@ -19,13 +19,16 @@ FIRST_LESSON = "00_start_here.ipynb"
 def lab(folder: Path, copy_only: bool, lab_options: Sequence[str] = ()) -> int:
     """Copy the course into FOLDER and open it in JupyterLab.
 
-    A file that is already there is never overwritten: delete a notebook to get a fresh copy.
+    A file that is already there is never overwritten: rename a notebook to get a fresh copy.
     Other options go to JupyterLab, such as --no-browser or --port 8890.
     """
     from datapipe_lib.exercises import notebooks as course
 
     copied = course.copy_course(folder)
     print(f"The course is in {folder} ({len(copied)} files copied, none overwritten).", flush=True)
+    if outdated := course.outdated_lessons(folder):
+        print("These lessons have a newer version:", *outdated, sep="\n  ")
+        print("To get one, rename your copy and run this command again.", flush=True)
     if not copy_only:
         from jupyterlab.labapp import LabApp
 

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import nbformat
@@ -23,6 +23,10 @@ SETTINGS = {
     "apputils-extension/themes": {"adaptive-theme": True},  # Follow the browser's theme.
     "notebook-extension/tracker": {"windowingMode": "none"},  # Render cells that are off screen.
 }
+SERVER_OPTIONS = [
+    *("--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"),
+    *("--LabApp.expose_app_in_browser=True", "--LabApp.extension_manager=readonly"),
+]
 PANEL = "window.jupyterapp?.shell.currentWidget"
 KERNEL_IS_IDLE = f"{PANEL}?.sessionContext?.session?.kernel?.status === 'idle'"
 ERRORS_IN_CELLS = f"""{PANEL}.model.toJSON().cells.flatMap((cell) => cell.outputs ?? [])
@@ -62,8 +66,18 @@ def new_page(
 
 
 @contextlib.contextmanager
-def jupyterlab() -> Iterator[tuple[str, str, Path]]:
-    """Serve an empty folder on the loopback address. Yields the URL, the token and the folder."""
+def jupyterlab(
+    start: Callable[[list[str]], list[str]] = lambda options: [
+        sys.executable,
+        "-m",
+        "jupyterlab",
+        *options,
+    ],
+) -> Iterator[tuple[str, str, Path]]:
+    """Serve an empty folder on the loopback address. Yields the URL, the token and the folder.
+
+    `start` gives the command that starts the server with some options.
+    """
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         home, token = Path(name), secrets.token_hex()
         (home / "root").mkdir()
@@ -75,11 +89,7 @@ def jupyterlab() -> Iterator[tuple[str, str, Path]]:
             f"JUPYTER_{part.upper()}_DIR": str(home / part)
             for part in ("config", "data", "runtime")
         }
-        command = [
-            *(sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"),
-            *("--ip=127.0.0.1", "--port=0", "--LabApp.expose_app_in_browser=True"),
-            "--LabApp.extension_manager=readonly",
-        ]
+        command = start(SERVER_OPTIONS)
         environment = os.environ | private | {"JUPYTER_TOKEN": token}
         with (home / "log").open("wb") as log:
             server = subprocess.Popen(
@@ -100,6 +110,17 @@ def _wait_for_url(server: subprocess.Popen, home: Path) -> str:
                 return json.loads(path.read_bytes())["url"]
         time.sleep(0.1)
     raise RuntimeError(f"JupyterLab did not start:\n{(home / 'log').read_text('utf-8')}")
+
+
+def run_all_cells(page: Page) -> Page:
+    """Run the cells of the open notebook, none of which may raise."""
+    page.evaluate("""() => { jupyterapp.commands.execute('notebook:run-all-cells')
+        .finally(() => { window.allCellsRan = true; }); }""")
+    page.wait_for_function(f"window.allCellsRan && {KERNEL_IS_IDLE}", timeout=PATIENCE_MS)
+    if errors := page.evaluate(ERRORS_IN_CELLS):
+        raise RuntimeError(f"A cell raised {errors[0]}")
+    page.get_by_text("Loading widget...").first.wait_for(state="detached")
+    return page
 
 
 class Lab:
@@ -138,14 +159,7 @@ class Lab:
         self, notebook: str | Path | Sequence[str], dark: bool = False, width: int = 1100
     ) -> Page:
         """Open a notebook and run all its cells, none of which may raise."""
-        page = self.open(notebook, dark, width)
-        page.evaluate("""() => { jupyterapp.commands.execute('notebook:run-all-cells')
-            .finally(() => { window.allCellsRan = true; }); }""")
-        page.wait_for_function(f"window.allCellsRan && {KERNEL_IS_IDLE}", timeout=PATIENCE_MS)
-        if errors := page.evaluate(ERRORS_IN_CELLS):
-            raise RuntimeError(f"A cell raised {errors[0]}")
-        page.get_by_text("Loading widget...").first.wait_for(state="detached")
-        return page
+        return run_all_cells(self.open(notebook, dark, width))
 
     def close(self) -> None:
         """Close the tabs, and stop their kernels."""

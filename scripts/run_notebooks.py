@@ -21,14 +21,20 @@ WARNING_PLACE = re.compile(r"^.*\.py:\d+: (?=\w*Warning: )", re.MULTILINE)
 def run(path: Path) -> None:
     """Execute a notebook in its own folder, and rewrite it if every cell succeeds."""
     notebook = nbformat.read(path, as_version=4)
-    own = {key: value for key, value in notebook.metadata.items() if key == "datapipe"}
-    notebook.metadata = nbformat.from_dict({"kernelspec": KERNEL, **own})
+    own = notebook.metadata.get("datapipe", {}) | {"revision": revision_of(notebook)}
+    notebook.metadata = nbformat.from_dict({"kernelspec": KERNEL, "datapipe": own})
     client = NotebookClient(notebook, timeout=600, record_timing=False, coalesce_streams=True)
     client.execute(cwd=path.parent)
     tidy(notebook)
     text = with_stable_widget_ids(notebook, path.name)
     nbformat.validate(nbformat.reads(text, as_version=4))
     path.write_text(text + "\n", encoding="utf-8", newline="\n")
+
+
+def revision_of(notebook: nbformat.NotebookNode) -> str:
+    """Hash the text of the cells. A learner's copy keeps this, so `datapipe lab` can compare it."""
+    text = "\0".join(cell.source for cell in notebook.cells)
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
 def tidy(notebook: nbformat.NotebookNode) -> None:

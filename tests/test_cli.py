@@ -190,3 +190,16 @@ def test_the_conda_environment_has_the_projects_dependencies():
     project = tomllib.loads((root / "pyproject.toml").read_text("utf-8"))["project"]
     conda = (root / "environment.yml").read_text("utf-8").replace("matplotlib-base", "matplotlib")
     assert set(project["dependencies"]) <= set(re.findall(r"- (\S+)", conda))
+
+
+def test_lab_names_the_lessons_that_have_a_newer_version(capsys):
+    main(["lab", "--copy-only", "course"])
+    for name, is_old in [("01_chaining.ipynb", False), ("02_shuffling.ipynb", True)]:
+        notebook = nbformat.read(f"course/{name}", 4)
+        notebook.cells[0].source = "my work"
+        if is_old:
+            del notebook.metadata["datapipe"]
+        nbformat.write(notebook, f"course/{name}")
+    main(["lab", "--copy-only", "course"])
+    assert re.findall(r"\w+\.ipynb", capsys.readouterr().out) == ["02_shuffling.ipynb"]
+    assert "my work" in Path("course/02_shuffling.ipynb").read_text("utf-8")

@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 import nbformat
 import pytest
+from run_notebooks import revision_of
 
 from datapipe_lib._helpers.course_files import NOTEBOOKS, course_notebooks
 
@@ -90,3 +91,9 @@ def test_each_widget_has_a_picture_and_saved_state(path):
 @each_notebook
 def test_is_small(path):
     assert path.stat().st_size < 1_500_000
+
+
+@pytest.mark.parametrize("path", course_notebooks(), ids=lambda path: path.name)
+def test_the_stored_revision_is_that_of_the_text(path):
+    notebook = nbformat.read(path, 4)
+    assert notebook.metadata.datapipe.revision == revision_of(notebook), "Run make notebooks."

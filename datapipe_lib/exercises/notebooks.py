@@ -64,6 +64,24 @@ def copy_course(folder: Path) -> list[Path]:
     return copied
 
 
+def outdated_lessons(folder: Path) -> list[Path]:
+    """List the notebooks in `folder` that were copied from another version of their lesson.
+
+    >>> _ = copy_course(Path("course"))
+    >>> outdated_lessons(Path("course"))
+    []
+    """
+    names = [path.relative_to(course_files.NOTEBOOKS) for path in course_files.course_notebooks()]
+    return [n for n in names if _revision(folder / n) != _revision(course_files.NOTEBOOKS / n)]
+
+
+def _revision(notebook: Path) -> str | None:
+    try:
+        return json.loads(notebook.read_bytes())["metadata"]["datapipe"]["revision"]
+    except (OSError, ValueError, LookupError, TypeError):  # Release 0.1.0 stored no revision.
+        return None
+
+
 def write_solutions(folder: Path) -> int:
     """Write the course with a solution in place of each stub, and return how many there are."""
     if folder.is_dir() and any(folder.iterdir()):

@@ -131,13 +131,18 @@ class Drawing(SaveableWidget, anywidget.AnyWidget):
     """
 
     def as_html(self) -> str:
-        state = {name: value for name, value in self.get_state().items() if name != "layout"}
-        # With no "<" left in it, the data cannot close the script element that holds it.
-        data = json.dumps(state).replace("<", r"\u003c")
         try:
-            picture = f'<img class="dp-figure" alt="The widget" src="{data_uri(self._png())}">'
+            picture = data_uri(self._png())
         except NotImplementedError:  # A subclass needs no picture just to be saved.
             picture = ""
-        return Template(static_file("drawing.html")).substitute(
-            state=data, picture=picture, script=static_file("standalone.js")
-        )
+        return drawing_html(self.get_state(), picture)
+
+
+def drawing_html(state: dict[str, Any], picture: str) -> str:
+    """Write a `Drawing`'s state as HTML that runs it, or without scripts shows `picture`."""
+    # With no "<" left in it, the data cannot close the script element that holds it.
+    data = json.dumps({k: v for k, v in state.items() if k != "layout"}).replace("<", r"\u003c")
+    image = picture and f'<img class="dp-figure" alt="The widget" src="{picture}">'
+    return Template(static_file("drawing.html")).substitute(
+        state=data, picture=image, script=static_file("standalone.js")
+    )

@@ -21,6 +21,7 @@ const model = {
   save_changes() {},
 };
 
+el.model = model; // So that a page can give the widget other data.
 document.head.appendChild(document.createElement("style")).textContent = state._css ?? "";
 const widget = await import(`data:text/javascript;charset=utf-8,${encodeURIComponent(state._esm)}`);
 await widget.default.initialize?.({ model });
