@@ -72,7 +72,7 @@ class _Future(NamedTuple):
     ready: float
     simulator: _Simulator
 
-    def result(self) -> Any:
+    def result(self, timeout: float | None = None) -> Any:
         self.simulator.wait_until(self.ready)
         return self.value
 

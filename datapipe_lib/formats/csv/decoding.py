@@ -11,7 +11,7 @@ from datapipe_lib.formats.csv.columns import FLOAT32, Column, Layout, encoding_a
 from datapipe_lib.formats.csv.fields import FieldError, UnclosedQuoteError, shown, split_fields
 
 _HEADER_ADVICE = (
-    "It looks like a header: leave it out with .skip(1). That skips one line in all, so for "
+    "It looks like a header: leave it out with .skip(1). That skips one line in total, so for "
     "several files use files.interleave(lambda path: TextLineDataset(path).skip(1))."
 )
 _SPANNING_ADVICE = (
