@@ -70,8 +70,8 @@ def test_a_generator_cannot_feed_two_passes():
 def test_errors_name_the_column():
     with pytest.raises(dp.errors.InvalidArgumentError, match=r"no column 'city' among \['x'"):
         features().adapt(FRAME[["x", "y"]])
-    with pytest.raises(TypeError, match=r"(?s)missing value.*in the column 'city'"):
-        features().adapt(FRAME.assign(city=["a", None, "a", "b"]))
+    with pytest.raises(TypeError, match=r"(?s)expected text.*in the column 'city'"):
+        features().adapt(FRAME.assign(city=["a", 7, "a", "b"]))
 
 
 def test_a_warning_names_the_column():
