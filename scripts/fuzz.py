@@ -39,6 +39,8 @@ def work(target, seed, first, folder, results):
         import resource
 
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
+        # The usual allocator of Arrow reserves addresses that it does not use, which would count.
+        os.environ["ARROW_DEFAULT_MEMORY_POOL"] = "system"
     sys.stderr = open(os.devnull, "w", encoding="utf-8")  # noqa: SIM115 (for the progress bars)
     for number in itertools.count(first):
         start, fault = time.process_time(), None
