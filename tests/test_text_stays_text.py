@@ -68,7 +68,7 @@ def markup_in(view):
         yield view._repr_mimebundle_().get("text/html", "")
     if hasattr(view, "_repr_html_"):
         yield view._repr_html_()
-    if hasattr(view, "save"):
+    if hasattr(view, "save") and not isinstance(view, dp.Dataset):  # which saves data, not a page
         view.save("page.html")
         yield Path("page.html").read_text("utf-8")
     if isinstance(view, ipywidgets.HTML):

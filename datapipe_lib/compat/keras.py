@@ -50,7 +50,7 @@ _IN_KERAS = (
 _PREPROCESSING: dict[str, Any] = {
     name: wrapper_for(getattr(dp.layers, name)) for name in _IN_KERAS.split()
 } | {"Pipeline": Pipeline, "PreprocessingStage": Pipeline}
-_FROM_DIRECTORY = {
+_FROM_DIRECTORY: dict[str, Any] = {
     function.__name__: folder_reader(function)
     for function in (dp.image_dataset_from_directory, dp.text_dataset_from_directory)
 }

@@ -91,7 +91,7 @@ class ImageDataGenerator:
         def load(index: int, label: Any) -> Any:
             with Image.open(files.paths[index]) as picture:
                 resized = picture.convert(mode).resize(target_size[::-1], Image.Resampling.NEAREST)
-            pixels = self._steps(np.atleast_3d(resized), training=True)
+            pixels = self._steps(np.atleast_3d(np.asarray(resized)), training=True)
             return pixels if class_mode is None else (pixels, label.astype(np.float32))
 
         rows = Dataset.from_tensor_slices((np.arange(len(files.paths)), files.labels))

@@ -69,7 +69,7 @@ class KerasTensor:
         def example(node: Any, size: int) -> Any:
             if not isinstance(node, KerasTensor):
                 return node
-            shape = [size if n is None else n for n in node.spec.shape]
+            shape = [size if n is None else n for n in node.spec.shape or ()]
             filling = b"a " * size if node.spec.dtype == STRING else 0
             return Tensor(np.full(shape, np.array(filling, node.spec.dtype)))
 

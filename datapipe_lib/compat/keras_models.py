@@ -180,7 +180,7 @@ class Pipeline(Model):
         if not isinstance(layer, Layer | layers.Layer | KerasTensor):
             raise TypeError(f"Sequential: expected a layer, but got {layer!r:.60}.")
         if isinstance(layer, InputLayer | KerasTensor):
-            self.input = getattr(layer, "output", layer)
+            self.input = layer.output if isinstance(layer, InputLayer) else layer
         else:
             self.layers.append(layer)
 

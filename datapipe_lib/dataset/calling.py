@@ -40,7 +40,8 @@ class UserFunction:
 
     def during(self, run: Run) -> Callable[[Numbered], Any]:
         """Give the function to call with `(number, element)` throughout one pass."""
-        self.early_values.warn_of_changes(f"{self.where}({function_name(self.function)})")
+        stage = f"{self.where}({function_name(self.function)})"
+        self.early_values.warn_of_changes(stage, is_dry_run=run.dry_run is not None)
         function, convert = self.function, self.convert
         origin, pass_number = self.origin, run.pass_number
 

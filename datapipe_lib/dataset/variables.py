@@ -55,12 +55,16 @@ class EarlyValues:
 
     def __init__(self, function: Any) -> None:
         self.function, self.values = function, _plain_values(function, [])
+        self.has_warned = False
 
-    def warn_of_changes(self, where: str) -> None:
-        """Warn, once, about each variable that has another value now."""
+    def warn_of_changes(self, where: str, is_dry_run: bool) -> None:
+        """Warn about each variable that has another value now. A real pass does so only once."""
+        if self.has_warned and not is_dry_run:
+            return
         now = _plain_values(self.function, []) if self.values else {}
         for key in [key for key, value in self.values.items() if now.get(key, value) != value]:
-            name, before = key[1], self.values.pop(key, "")
+            name, before = key[1], self.values[key]
+            self.has_warned |= not is_dry_run
             warn(
                 f"{where}: the variable {name} was {before:.40} when this stage was built, and is "
                 f"{now[key]:.40} now. Python uses the new value. To keep the old one, as in a "

@@ -1,5 +1,6 @@
 """The widgets also work in Jupyter Notebook 7, which is built from JupyterLab's parts."""
 
+import re
 import sys
 
 import lab_driver
@@ -25,8 +26,7 @@ def test_a_player_steps_and_an_explorer_redraws(browser):
         lab_driver.run_all_cells(page)
         page.get_by_role("button", name="Step forward").click()
         expect(page.locator(".dp-wheel [data-token]")).to_have_text(["0"])
-        slider = page.locator(".widget-slider", has_text="Buffer size").get_by_role("slider")
-        slider.press("ArrowRight")
-        expect(page.locator(".dp-code")).to_contain_text("shuffle(6")
+        page.locator(".widget-slider", has_text="Buffer size").locator(".noUi-base").click()
+        expect(page.locator(".dp-code")).to_contain_text(re.compile(r"shuffle\(1[23],"))
         page.context.close()
     assert not errors
