@@ -4,7 +4,18 @@
     python scripts/fuzz.py TARGET --case N [--seed N]      repeat one case, and keep its files
 
 A fault is an exception that is not one of `dp.errors`, a wrong result, a crash, a case that
-runs too long, or one that needs more memory than the cap (which only Linux enforces).
+takes over 20 s of processor time, or one that needs over 2 GiB (which only Linux enforces).
+
+Each case takes a valid input and changes its bytes, its lengths and counts, or its nesting. Some
+are compressed files that unpack to 4 GiB. The target, the seed and the case's number decide every
+byte. `--seconds` is the processor time for each target. A result must agree with:
+
+    csv            Python's csv module, and a batch with its single lines
+    tfrecord, idx  the file's bytes, when it is written again
+    example        protobuf, and a batch with its single records
+    layer, cache   the undamaged file, unless the checksums were corrected too
+    folder         the undamaged folder of a prepared or transformed data set
+    mat            nothing: it reports SciPy's crashes, so it runs only when it is named
 """
 
 import argparse

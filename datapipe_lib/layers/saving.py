@@ -1,7 +1,18 @@
 """Save a layer to one file and load it again, without pickle: loading runs no code from the file.
 
-The file is a zip archive. `layer.json` holds the version and the layer's attributes, and
-`arrays/0`, `arrays/1`, ... hold the bytes of the numeric arrays that it refers to.
+The file is an uncompressed zip archive. `layer.json` holds `format`, `version`, `needs` (the names
+for `custom_objects`) and `layer`. `arrays/0`, `arrays/1`, ... each hold the bytes of one numeric
+array, little-endian and in C order.
+
+Numbers, `str`, lists and `None` are plain JSON, with `NaN` and `Infinity`. Any other value is an
+object whose one key names its kind:
+
+- `layer`: `class`, a stored name or your class's own, and `state`, its attributes.
+- `again`: a layer that came before, by its number in the order of writing.
+- `array`, `scalar`: `dtype`, `shape`, and `file` (a number) or, for text, `items`.
+- `bytes`: the text as UTF-8, with other bytes as surrogate escapes.
+- `tuple`, `set`, `frozenset`, `dict`: the items, or the `[key, value]` pairs.
+- `dtype`, `function`: the name.
 """
 
 import inspect

@@ -16,7 +16,11 @@ def inspect_records(path: Any, message_type: Any = None, *, thorough: bool = Fal
     """Open any TFRecord file with no schema, and show what it holds and how to parse it.
 
     `message_type` is a protobuf class, to name the fields of records that are not Examples.
-    Of a very large file only a sample is decoded, unless `thorough` is set.
+    Every record is counted and verified. After 500,000 records and lists, only every 101st record
+    is decoded, so a rare feature can be missed. `thorough` decodes all.
+
+    The result has `count`, `kind` ("Example", "SequenceExample" or "other"), `compression`, up to
+    three `errors`, the parsing `code`, and `save(path)`, which writes the view as one page.
 
     >>> with dp.io.TFRecordWriter("birds.tfrecord", "GZIP") as writer:
     ...     writer.write(dp.io.to_example({"name": "wren", "eggs": [4, 5]}).SerializeToString())

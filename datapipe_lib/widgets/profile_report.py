@@ -32,7 +32,24 @@ def profile(
 
     `step` is the training step: a function that is called on each element, or a number of seconds
     to sleep in its place. The run ends with the pass, after `steps` elements or after `seconds`.
-    The dataset's next order and its caches stay as they are.
+    A tuple is passed to `step` in parts, unless it has one parameter. A running call is not
+    interrupted. The dataset's next order and its caches stay as they are.
+
+    The report has these attributes:
+
+    - `verdict` and `advice`: the finding in words, and a list of things to try.
+    - `waiting_share`: the share of its time that the step waited, after the first element.
+      `starved` says whether that is over a tenth, and is `None` without a step.
+    - `elements`, `seconds`, `first_element_seconds` and `step_seconds`: totals of the run.
+      `cut_short` says whether `seconds` ended it.
+    - `timeline`: for each thread, its name and what it did when.
+    - `stages`: a row for each stage, sources first. `bottleneck` is the row with the largest
+      `delay`, or `None` if the step is not starved.
+
+    A row has the stage's `name`, `label`, `elements` and `threads`, and three times in seconds.
+    `own` is its work, summed over threads. `waiting` is how long it needed its inputs or its
+    threads. `delay` is how long it kept your loop waiting. A wait for other threads counts for
+    whatever they were doing, so a slow stage with enough threads has little delay.
 
     >>> report = dp.profile(dp.Dataset.range(100).batch(10), step=print, steps=1)
     [0 1 2 3 4 5 6 7 8 9]
