@@ -13,8 +13,8 @@ from datapipe_lib.catalog.registry import register
 from datapipe_lib.errors import NotFoundError
 from datapipe_lib.formats.files import local_path
 
-_READABLE = {".bmp", ".gif", ".jpeg", ".jpg", ".png"}
-_UNREADABLE = {".avif", ".heic", ".tif", ".tiff", ".webp"}
+_READABLE = {".bmp", ".gif", ".jpeg", ".jpg", ".png", ".webp"}
+_UNREADABLE = {".avif", ".heic", ".tif", ".tiff"}
 
 
 def register_image_folder(

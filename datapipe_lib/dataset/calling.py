@@ -8,7 +8,7 @@ import numpy as np
 
 from datapipe_lib._helpers.arguments import function_argument
 from datapipe_lib.dataset import effects
-from datapipe_lib.dataset.origins import files_in, is_own_origin, may_have_origin
+from datapipe_lib.dataset.origins import files_in, is_own_origin, may_have_origin, reaches_a_map
 from datapipe_lib.dataset.run import Run
 from datapipe_lib.dataset.variables import EarlyValues
 from datapipe_lib.elements import UNKNOWN, Element, describe_spec, flatten, spec_of
@@ -60,10 +60,13 @@ class UserFunction:
             return call
         origins, is_first = run.origins, is_own_origin(run.stage.inputs[0])
 
+        is_needed = reaches_a_map(run)  # or else nothing would remove the entries
+
         def call_and_note_origin(numbered: Numbered) -> Any:
             source = numbered[1] if is_first else origins.pop(id(numbered[1]), None)
             result = call(numbered, source)
-            origins[id(result)] = source
+            if is_needed:
+                origins[id(result)] = source
             return result
 
         return call_and_note_origin

@@ -15,12 +15,17 @@ from datapipe_lib.elements import STRING, Element, flatten
 _LONGEST_PATH = 4096
 
 
-def noting_origin(run: Run, path: str, elements: Iterator[Element]) -> Iterator[Element]:
-    """Record that the elements come from `path`, if a later function will receive them."""
+def reaches_a_map(run: Run) -> bool:
+    """Say whether a later `map` will receive the elements of this run."""
     reader = run.parent
     while reader and _passes_on(reader.stage):
         reader = reader.parent
-    if reader is None or not isinstance(reader.stage.effect, effects.Map):
+    return reader is not None and isinstance(reader.stage.effect, effects.Map)
+
+
+def noting_origin(run: Run, path: str, elements: Iterator[Element]) -> Iterator[Element]:
+    """Record that the elements come from `path`, if a later function will receive them."""
+    if not reaches_a_map(run):
         return elements
 
     def noted() -> Iterator[Element]:
@@ -51,6 +56,8 @@ def is_own_origin(stage: Stage) -> bool:
     """Say whether the elements of a stage hold text that no reader gave, and so may name a file."""
     while stage.inputs and stage.effect.keeps_values:
         stage = stage.inputs[0]
+    if stage.effect.added_axes:  # a batch names no single file
+        return False
     dtypes = (getattr(spec, "dtype", None) for spec in flatten(stage.spec))
     return not isinstance(stage.effect, effects.ReadFiles) and any(d == STRING for d in dtypes)
 

@@ -94,7 +94,8 @@ def _fill(feature: Any, value: Any, where: str) -> None:
         feature.int64_list.value.extend(values.astype(np.int64).tolist())
     else:
         raise InvalidArgumentError(
-            f"{where}: {value!r:.60} fits neither int64 nor float32. Use io.serialize_tensor."
+            f"{where}: {value!r:.60} fits neither int64 nor float32. Use io.serialize_tensor, "
+            'or for dates .astype("int64").'
         )
 
 
