@@ -14,3 +14,4 @@ from .rotation import rotation_explorer as rotation_explorer
 from .shuffle import mixing_explorer as mixing_explorer
 from .shuffle import shuffle_explorer as shuffle_explorer
 from .skew import skew_explorer as skew_explorer
+from .splits import split_explorer as split_explorer
