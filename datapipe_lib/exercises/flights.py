@@ -26,7 +26,6 @@ KNOWN_AT_BOOKING = [
     *("year", "month", "day", "sched_dep_time", "sched_arr_time", "carrier", "flight", "tailnum"),
     *("origin", "dest", "distance", "hour", "minute", "time_hour"),
 ]
-_PROBED_FLIGHTS = 6000
 
 TARGET_LEAK = "Target leakage: your model uses {}, which nobody knows at booking."
 DATE_LEAK = (
@@ -118,7 +117,7 @@ def _on_other_days(rows: Any) -> Any:
 
 
 def _why_too_high(model: Any, estimate: float, score: float) -> str:
-    rows = labelled_flights()[0].sample(_PROBED_FLIGHTS, random_state=0)
+    rows = labelled_flights()[0][::5]  # A seeded sample could equal the learner's validation set.
     booking = rows[KNOWN_AT_BOOKING]
     seen, moved = (auc(rows.late, _predict(model, r)) for r in (booking, _on_other_days(booking)))
     if seen - moved > 0.02:

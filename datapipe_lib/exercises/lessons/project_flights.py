@@ -43,9 +43,9 @@ def flight_model():
     2. **The columns.** The real times, delays and weather are measured on the day of the
        flight, so we use none of them. The date of a past storm says nothing about November.
     3. **The split.** The test set is the next two months, so we validate on our last two.
-    4. **The choice.** We add one column at a time, with three seeds. `carrier` raises the validation
-       AUC from the baseline's 0.63 to about 0.655. `dest` and `origin` change it less than the
-       seeds do, so we leave them out.
+    4. **The choice.** We add one column at a time, with three seeds. `carrier` raises the
+       validation AUC from the baseline's 0.63 to about 0.655. `dest` and `origin` change it less
+       than the seeds do, so we leave them out.
     5. **The estimate.** We report the validation score, and train again on all ten months. The
        lookups are in the model's `front`, so the saved file needs only raw columns.
 
