@@ -1,9 +1,12 @@
 """Ways to observe an answer that several lessons share."""
 
+import gc
 import sys
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -14,10 +17,13 @@ from datapipe_lib.dataset import Dataset, DryRun, Observer, Run, Stage, effects
 from datapipe_lib.elements import Element
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.exercises.preview import Stream, kind_of
-from datapipe_lib.exercises.results import elements, settle
+from datapipe_lib.exercises.results import difference, elements, settle
 from datapipe_lib.exercises.verdict import Wrong
 
 _ENCODING_PACKAGES = ("datapipe_lib.encoders", "datapipe_lib.layers", "datapipe_lib.compat")
+_LOADING_PACKAGES = tuple(
+    f"datapipe_lib.{name}" for name in ["dataset", "elements", "formats", "io", "sources"]
+)
 _HIDES_TYPOS = (
     "In a file with a mistyped number, such as `1O` for `10`, that line is lost without a "
     "message. Skip exactly the first line of each file, and do not hide other errors."
@@ -59,21 +65,53 @@ def numpy_only(answer: Callable[..., Any], *arguments: Any) -> Any:
     Traceback (most recent call last):
     datapipe_lib.exercises.verdict.Wrong: Your answer calls the library. ...
     """
+    with _refusing(_ENCODING_PACKAGES, "In this exercise, use only NumPy."):
+        return answer(*arguments)
+
+
+def without_library(answer: Callable[..., Any], *arguments: Any) -> list[Any]:
+    """List what an answer yields. It must not call the library's datasets or file formats.
+
+    >>> without_library(range, 2)
+    [0, 1]
+    >>> without_library(dp.Dataset.range, 2)
+    Traceback (most recent call last):
+    datapipe_lib.exercises.verdict.Wrong: Your answer calls the library. ...
+    """
+    with _refusing(_LOADING_PACKAGES, "In this exercise, use only Python and NumPy."):
+        return list(islice(answer(*arguments), 10_000))
+
+
+def compare_with_ours(yours: Any, ours: Any) -> None:
+    """Refuse a result that differs from the library's.
+
+    >>> compare_with_ours([0, 1], list(dp.Dataset.range(2)))
+    """
+    if found := difference(yours, ours):
+        raise Wrong(f"Our library gives another result. {found}", expected=ours, actual=yours)
+
+
+@contextmanager
+def _refusing(packages: tuple[str, ...], advice: str) -> Iterator[None]:
+    """Raise `Wrong` if this thread, or one that it starts, calls code in these packages."""
     calls = []
 
     def note_call(frame: FrameType, event: str, _: Any) -> None:
-        if event == "call" and frame.f_globals.get("__name__", "").startswith(_ENCODING_PACKAGES):
+        if event == "call" and frame.f_globals.get("__name__", "").startswith(packages):
             calls.append(frame.f_code.co_name)
 
-    previous = sys.getprofile()
+    previous = sys.getprofile(), threading.getprofile()
+    gc.disable()  # The collector may close some other dataset, which would count as a call.
     sys.setprofile(note_call)
+    threading.setprofile(note_call)
     try:
-        result = answer(*arguments)
+        yield
     finally:
-        sys.setprofile(previous)
-    if calls:
-        raise Wrong("Your answer calls the library. In this exercise, use only NumPy.")
-    return result
+        sys.setprofile(previous[0])
+        threading.setprofile(previous[1])
+        gc.enable()
+        if calls:
+            raise Wrong(f"Your answer calls the library. {advice}")
 
 
 def read_watching_files(dataset: Any, on_record: Callable[[str], object]) -> list[Any]:

@@ -96,14 +96,15 @@ def test_the_course_has_at_least_sixty_exercises():
 @each_exercise
 def test_the_doctor_finds_nothing_in_a_solution(name):
     definition = dp.exercise(name).definition
-    datasets = []
+    results = []
 
     def examined(*arguments, **options):
         result = definition.solution(*arguments, **options)
-        datasets[:] = [leaf for leaf in flatten(result) if hasattr(leaf, "stage")]
+        results[:] = [result]
         return result
 
     if isinstance(definition, Task) and inspect.isfunction(definition.solution):
         arguments = definition.inputs(np.random.default_rng(0)) if definition.inputs else []
         (definition.observe or operator.call)(examined, *arguments)
+    datasets = [leaf for result in results for leaf in flatten(result) if hasattr(leaf, "stage")]
     assert not datasets or not dp.doctor(*datasets).findings, dp.doctor(*datasets)
