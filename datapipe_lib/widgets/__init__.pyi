@@ -5,6 +5,7 @@ from .embedding import embedding_map as embedding_map
 from .encoding import encoding_explorer as encoding_explorer
 from .encoding import text_explorer as text_explorer
 from .explorer import Explorer as Explorer
+from .generator import watch_generator as watch_generator
 from .interleave import interleave_explorer as interleave_explorer
 from .player import Player as Player
 from .prefetch import prefetch_timeline as prefetch_timeline
@@ -15,3 +16,5 @@ from .shuffle import mixing_explorer as mixing_explorer
 from .shuffle import shuffle_explorer as shuffle_explorer
 from .skew import skew_explorer as skew_explorer
 from .splits import split_explorer as split_explorer
+from .workers import resume_explorer as resume_explorer
+from .workers import shares_explorer as shares_explorer
