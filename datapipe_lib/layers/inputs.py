@@ -35,15 +35,15 @@ def is_row(value: Any) -> bool:
 
 
 def batch_of_one(row: Element) -> Element:
-    """Give one example a batch axis. A value such as `None` is left for each layer to judge.
+    """Give one example a batch axis. `None` is a missing value, as it is in a DataFrame.
 
     >>> batch_of_one({"age": 7, "city": None})
-    {'age': array([7], dtype=int32), 'city': [None]}
+    {'age': array([7], dtype=int32), 'city': array([None], dtype=object)}
     """
 
     def with_axis(value: Any) -> Any:
         is_plain = isinstance(value, int | float | str | bytes | list) or hasattr(value, "shape")
-        return stack([to_leaf(value)]) if is_plain else [value]
+        return stack([to_leaf(value)]) if is_plain else np.array([value], object)
 
     return map_structure(with_axis, row)
 
@@ -139,6 +139,8 @@ def numbers(inputs: Any, where: str) -> np.ndarray:
         raise TypeError(f"{where}: expected a dense array. Use to_tensor() or to_dense() first.")
     array = to_array(inputs)
     if array.dtype == STRING and array.size:
+        if not array.item(0):
+            raise TypeError(f"{where}: a value is missing. Put FillMissing before this layer.")
         raise TypeError(
             f"{where}: expected numbers, but got the text {readable(array.item(0))!r:.60}. "
             "Use StringLookup for categories, or dp.strings.to_number for numbers in text."

@@ -30,8 +30,10 @@ class FillMissing(Layer):
     [b'Oslo', b'unknown']
     """
 
-    def __init__(self, strategy: str = "mean", value: Any = None, name: str | None = None) -> None:
+    def __init__(self, strategy: Any = "mean", value: Any = None, name: str | None = None) -> None:
         super().__init__(name)
+        if isinstance(strategy, int | float | np.number) and value is None:  # as in FillMissing(0)
+            strategy, value = "constant", strategy
         one_of("FillMissing", "strategy", strategy, _STRATEGIES)
         if strategy == "constant" if value is None else strategy in ("median", "commonest"):
             raise ValueError("FillMissing: give a strategy such as 'median', or a constant value=.")

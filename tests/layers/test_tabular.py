@@ -40,7 +40,7 @@ def test_text_from_pandas(dtype):
 
 
 def test_integers_without_missing_values_stay_exact():
-    assert FillMissing(value=0)(np.array([2**60 + 1])).tolist() == [2**60 + 1]
+    assert FillMissing(0)(np.array([2**60 + 1])).tolist() == [2**60 + 1]
 
 
 @pytest.mark.parametrize(

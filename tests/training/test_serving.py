@@ -74,3 +74,11 @@ def test_sorted_labels_and_reshuffled_predictions_warn():
     with warnings.catch_warnings(action="error"):
         model.fit(pairs.shuffle(200).batch(20), verbose=0)
         model.predict(pairs.shuffle(200, reshuffle_each_iteration=False).batch(20))
+
+
+def test_none_in_a_row_is_missing_text_or_is_named():
+    columns = {"city": layers.StringLookup(vocabulary=["a", ""]), "size": layers.Rescaling(2)}
+    front = layers.PreprocessingStage(columns)
+    assert front({"city": None, "size": 1})["city"] == front(FRAME)["city"][2] == 2
+    with pytest.raises(TypeError, match="FillMissing"):
+        front({"city": "a", "size": None})
