@@ -19,17 +19,23 @@ collect_ignore = [
     "tests/routes",  # Each installs the project again. `make test-routes` names the file.
 ]
 
-# These start a browser, a notebook, other processes or another framework, or train many models.
+# These start a browser, a notebook, other processes or another framework, or read much data.
 SLOW = [
     "tests/browser/*",
+    "tests/catalog/test_downloads.py",
     "tests/exercises/test_answers.py",
     "tests/exercises/test_course.py",
     "tests/exercises/test_project.py",
+    "tests/insight/test_doctor*",
+    "tests/insight/test_trace.py",
     "tests/interop/*",
     "tests/test_cli.py",
     "tests/training/test_for_*.py",
     "tests/transform/test_executors.py",
+    "tests/widgets/*",
     "test_against_tensorflow.py",
+    "test_notebooks.py",
+    "*.md",
 ]
 
 matplotlib.use("agg")

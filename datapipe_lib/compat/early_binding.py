@@ -14,7 +14,6 @@ import copy
 import dis
 import functools
 import os
-import random
 import sys
 import sysconfig
 from collections.abc import Callable
@@ -59,7 +58,6 @@ _MUTATING_METHODS = {
 }
 _MUTATING_OPCODES = {"DELETE_ATTR", "DELETE_SUBSCR", "STORE_ATTR", "STORE_SLICE", "STORE_SUBSCR"}
 _PYTHON_CALLERS = {"numpy_function", "py_func", "py_function"}
-_RANDOM_GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
 _MAX_COPIED_BYTES = 1 << 24  # a larger array is shared with the caller
 _MAX_VISITED_ITEMS = 1000  # the items of a longer list or dict are shared with the caller
 
@@ -170,8 +168,8 @@ class Snapshot:
             return MethodType(self.of(value.__func__), self.of(value.__self__))
         if kind is functools.partial:
             return _map_partial(self.of, value)
-        self.draws_in_python |= value is random or value is np.random
-        self.draws_in_python |= isinstance(value, _RANDOM_GENERATORS)
+        home = value.__name__ if kind is ModuleType else kind.__module__  # np.random loads slowly
+        self.draws_in_python |= home == "random" or home.startswith("numpy.random")
         return self._data(value) if self._copies_data else value
 
     def _data(self, value: Any) -> Any:

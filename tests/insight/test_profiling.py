@@ -46,7 +46,7 @@ class Pool:
         ).result()
         self.free[thread] = done
         future = concurrent.futures.Future()
-        future.result = lambda: clock.reach(done, value)
+        future.result = lambda timeout=None: clock.reach(done, value)
         return future
 
     def shutdown(self, **options):
@@ -62,7 +62,7 @@ def profiled(build, step=None, **options):
         def put(self, item):
             super().put((clock(), item))
 
-        def get(self):
+        def get(self, timeout):
             return clock.reach(*super().get())
 
     with pytest.MonkeyPatch.context() as patch:
