@@ -39,7 +39,8 @@ def rate_model(train: Any, columns: Sequence[str], label: str) -> Callable[[Any]
     effects = {}
     for column in columns:
         groups = (train[label] - overall).groupby(train[column])
-        effects[column] = groups.sum() / (groups.size() + 20)  # A rare value gets a small effect.
+        # The 20 makes the effect of a rare value small.
+        effects[column] = groups.sum() / (groups.size() + 20)
 
     def predict(rows: Any) -> np.ndarray:
         # A value that is missing, or was not in the training set, has no effect.
