@@ -32,9 +32,9 @@ RESUMING = {
 }
 # Each kind of box has its own outline, so that colour is not the only difference.
 _BOXES = {
-    "used once": {"boxstyle": "round,pad=0.3", "fc": "#cfe6f5", "ec": "#0072b2"},
-    "repeated": {"boxstyle": "square,pad=0.3", "fc": "#f9dc9c", "ec": "black", "lw": 1.8},
-    "not kept": {"boxstyle": "round,pad=0.3", "fc": "white", "ec": "#777777", "ls": ":"},
+    "used once": {"boxstyle": "round,pad=0.22", "fc": "#cfe6f5", "ec": "#0072b2"},
+    "repeated": {"boxstyle": "square,pad=0.2", "fc": "#f9dc9c", "ec": "black", "lw": 1.8},
+    "not kept": {"boxstyle": "round,pad=0.22", "fc": "white", "ec": "#777777", "ls": ":"},
     "lost": {"boxstyle": "circle,pad=0.2", "fc": "#f6c6a8", "ec": "#d55e00"},
 }
 _Row = list[tuple[Any, str]]  # examples, each with its kind of box

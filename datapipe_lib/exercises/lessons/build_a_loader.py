@@ -239,7 +239,8 @@ def _facts_of_interleave(answer, lengths, cycle_length):
     observe=_facts_of_interleave,
     trials=8,
     hints=[
-        "Keep a dict from the number of a slot to its iterator. `cycle(range(n))` gives the turns.",
+        "Keep a dict from the number of a slot to its iterator.",
+        "`itertools.cycle(range(cycle_length))` gives the turns.",
         "With `end = object()`, `next(iterator, end) is end` tells you that an iterator has ended.",
     ],
 )
