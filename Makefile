@@ -42,9 +42,10 @@ book: .venv/book-installed
 	rm -rf build/book
 	$(BIN)/python book/build.py
 
-# What notebooks/extras and the book need. The pinned PyTorch is the one that CI tests.
+# What notebooks/extras and the book need. The lessons' stored outputs come from the pinned versions.
 extras: .venv/dev-installed
-	$(BIN)/python -m pip install --quiet torch==2.13.0 --editable ".[book,dask,hub,keras,matlab,torch]"
+	$(BIN)/python -m pip install --quiet torch==2.13.0 datasets==5.2.0 tokenizers==1.0.1 \
+		--editable ".[book,dask,hub,huggingface,keras,matlab,torch]"
 
 # TensorFlow is only ever something to compare with, so it has an environment of its own.
 tensorflow: $(TENSORFLOW)/installed
