@@ -192,7 +192,7 @@ def _picture(rows: dict[str, _Row], columns: int, not_kept: str) -> Figure:
             axes.text(x, y, f"{example:>2}", bbox=_BOXES[kind], **style)
     axes.axhline(len(rows) - 0.35, color="#cccccc", linewidth=1)
     for place, (kind, box) in zip([0, 0.23, 0.46, 0.8], _BOXES.items(), strict=True):
-        name, y = not_kept if kind == "not kept" else kind, len(rows) + 0.25
-        axes.text(place * columns, y, "  ", bbox=box, **style)
-        axes.text((place + 0.03) * columns, y, name, size=9, va="center")
+        name, key_y = not_kept if kind == "not kept" else kind, len(rows) + 0.25
+        axes.text(place * columns, key_y, "  ", bbox=box, **style)
+        axes.text((place + 0.03) * columns, key_y, name, size=9, va="center")
     return figure

@@ -120,8 +120,10 @@ class Pipeline:
         return type(self)(lambda: stage(iter(self), *arguments))
 
 
-@Pipeline.mistake("`then` calls the stage at once, and only once. Call it inside the `lambda`.")
-class _(Pipeline.solution):  # type: ignore[name-defined]
+@Pipeline.mistake(  # type: ignore[attr-defined]
+    "`then` calls the stage at once, and only once. Call it inside the `lambda`."
+)
+class _FaultyPipeline(Pipeline.solution):  # type: ignore[name-defined]
     def then(self, stage, *arguments):
         elements = stage(iter(self), *arguments)
         return type(self)(lambda: elements)

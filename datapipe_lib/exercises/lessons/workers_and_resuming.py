@@ -239,7 +239,9 @@ class SavedShuffle:
         self.buffer = list(buffer)
 
 
-@SavedShuffle.mistake("Nothing is lost, but the order differs. Restore the state of `rng` too.")
-class _(SavedShuffle.solution):  # type: ignore[name-defined,no-redef]
+@SavedShuffle.mistake(  # type: ignore[attr-defined]
+    "Nothing is lost, but the order differs. Restore the state of `rng` too."
+)
+class _FaultySavedShuffle(SavedShuffle.solution):  # type: ignore[name-defined]
     def restore(self, state):
         self.position, self.buffer = state[0], list(state[1])
