@@ -1,4 +1,4 @@
-"""Every public name has an example and a place in the manual, and every link leads somewhere."""
+"""Every public name has an example, and every link leads somewhere."""
 
 import re
 from pathlib import Path
@@ -36,13 +36,6 @@ def test_every_public_function_and_class_has_an_example(label):
 def test_every_method_of_a_dataset_has_an_example():
     methods = [name for name in vars(dp.Dataset) if not name.startswith("_")]
     assert [name for name in methods if ">>>" not in getattr(dp.Dataset, name).__doc__] == []
-
-
-@pytest.mark.parametrize("label", PUBLIC)
-def test_the_index_lists_exactly_the_public_names(label):
-    section = prose(ROOT / "docs/README.md").split(f"## `{label}`\n")[1].split("\n## ")[0]
-    last_cells = " ".join(re.findall(r"([^|]*)\|$", section, re.MULTILINE))
-    assert set(re.findall(r"`(\w+)`", last_cells)) == PUBLIC[label].keys()
 
 
 def test_the_index_links_to_every_page():

@@ -1,6 +1,7 @@
 """The book builds without a warning, and works from a sub-folder with no kernel and no network."""
 
 import functools
+import inspect
 import re
 import subprocess
 import sys
@@ -101,3 +102,11 @@ def test_search_finds_a_lesson_and_a_function(visit):
     page.keyboard.press("Enter")
     expect(page.locator(".search a[href*='05_interleave']").first).to_be_visible()
     expect(page.locator(".search a[href*='Dataset.interleave']").first).to_be_visible()
+
+
+def test_the_reference_has_every_public_name(site):
+    modules = [each for name in dp.__all__ if inspect.ismodule(each := getattr(dp, name))]
+    text = "".join(page.read_text("utf-8") for page in site.glob("api/*.html"))
+    for module in [dp, *modules]:
+        names = [name for name in module.__all__ if getattr(module, name) not in modules]
+        assert [name for name in names if f'id="{module.__name__}.{name}"' not in text] == []
