@@ -34,8 +34,9 @@ DATE_LEAK = (
     "is group leakage: split by time. If you look up the day's weather, that is target leakage."
 )
 TRAINING_SCORE = (
-    "Your estimate is too high. It is close to the score on the flights in your files, so you "
-    "probably measured it on training rows, or on duplicates of them."
+    "Your estimate is too high. It is close to the score on the flights in your files. Did you "
+    "measure it on training rows, or on duplicates of them? Or did you split at random? Then the "
+    "model already knew the delays of each validation month, so split by time."
 )
 TOO_HIGH = (
     "Your estimate is too high, but I found no leak in the model itself. Is it an AUC, and not an "

@@ -87,6 +87,7 @@ def test_names_each_column_that_is_unknown_at_booking(rows, leaks):
         (["date"], False, flights.DATE_LEAK),
         (["time_hour"], False, flights.DATE_LEAK),
         (["flight", "tailnum"], True, flights.TRAINING_SCORE),
+        (["month", "dest"], False, flights.TRAINING_SCORE),
     ],
 )
 def test_names_the_leak_behind_a_measured_estimate(rows, extra, on_training_rows, message):

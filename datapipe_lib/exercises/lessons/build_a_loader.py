@@ -20,7 +20,10 @@ class _Counted:
     """An iterator that notes which thread reads each of its elements."""
 
     def __init__(self, count=200):
-        self.numbers, self.readers = iter(range(count)), []
+        self.count, self.numbers, self.readers = count, iter(range(count)), []
+
+    def __repr__(self):
+        return f"iter(range({self.count}))"
 
     def __iter__(self):
         return self
@@ -136,7 +139,10 @@ def _facts_of_batch(answer, count, size):
         dataset = dp.Dataset.from_tensor_slices(data)
         compare_with_ours(without_library(answer, list(dataset), size), list(dataset.batch(size)))
     source = _Counted()
-    return {"it reads one batch at a time": source.read_for(answer(source, size), 2) == 2 * size}
+    return {
+        "a batch of tuples is a tuple": isinstance(next(iter(answer([(1, 2)], size))), tuple),
+        "it reads one batch at a time": source.read_for(answer(source, size), 2) == 2 * size,
+    }
 
 
 @task(
@@ -160,6 +166,12 @@ def my_batch(elements, size):
 @my_batch.mistake("The last elements are lost. Give them as a smaller batch.")
 def _(elements, size):
     return my_batch(elements[: len(elements) // size * size], size)
+
+
+@my_batch.mistake("Each batch starts the list again. Call `iter(elements)` once, before the loop.")
+def _(elements, size):
+    while group := list(islice(elements, size)):
+        yield np.stack(group)
 
 
 @functools.cache
@@ -218,6 +230,16 @@ def _(elements, buffer_size, rng):
     while block := list(islice(elements, buffer_size)):
         rng.shuffle(block)
         yield from block
+
+
+@my_shuffle.mistake("Some orders never come. Do the last elements leave the buffer at random too?")
+def _(elements, buffer_size, rng):
+    buffer = []
+    for element in elements:
+        buffer.append(element)
+        if len(buffer) == buffer_size:
+            yield buffer.pop(rng.integers(len(buffer)))
+    yield from buffer
 
 
 def _facts_of_interleave(answer, lengths, cycle_length):

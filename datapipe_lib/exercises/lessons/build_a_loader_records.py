@@ -27,9 +27,12 @@ def _written(answer, path, records):
         if not Path(path).exists():
             raise Wrong("There is no file at `path`.")
         try:
-            compare_with_ours(some, list(dp.TFRecordDataset(path)))
+            found = list(dp.TFRecordDataset(path))
         except dp.errors.DataLossError as error:
             raise Wrong("Our reader refuses your file.", error=str(error)) from None
+        if found != some:
+            advice = "It must hold these records, and nothing from an earlier call."
+            raise Wrong(f"Your file has other records. {advice}", expected=some, actual=found)
         if count != len(some):
             raise Wrong("Return the number of records.", expected=len(some), actual=count)
     return Path(path).read_bytes()
@@ -69,6 +72,8 @@ def _facts_of_reading(answer, path, records):
             found.extend(answer(path))
         except ValueError:
             return found == records
+        except (MemoryError, OverflowError):
+            raise Wrong("You use a damaged length. Compare its checksum first.") from None
         return False
 
     for some in ([], records):

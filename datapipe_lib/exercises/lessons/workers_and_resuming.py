@@ -82,7 +82,7 @@ def balanced_files(sizes, workers):
     return shares
 
 
-@balanced_files.mistake("This balances the number of files. Balance the number of examples.")
+@balanced_files.mistake("The shares are uneven. Count examples, and start with the largest file.")
 def _(sizes, workers):
     return [range(worker, len(sizes), workers) for worker in range(workers)]
 

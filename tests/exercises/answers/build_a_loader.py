@@ -189,6 +189,10 @@ WRONG = {
     "Pipeline": [(ChangesItself, "does not change")],
     "my_batch": [
         (lambda e, n: batch_by_appending(list(e), n), "one batch at a time"),
+        (
+            lambda e, n: (list(b) if type(b) is tuple else b for b in batch_by_appending(e, n)),
+            "tuple",
+        ),
         (lambda e, n: dp.Dataset.from_generator(lambda: e).batch(n), OURS),
     ],
     "my_shuffle": [

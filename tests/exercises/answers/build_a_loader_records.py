@@ -54,17 +54,27 @@ def read_all_first(path):
     return read_by_header("copy")
 
 
+def read_trusting_the_length(path):
+    with open(path, "rb") as file:
+        while header := file.read(12):
+            data = file.read(int.from_bytes(header[:8], "little"))
+            if header + data + file.read(4) != framed(data):
+                raise ValueError("damaged")
+            yield data
+
+
 RIGHT = {
     "my_write_records": [write_at_once, write_in_parts],
     "my_read_records": [read_by_header, read_until_the_size],
 }
 WRONG = {
     "my_write_records": [
-        (lambda path, records: write_at_once(path, records, mode="ab"), "another result"),
+        (lambda path, records: write_at_once(path, records, mode="ab"), "an earlier call"),
         (lambda path, records: write_at_once(path, records, frame), OURS),
     ],
     "my_read_records": [
         (read_all_first, "one record at a time"),
+        (read_trusting_the_length, "damaged length"),
         (lambda path: list(read_by_header(path)), "after the valid records"),
         (lambda path: dp.TFRecordDataset(path), OURS),
     ],
