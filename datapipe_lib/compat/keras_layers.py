@@ -296,7 +296,7 @@ class Wrapped(Layer):
     def __getattr__(self, name: str) -> Any:
         if name == "core" or name.startswith("_"):
             raise AttributeError(name)
-        value = getattr(self.core, name)
+        value = getattr(self.core, "vocabulary_size" if name == "vocab_size" else name)  # Keras 2
         return on_tensors(value) if callable(value) else wrap(value)
 
     def __repr__(self) -> str:
@@ -331,6 +331,8 @@ def _warn_of_flat_column(data: Any) -> None:
 
 def _settings(kind: Any, keywords: dict[str, Any]) -> dict[str, Any]:
     keywords.pop("output_shape", None)  # a Lambda's shape is whatever its function returns
+    if kind is layers.CategoryEncoding and "max_tokens" in keywords:  # its name in early Keras 2
+        keywords["num_tokens"] = keywords.pop("max_tokens")
     return {name: _setting(value) for name, value in checked_keywords(kind, keywords).items()}
 
 

@@ -4,6 +4,7 @@ import re
 import string
 from functools import lru_cache
 
+from datapipe_lib._helpers.values import warn
 from datapipe_lib.errors import InvalidArgumentError
 
 _POSIX = {
@@ -38,6 +39,13 @@ def compiled(pattern: str, where: str) -> re.Pattern[str]:
     ['Noir']
     """
     multiline = re.match(r"\(\?[a-z]*m", pattern) is not None
+    letters = [char for char in pattern if not char.isascii() and char.lower() != char.upper()]
+    if letters and re.search(r"\(\?[a-z]*i[a-z-]*[:)]", pattern):
+        warn(
+            f"{where}: here (?i) ignores case for A to Z only, but in TensorFlow also for "
+            f"{letters[0]!r}. List both cases, as in [{letters[0]}{letters[0].swapcase()}], and "
+            "leave out (?i)."
+        )
 
     def translate(match: re.Match[str]) -> str:
         piece = match[0]

@@ -152,12 +152,19 @@ def decode_png(contents: Any, channels: int = 0, dtype: Any = np.uint8) -> np.nd
     return decode_image(contents, channels, dtype, expand_animations=False)
 
 
-def decode_jpeg(contents: Any, channels: int = 0) -> np.ndarray:
+def decode_jpeg(contents: Any, channels: int = 0, *, dct_method: str = "") -> np.ndarray:
     """Decode a JPEG. Like TensorFlow's, it reads the other formats too.
+
+    The pixels are always those of TensorFlow's `dct_method="INTEGER_ACCURATE"`.
 
     >>> dp.io.decode_jpeg(dp.io.read_file(dp.data_path("photos/flower.jpg")), channels=1).shape
     (427, 640, 1)
     """
+    one_of("decode_jpeg", "dct_method", dct_method, ["", "INTEGER_ACCURATE", "INTEGER_FAST"])
+    if dct_method == "INTEGER_FAST":
+        warn(
+            "decode_jpeg: INTEGER_ACCURATE is used, so pixels differ a little from INTEGER_FAST's."
+        )
     return decode_image(contents, channels, expand_animations=False)
 
 

@@ -13,7 +13,7 @@ _BLOCK_BYTES = 1 << 14
 
 
 def read_lines(path: str, compression: str = "") -> Iterator[bytes]:
-    """Yield each line without its LF or CRLF. The last line needs no line end.
+    """Yield each line without its LF. As in TensorFlow, every CR is dropped, wherever it is.
 
     >>> dp.io.write_file("a.txt", "one\\r\\n\\ntwo")
     >>> list(read_lines("a.txt"))
@@ -22,17 +22,17 @@ def read_lines(path: str, compression: str = "") -> Iterator[bytes]:
     count = 0
     with cast(BufferedReader, open_decompressed(path, compression)) as file:
         while block := file.read1(_BLOCK_BYTES):
-            if b"\r" in block:  # looking is much quicker than replacing
-                block = block.replace(b"\r\n", b"\n")
             *lines, start = block.split(b"\n")
+            if b"\r" in block:  # looking is much quicker than replacing
+                lines = block.replace(b"\r", b"").split(b"\n")[:-1]
             yield from lines
             count += len(lines)
             if start:
                 count += 1
-                yield _whole_line(start, file, path, count)
+                yield from _whole_line(start, file, path, count)
 
 
-def _whole_line(start: bytes, file: BufferedReader, path: str, number: int) -> bytes:
+def _whole_line(start: bytes, file: BufferedReader, path: str, number: int) -> Iterator[bytes]:
     """Read on to the end of the line that a block stopped in."""
     ended = start + file.readline(LONGEST_LINE + len(b"\r\n"))
     line = ended.removesuffix(b"\n").removesuffix(b"\r")
@@ -47,4 +47,6 @@ def _whole_line(start: bytes, file: BufferedReader, path: str, number: int) -> b
             "line ends, or use CsvDataset or dp.read_csv, which accept all kinds.",
             stacklevel=1,
         )
-    return line
+    line = line.replace(b"\r", b"")
+    if line or ended.endswith(b"\n"):
+        yield line

@@ -158,10 +158,12 @@ class Lookup(Layer):
         skipped = len(special) if listed[: len(special)].tolist() == special else 0
         self._check_vocabulary(listed[skipped:])
         if idf_weights is not None:
-            idf_weights = np.array(idf_weights, np.float32)
+            idf_weights = np.asarray(idf_weights)
             if idf_weights.shape != listed.shape:
                 raise ValueError(f"{self._where}: {len(listed)} tokens need as many idf_weights.")
-            idf_weights = idf_weights if skipped else self._with_unknown(idf_weights)
+            # As in Keras, the mean of integer weights loses its fraction.
+            padded = idf_weights if skipped else self._with_unknown(idf_weights)
+            idf_weights = padded.astype(np.float32)
         self._keep(listed[skipped:].copy(), idf_weights)
 
     def describe(self) -> dict[str, Any]:

@@ -95,9 +95,17 @@ def _converted(row: tuple[Any, ...], dtypes: list[np.dtype], place: str) -> list
     return values
 
 
+def _float_text(value: float) -> bytes:
+    """Write 15 digits and always a decimal point, as the SQLite in TensorFlow does."""
+    text = f"{value + 0.0:.15g}".replace("inf", "Inf")  # adding 0.0 turns -0.0 into 0.0
+    return re.sub(r"^(-?\d+)(?=e|$)", r"\1.0", text).encode()
+
+
 def _value(value: Any, dtype: np.dtype) -> Any:
     if value is None:
         return filler_for(dtype)
+    if dtype == STRING and isinstance(value, float):
+        return _float_text(value)
     if dtype == STRING:
         return value if isinstance(value, bytes) else str(value).encode()
     if isinstance(value, bytes):

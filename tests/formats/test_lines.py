@@ -15,7 +15,7 @@ from datapipe_lib.formats import lines
 def test_lines_are_the_same_wherever_a_block_ends(tmp_path_factory, text, block):
     path = tmp_path_factory.getbasetemp() / "lines.txt"
     path.write_bytes(text)
-    expected = [line.removesuffix(b"\n").removesuffix(b"\r") for line in io.BytesIO(text)]
+    expected = [line.removesuffix(b"\n") for line in io.BytesIO(text.replace(b"\r", b""))]
     with mock.patch.object(lines, "_BLOCK_BYTES", block):
         assert list(dp.TextLineDataset(path)) == expected
 

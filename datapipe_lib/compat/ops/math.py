@@ -160,6 +160,15 @@ def matmul(a: Any, b: Any, transpose_a: bool = False, transpose_b: bool = False)
     return (left.mT if transpose_a else left) @ (right.mT if transpose_b else right)
 
 
+def _without_nan(values: Any, filler: str) -> Any:
+    """Put the dtype's "min" or "max" in place of NaN, so that it is never chosen over a number."""
+    if values.dtype.kind != "f":
+        return values
+    return (np.fmax if filler == "min" else np.fmin)(
+        values, getattr(np.finfo(values.dtype), filler)
+    )
+
+
 @op
 def argmax(input: Any, axis: Any = None, output_type: Any = np.int64) -> Any:
     """Give the index of the largest value along `axis`, which is 0 unless given.
@@ -167,7 +176,7 @@ def argmax(input: Any, axis: Any = None, output_type: Any = np.int64) -> Any:
     >>> argmax([1, 9, 3]).numpy()
     np.int64(1)
     """
-    return array(input).argmax(unwrap(axis) or 0).astype(as_dtype(output_type))
+    return _without_nan(array(input), "min").argmax(unwrap(axis) or 0).astype(as_dtype(output_type))
 
 
 @op
@@ -177,7 +186,7 @@ def argmin(input: Any, axis: Any = None, output_type: Any = np.int64) -> Any:
     >>> argmin([1, 9, 3]).numpy()
     np.int64(0)
     """
-    return array(input).argmin(unwrap(axis) or 0).astype(as_dtype(output_type))
+    return _without_nan(array(input), "max").argmin(unwrap(axis) or 0).astype(as_dtype(output_type))
 
 
 @op
