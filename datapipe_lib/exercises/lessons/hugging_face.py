@@ -68,6 +68,17 @@ def bert_inputs(dataset, tokenizer, max_length):
     return dataset.map(encode, batched=True, remove_columns="text")
 
 
+@bert_inputs.mistake("The short reviews are still padded. Leave the padding to the batches.")
+def _(dataset, tokenizer, max_length):
+    from tokenizers import Padding, Truncation
+
+    def encode(batch):
+        options = {"truncation": Truncation(max_length), "padding": Padding()}
+        return {"ids": [each.ids for each in tokenizer.encode_batch(batch["text"], **options)]}
+
+    return dataset.map(encode, batched=True, remove_columns="text")
+
+
 @bert_inputs.mistake("The slice removes `[SEP]` from long reviews. Let the tokenizer truncate.")
 def _(dataset, tokenizer, max_length):
     def encode(row):
