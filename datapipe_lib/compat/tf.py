@@ -22,7 +22,7 @@ _CONSTANTS = {
     "INFINITE_CARDINALITY": dp.INFINITE_CARDINALITY,
     "UNKNOWN_CARDINALITY": dp.UNKNOWN_CARDINALITY,
 }
-_MESSAGES = "Example Feature FeatureList FeatureLists Features FloatList Int64List SequenceExample"
+_MESSAGES = "Example Feature FeatureList FeatureLists Features FloatList SequenceExample"
 _READERS = "FixedLengthRecordDataset TextLineDataset TFRecordDataset"
 _LOADED_LATE = ("keras", "lookup")
 _OPS = " ".join(

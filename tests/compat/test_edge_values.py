@@ -48,3 +48,11 @@ def test_the_early_names_of_vocabulary_sizes_work():
     layers = tf.keras.layers.experimental.preprocessing
     size = layers.StringLookup(vocabulary=["a", "b"]).vocab_size()
     assert layers.CategoryEncoding(max_tokens=size)(np.array([2])).numpy().tolist() == [0, 0, 1]
+
+
+def test_an_int64_list_takes_booleans_but_no_floats():
+    made = tf.train.Int64List(value=[True, np.True_, tf.constant(False), tf.constant(7)])
+    assert made.value == [1, 1, 0, 7]
+    assert isinstance(made, tf.train.Int64List)
+    with pytest.raises(TypeError):
+        tf.train.Int64List(value=[np.True_, 1.5])

@@ -51,3 +51,14 @@ def test_what_a_function_changes_is_changed_for_the_caller():
     assert str(dataset.element_spec) == "unknown"
     list(dataset)
     assert (CALLS, seen, total) == (3, [0, 1, 2], 3)
+
+
+@pytest.mark.filterwarnings("error")
+def test_tf_function_warns_only_where_tensorflow_would_keep_an_old_value():
+    step = 1
+    add = tf.function(lambda x: x + step)
+    add(tf.constant(1))
+    step = 2
+    assert add(tf.constant([1])).numpy().tolist() == [3]  # a new shape is traced again
+    with pytest.warns(UserWarning, match="step has changed"):
+        add(tf.constant(5))

@@ -13,12 +13,14 @@ from datapipe_lib._helpers.values import warn
 from datapipe_lib.compat import nest
 from datapipe_lib.compat.composite import RaggedTensor, SparseTensor
 from datapipe_lib.compat.conversion import contains_node, on_tensors, unwrap, wrap
-from datapipe_lib.compat.early_binding import live
+from datapipe_lib.compat.early_binding import Snapshot, live
 from datapipe_lib.compat.ops.base import array
 from datapipe_lib.compat.ops.shapes import stack
 from datapipe_lib.compat.tensor import Lazy, Tensor, Wrapper, convert
+from datapipe_lib.dataset.variables import EarlyValues
 from datapipe_lib.elements import as_dtype, dtype_name
 from datapipe_lib.errors import InvalidArgumentError
+from datapipe_lib.random.seeds import current_element
 
 __all__ = [
     "cond",
@@ -42,6 +44,25 @@ def _tensors(values: Any) -> Any:
     return nest.map_structure(as_tensor, values)
 
 
+def _signature(leaf: Any) -> Any:
+    """Describe an argument. TensorFlow traces a function again when this description is new."""
+    if isinstance(leaf, Tensor):
+        return tuple(leaf.shape), leaf.dtype.name
+    return leaf if isinstance(leaf, int | float | str | bytes) else id(leaf)
+
+
+def _warn_of_changes(first: EarlyValues) -> None:
+    now = EarlyValues(first.function).values if first.values else {}
+    names = [key[1] for key, value in first.values.items() if now.get(key, value) != value]
+    if names:
+        first.values = {}  # warn only once
+        if not Snapshot(first.function).calls_python:
+            warn(
+                f"tf.function: {names[0]} has changed since the first call. Here the new value is "
+                "used, but TensorFlow keeps the first. Pass it as an argument, or use tf.Variable."
+            )
+
+
 def function(func: Callable[..., Any] | None = None, **tracing_options: Any) -> Any:
     """Have a function take arrays as tensors, and return tensors. It runs on every call.
 
@@ -54,9 +75,13 @@ def function(func: Callable[..., Any] | None = None, **tracing_options: Any) -> 
     def tensor_if_numpy(leaf: Any) -> Any:
         return Tensor(convert(leaf)) if isinstance(leaf, np.ndarray | np.generic) else leaf
 
+    at_first_call = functools.lru_cache(64)(lambda *signature: EarlyValues(func))
+
     @functools.wraps(func)
     def with_tensors(*args: Any, **kwargs: Any) -> Any:
         args, kwargs = nest.map_structure(tensor_if_numpy, (args, kwargs))
+        if not current_element.get():  # a dataset's function has its values fixed already
+            _warn_of_changes(at_first_call(*map(_signature, nest.flatten((args, kwargs)))))
         return _tensors(func(*args, **kwargs))
 
     vars(with_tensors).update(python_function=func, holds_functions=True)
