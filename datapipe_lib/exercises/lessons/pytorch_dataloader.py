@@ -81,10 +81,10 @@ class IndexedLines:
             return file.readline().decode().rstrip("\r\n")
 
 
-@IndexedLines.mistake(
+@IndexedLines.mistake(  # type: ignore[attr-defined]
     "The lines are right, but they are all in memory. Store only their positions."
 )
-class _:
+class _LinesInMemory:
     def __init__(self, path):
         self.lines = Path(path).read_text(encoding="utf-8").splitlines()
 
