@@ -80,6 +80,8 @@ def brief(value: Any) -> str:
 
     >>> brief({"x": np.arange(3), "image": np.zeros((28, 28), "uint8")})
     "{'x': [0 1 2], 'image': <uint8 array of shape (28, 28)>}"
+    >>> brief(np.random.default_rng(0))
+    'Generator(PCG64)'
     """
     match value:
         case Stream():
@@ -103,7 +105,7 @@ def brief(value: Any) -> str:
         case _ if callable(value):
             text = f"<{getattr(value, '__name__', type(value).__name__)}>"
         case _:
-            text = re.sub(r" at 0x\w+>", ">", repr(value))
+            text = re.sub(r" at 0x\w+(?=>|$)", "", re.sub(r"\n\s*", " ", repr(value)))
     return text if len(text) <= MOST_CHARACTERS else text[:MOST_CHARACTERS] + "…"
 
 
