@@ -94,7 +94,7 @@ def decode_image(
         pixels[..., 3] = 2 ** data[_PNG_BIT_DEPTH] - 1  # TensorFlow does not scale what it adds
     if is_8_bit_png and as_dtype(dtype) == np.uint16:
         return pixels.astype(np.uint16) * 257  # PNG's own rule, which keeps white white
-    return convert_image_dtype(pixels, dtype)
+    return pixels if pixels.dtype == as_dtype(dtype) else convert_image_dtype(pixels, dtype)
 
 
 def _frames(picture: Any, count: int) -> Iterator[Any]:

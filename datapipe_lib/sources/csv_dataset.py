@@ -9,8 +9,11 @@ from datapipe_lib.elements import TensorSpec
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.formats.compression import compression_name
 from datapipe_lib.formats.csv.columns import Layout, column_places, encoding_advice, layout_for
+from datapipe_lib.formats.csv.decoding import fast_columns
 from datapipe_lib.formats.csv.fields import FieldError, read_records, shown, split_fields
 from datapipe_lib.sources.files import file_stage
+
+_BLOCK_BYTES = 1 << 16
 
 
 class CsvDataset(Dataset):
@@ -83,10 +86,9 @@ def read_rows(
     """Yield the rows of one file. A bad record goes to `run.fail`, and the next one is read."""
     names: list[bytes] = []
     unwanted = set(excluded)
-    with closing(read_records(path, compression, layout.delimiter, layout.quotes)) as records:
-        if header:
-            names = header_names(path, records, layout.delimiter, layout.quotes)
-        for line, record in records:
+
+    def row_by_row(block: list[tuple[int, bytes]]) -> Iterator[tuple[Any, ...]]:
+        for line, record in block:
             fields: list[bytes] = []
             try:
                 fields = split_fields(record, layout.delimiter, layout.quotes) or [b""]
@@ -103,6 +105,28 @@ def read_rows(
                 yield row
                 continue
             run.fail(failure)
+
+    with closing(read_records(path, compression, layout.delimiter, layout.quotes)) as records:
+        if header:
+            names = header_names(path, records, layout.delimiter, layout.quotes)
+        for block in _blocks(records):
+            columns = None if excluded else fast_columns([record for _, record in block], layout)
+            yield from zip(*columns, strict=True) if columns else row_by_row(block)
+
+
+def _blocks(records: Iterator[tuple[int, bytes]]) -> Iterator[list[tuple[int, bytes]]]:
+    block, size = [], 0
+    try:
+        for numbered in records:
+            block.append(numbered)
+            size += len(numbered[1]) + 1
+            if size > _BLOCK_BYTES:
+                yield block
+                block, size = [], 0
+    except Exception:
+        yield block  # the records before the damage come before its error
+        raise
+    yield block
 
 
 def header_names(

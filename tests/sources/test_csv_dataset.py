@@ -41,7 +41,7 @@ def test_any_line_end(end):
 
 def test_text_lines_warn_of_a_file_whose_lines_end_in_cr():
     with pytest.warns(UserWarning, match="CR alone"):
-        assert list(dp.TextLineDataset(saved("n\r1\r"))) == [b"n\r1"]
+        assert list(dp.TextLineDataset(saved("n\r1\r"))) == [b"n1"]  # as in TensorFlow
 
 
 @pytest.mark.parametrize(
@@ -134,3 +134,14 @@ def test_make_csv_dataset_warns_when_another_delimiter_makes_one_column(tmp_path
     dp.io.write_file(tmp_path / "a.csv", "x;y\n1;2\n")
     with pytest.warns(UserWarning, match='needs field_delim=";"'):
         dp.make_csv_dataset(tmp_path / "a.csv", 1)
+
+
+def test_a_bad_record_in_a_long_file_costs_no_other_row(tmp_path):
+    lines = [f'{n},"a, {n}"' for n in range(20_000)]
+    lines[12_345] = "oops,b"
+    (tmp_path / "a.csv").write_text("\n".join(lines))
+    rows = dp.CsvDataset(tmp_path / "a.csv", [0, ""])
+    with pytest.raises(dp.errors.InvalidArgumentError, match="line 12346, column 1"):
+        list(rows)
+    expected = [(np.int32(n), b"a, %d" % n) for n in range(20_000) if n != 12_345]
+    assert repr(list(rows.ignore_errors())) == repr(expected)

@@ -415,3 +415,11 @@ def test_arrow_and_the_csv_module_agree(monkeypatch):
     with_arrow = list(map(outcome, files))
     monkeypatch.setattr(csv_files.CsvFile, "_is_simple", lambda *_: False)
     assert with_arrow == list(map(outcome, files))
+
+
+def test_the_first_odd_value_is_named_when_threads_share_a_block(tmp_path):
+    values = [str(n) for n in range(250_000)]
+    values[120_000], values[240_000] = "unknown", "absent"
+    (tmp_path / "a.csv").write_text("\n".join(["x", *values]))
+    with pytest.raises(dp.errors.InvalidArgumentError, match=r'line 120002.*"unknown"'):
+        dp.read_csv(tmp_path / "a.csv")

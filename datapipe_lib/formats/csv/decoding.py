@@ -1,14 +1,20 @@
 """`decode_csv`: lines of text to typed columns."""
 
 import struct
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
 
 from datapipe_lib.elements import STRING, to_array
 from datapipe_lib.formats.csv.columns import FLOAT32, Column, Layout, encoding_advice, layout_for
-from datapipe_lib.formats.csv.fields import FieldError, UnclosedQuoteError, shown, split_fields
+from datapipe_lib.formats.csv.fields import (
+    MOST_FIELDS,
+    FieldError,
+    UnclosedQuoteError,
+    shown,
+    split_fields,
+)
 
 _HEADER_ADVICE = (
     "It looks like a header: leave it out with .skip(1). That skips one line in total, so for "
@@ -105,26 +111,34 @@ def fast_floats(line: Any, defaults: Any) -> list[Any] | None:
 
 
 def fast_columns(lines: list[bytes], layout: Layout) -> list[np.ndarray] | None:
-    """Parse a batch of lines without quotes, one column at a time.
+    """Parse a batch of lines one column at a time.
 
     >>> layout = layout_for("decode_csv", [0.0])
-    >>> fast_columns([b"1", b"2.5"], layout), fast_columns([b'"1"'], layout)
+    >>> fast_columns([b"1", b'"2.5"'], layout), fast_columns([b"0x1"], layout)
     ([array([1. , 2.5], dtype=float32)], None)
     """
-    text = layout.delimiter.join(lines)
-    if b"" in lines or b"\r" in text or b"\n" in text or (layout.quotes and b'"' in text):
-        return None
-    counts = set(map(bytes.count, lines, repeat(layout.delimiter)))
-    if len(counts) != 1 or not layout.fits(width := counts.pop() + 1):
-        return None
-    fields = text.split(layout.delimiter)
     try:
+        fields, widths = _all_fields(lines, layout)
+        if len(widths) != 1 or not layout.fits(width := widths.pop()):
+            return None
         return [
             _converted(fields[place::width], column, layout.na_value)
             for place, column in zip(layout.places, layout.columns, strict=True)
         ]
-    except (ValueError, OverflowError):
+    except (FieldError, ValueError, OverflowError):
         return None
+
+
+def _all_fields(lines: list[bytes], layout: Layout) -> tuple[list[bytes], set[int]]:
+    """Give the fields of all lines in one list, and the numbers of fields that the lines have."""
+    text = layout.delimiter.join(lines)
+    if b"" in lines or b"\r" in text or b"\n" in text or (layout.quotes and b'"' in text):
+        rows = [split_fields(line, layout.delimiter, layout.quotes) for line in lines]
+        return list(chain.from_iterable(rows)), set(map(len, rows))
+    widths = {count + 1 for count in set(map(bytes.count, lines, repeat(layout.delimiter)))}
+    if max(widths, default=0) > MOST_FIELDS:
+        raise ValueError("a line has too many fields")
+    return text.split(layout.delimiter), widths
 
 
 def _converted(texts: list[bytes], column: Column, na_value: bytes) -> np.ndarray:

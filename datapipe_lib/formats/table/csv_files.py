@@ -31,6 +31,7 @@ Row: TypeAlias = tuple[int, Fields]  # the line that it starts on, and its field
 
 _SEPARATORS = (",", ";", "\t", "|")
 _BLOCK_CHARACTERS = 1 << 21  # and as many again for every 128 columns, up to 1,024
+_THREAD_BYTES = 1 << 19  # the part of a block that Arrow gives to one thread
 _SAMPLE_CHARACTERS, _SAMPLE_LINES, _SAMPLE_ROWS = 1 << 16, 50, 20
 _TEXTS = pa.dictionary(pa.int32(), pa.string())  # each different text is stored and judged once
 _JSON = re.compile(r'[\s\[]*\{\s*"[^"]*"\s*:')
@@ -164,9 +165,7 @@ class CsvFile:
         try:
             table = pyarrow.csv.read_csv(
                 pa.BufferReader(data),
-                pyarrow.csv.ReadOptions(
-                    column_names=list(names), use_threads=False, block_size=len(data) + 1
-                ),
+                pyarrow.csv.ReadOptions(column_names=list(names), block_size=_THREAD_BYTES),
                 pyarrow.csv.ParseOptions(delimiter=self.sep, quote_char=self._has_quotes and '"'),
                 pyarrow.csv.ConvertOptions(column_types=names, null_values=list(MISSING)),
             )
