@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from pathlib import Path
 
 import numpy as np
@@ -71,7 +70,7 @@ def csv_case(draw):
 
 def _lines(data, compression):
     if (lines := attempt(dp.TextLineDataset, "a", compression)) is not None:
-        assert lines == [re.sub(rb"\r?\n?\Z", b"", line, count=1) for line in io.BytesIO(data)]
+        assert lines == data.replace(b"\r", b"").splitlines()
 
 
 def _decode(draw, lines, defaults, sep):

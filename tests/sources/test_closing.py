@@ -13,7 +13,7 @@ import pytest
 import datapipe_lib as dp
 from datapipe_lib.errors import InvalidArgumentError
 
-ROWS = 5000
+ROWS = 20_000  # more than a reader takes at once
 FILES = ["a.csv", "b.csv"]
 READERS = {
     "lines": lambda: dp.TextLineDataset(FILES),
