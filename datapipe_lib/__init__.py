@@ -6,7 +6,7 @@
 
 The library has three parts. Each imports only from those below it.
 
-- The course checks, draws and diagnoses, and offers TensorFlow's spelling: `exercises`, `widgets`,
+- The course checks, draws and diagnoses, and offers TensorFlow's names: `exercises`, `widgets`,
   `insight`, `lesson`, `cli` and `compat`.
 - The companions each serve one lesson: `transform`, `catalog`, `training` and `queues`.
 - The core can be read without the rest: `dataset`, `sources`, `formats`, `layers`, `encoders`,

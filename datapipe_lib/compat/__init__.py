@@ -1,4 +1,4 @@
-"""TensorFlow's spelling, for code pasted from a tutorial. Only the import changes.
+"""TensorFlow's names, for code pasted from a tutorial. Only the import changes.
 
 >>> from datapipe_lib.compat import tf
 >>> for x in tf.data.Dataset.range(4).batch(4):

@@ -20,7 +20,7 @@ _PLAIN: set[type] = set()  # the types that `unwrap` has found to need nothing
 
 
 def wraps(kind: type) -> Callable[[Any], Any]:
-    """Declare a `Wrapper` class to be TensorFlow's spelling of one of the library's classes."""
+    """Declare a `Wrapper` class to be TensorFlow's version of one of the library's classes."""
 
     def register(wrapper: type[Wrapper]) -> type[Wrapper]:
         _WRAPPERS[kind] = wrapper

@@ -111,7 +111,7 @@ class Dataset(Wrapper, metaclass=_SuggestsNames):
 
 @functools.cache
 def dataset_class(kind: Any) -> type[Dataset]:
-    """Give TensorFlow's spelling of a kind of dataset.
+    """Give TensorFlow's version of a kind of dataset.
 
     >>> issubclass(dataset_class(dp.TextLineDataset), Dataset)
     True

@@ -220,7 +220,7 @@ def _conformed(value: Any, spec: Element) -> Element:
 def _conformed_leaf(spec: TensorSpec, value: Any) -> Any:
     if value is None:  # NumPy would make it NaN
         raise TypeError("None is not a value. Replace the missing value in the generator.")
-    value = getattr(value, "unwrapped", value)  # a generator may yield TensorFlow's spelling
+    value = getattr(value, "unwrapped", value)  # a generator may yield a `compat` tensor
     is_composite = isinstance(value, SparseTensor | RaggedTensor)
     leaf = value if is_composite else to_value(value, spec.dtype)
     if spec.dtype.kind in "iu" and not is_composite and not np.array_equal(leaf, value):

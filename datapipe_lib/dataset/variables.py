@@ -73,7 +73,7 @@ class EarlyValues:
 
 
 def _plain_values(function: Any, seen: list[Any]) -> dict[tuple[int, str], str]:
-    # TensorFlow's spelling binds values when the stage is built, and marks its functions so.
+    # `compat` binds values when the stage is built, and marks its functions so.
     if not inspect.isfunction(function) or function in seen or hasattr(function, "binds_early"):
         return {}
     seen.append(function)

@@ -23,6 +23,8 @@ def read_mat(path: Any, variables: Any = None, *, axis: Any = 0) -> Dataset:
     A vector, whether a row or a column, gives one value for each element, and so does a cell array
     of text. The fields of a struct `s` are called `s.field`. `variables` chooses some by name.
     `axis` is the axis that counts the examples: -1 if they are columns, or a dict with one by name.
+    A char matrix gives `bytes`, a cell array of arrays of one shape gives one cell, and a sparse
+    matrix is made dense. MATLAB's `table` and `string` objects cannot be read.
     """
     name = local_path(path, "read_mat")
     found = _load(name)

@@ -132,8 +132,13 @@ def read_parquet(paths: Any, columns: Any = None, *, dtype: Any = None) -> Datas
     >>> list(dp.read_parquet("pets.parquet"))
     [{'name': b'Rex', 'tags': array([1, 2])}, {'name': b'', 'tags': array([3])}]
 
-    Columns keep their dtypes, but integers and booleans with missing values become float64.
-    A list becomes a vector, and a batch of lists a `RaggedTensor`. A struct gives keys like `a.b`.
+    - Numbers and booleans keep their dtype. A missing value is NaN, which makes them float64, or
+      text if float64 would round an integer. Decimals are float64.
+    - Text, bytes, categories of text and times of day are `bytes`. A missing value is `b""`.
+    - Dates and timestamps are `datetime64`, and durations `timedelta64`. A missing value is NaT.
+    - A list is a vector, which is empty if it is missing. `batch` gives a `RaggedTensor`.
+    - A struct `a` gives the keys `a.field`.
+    - Maps and lists of structs cannot be read: leave them out with `columns`.
     """
     where = "read_parquet"
     found = matching_files(paths, where)
@@ -160,8 +165,9 @@ def read_jsonl(
     >>> list(dp.read_jsonl("pets.jsonl"))
     [{'name': b'Rex', 'age': np.float64(4.0)}, {'name': b'Tom', 'age': np.float64(nan)}]
 
-    A name that a line lacks is a missing value, as `null` is. Lists and nested objects are read
-    as in `read_parquet`, and dates as in `read_csv`.
+    `null`, `NaN` and a name that a line lacks are missing values. Numbers are int64 or float64,
+    and a column that mixes them with text needs a `dtype`. Lists and nested objects are read as in
+    `read_parquet`, and dates and compressed files as in `read_csv`.
     """
     where = "read_jsonl"
     codecs.lookup(encoding)

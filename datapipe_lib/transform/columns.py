@@ -101,7 +101,7 @@ def _batch_of_one(value: Any, column: Column) -> Any:
 
 
 def _converted(name: str, values: Any, dtype: str | None = None) -> Any:
-    values = getattr(values, "unwrapped", values)  # a tensor in TensorFlow's spelling
+    values = getattr(values, "unwrapped", values)  # a tensor from `compat`
     if type(values) in _LAYOUTS:
         return frozen(values)
     try:

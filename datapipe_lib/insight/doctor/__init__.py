@@ -71,6 +71,20 @@ def doctor(*datasets: Any) -> Report:
     No findings.
     Read dataset 1 to its end: 4 elements.
     No split was compared. To check one, pass all its parts: doctor(train, valid, test).
+
+    Examples are compared by a hash of their values, as they come out and before the last maps.
+    Parts whose cut varies are read for three epochs. Real data has duplicates, so parts may share
+    2% of the smaller one, or 2 examples, or as many as chance gives in data with little variety.
+
+    A sample ends at 20,000 elements, 200,000 over all stages, or 2 seconds (0.25 once 6 have
+    passed). A count from a sample that was cut short says "the first". Some checks read less:
+
+    - Errors and warnings: 500 elements. Pixels and scales: 16 examples.
+    - Whether a function is random, and which layers it calls: 64 inputs. Layers are watched with
+      `sys.setprofile`, so they are not checked under a profiler.
+    - Files: 200 for each reader, and 20,000 rows of them together.
+    - Datasets built inside a function: only the order of the stages in the first of them.
+    - `small-buffer`: about 4,000 rows from end to end of data in memory, or the start of files.
     """
     if not datasets:
         raise TypeError("doctor: pass one dataset or more, as in doctor(train, test).")
