@@ -103,7 +103,9 @@ sparse = Namespace(
     to_dense=composite.to_dense,
 )
 strings = Namespace("tf.strings", "strings")
-train = Namespace("tf.train", "io compat.messages compat.v1.train", only=_MESSAGES)
+train = Namespace(
+    "tf.train", "io compat.messages compat.checkpoints compat.v1.train", only=_MESSAGES
+)
 compat = Namespace(
     "tf.compat",
     as_bytes=to_bytes,

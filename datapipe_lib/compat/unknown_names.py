@@ -11,10 +11,6 @@ ONLY_PREPROCESSING = (
     "Only preprocessing runs here. Train with dp.training.NeuralNetwork, for example, with your "
     "layers as front=, or hand the dataset to real Keras (the lesson extras/keras_and_pytorch)."
 )
-_CHECKPOINT = (
-    "To resume an input pipeline, count the elements that you have read, give its shuffles a seed, "
-    f"and use dataset.skip(count). {_TRAINING}"
-)
 _BEAM = (
     "In place of a Beam pipeline, call dp.transform.analyze(preprocessing_fn, shards), which "
     "returns a layer."
@@ -47,7 +43,6 @@ REPLACEMENTS = {
     **_each("tf", "GradientTape Module distribute estimator layers losses metrics", _TRAINING),
     **_each("tf", "nn optimizers saved_model summary", _TRAINING),
     **_each("tf.train", "AdamOptimizer GradientDescentOptimizer Saver", _TRAINING),
-    **_each("tf.train", "Checkpoint CheckpointManager", _CHECKPOINT),
     **_each("tf", "assign assign_add control_dependencies get_variable variable_scope", _GRAPH),
     **_each("tf.train", "batch_join shuffle_batch_join", "Use num_threads, or Dataset.interleave."),
     "tf.train.MonitoredTrainingSession": "Use tf.Session with a tf.train.Coordinator.",

@@ -1,4 +1,4 @@
-"""A small JSON file that says what the shards beside it hold."""
+"""A small, checked JSON file, such as the one that says what the shards beside it hold."""
 
 import json
 import zlib
@@ -41,7 +41,7 @@ def read_manifest(path: Path, kind: str, keys: Iterable[str]) -> dict[str, Any]:
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise DataLossError(
             f"{path} is damaged, or is no {kind} ({error!r:.100}). "
-            "Delete it, and the shards beside it will be written again."
+            "Delete it, and run the code that wrote it again."
         ) from None
 
 

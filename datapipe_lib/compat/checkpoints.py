@@ -1,0 +1,115 @@
+"""`tf.train.Checkpoint`, for the position of an iterator and for variables such as a step count."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from datapipe_lib._helpers.arguments import integer
+from datapipe_lib.compat.data import TensorIterator
+from datapipe_lib.compat.tensor import Variable
+from datapipe_lib.errors import InvalidArgumentError, NotFoundError
+from datapipe_lib.formats.files import local_path
+from datapipe_lib.formats.manifest import read_manifest, write_manifest
+from datapipe_lib.formats.tensors import parse_tensor, serialize_tensor
+
+__all__ = ["Checkpoint", "CheckpointManager"]
+
+
+class Checkpoint:
+    """Saves and restores its keyword arguments, each an `iter(dataset)` or a `tf.Variable`.
+
+    TensorFlow stores the buffers of a pipeline. We store a position, and read the pass again up to
+    it. So in a new process, everything random in the pipeline needs a seed.
+
+    >>> from datapipe_lib.compat import tf
+    >>> numbers = iter(tf.data.Dataset.range(9))
+    >>> checkpoint = Checkpoint(numbers=numbers)
+    >>> first, path, second = next(numbers), checkpoint.save("ckpt"), next(numbers)
+    >>> checkpoint.restore(path)
+    >>> path, int(next(numbers))
+    ('ckpt-1', 1)
+    """
+
+    def __init__(self, **parts: Any) -> None:
+        self.save_counter = Variable(0, dtype="int64")
+        vars(self).update(parts)
+        self._parts()
+
+    def _parts(self) -> dict[str, Variable | TensorIterator]:
+        for name, part in vars(self).items():
+            if not isinstance(part, Variable | TensorIterator):
+                raise TypeError(
+                    f"Checkpoint: {name} must be iter(dataset) or a tf.Variable, but it is "
+                    f"{part!r:.60}. Save a layer or a dp.training model with its own save method."
+                )
+        return vars(self)
+
+    def save(self, file_prefix: Any) -> str:
+        """Write a numbered checkpoint, and give the path to restore it from."""
+        path = f"{local_path(file_prefix, 'save')}-{int(self.save_counter.assign_add(1))}"
+        variables, iterators = {}, {}
+        for name, part in self._parts().items():
+            if isinstance(part, Variable):
+                variables[name] = serialize_tensor(part.numpy()).hex()
+            else:
+                iterators[name] = part.position()
+        contents = {"variables": variables, "iterators": iterators}
+        write_manifest(Path(f"{path}.json"), "checkpoint", contents)
+        return path
+
+    def restore(self, save_path: Any) -> None:
+        """Put back what was saved. `None`, for no checkpoint yet, changes nothing."""
+        if save_path is None:
+            return
+        path = Path(f"{local_path(save_path, 'restore')}.json")
+        if not (saved := read_manifest(path, "checkpoint", ["variables", "iterators"])):
+            raise NotFoundError(f"restore: there is no {path}. Pass a path that save returned.")
+        for name, part in self._parts().items():
+            kind = "variables" if isinstance(part, Variable) else "iterators"
+            if name not in saved[kind]:
+                raise InvalidArgumentError(
+                    f"restore: {path} has no {name!r}. Its {kind} are {list(saved[kind])}."
+                )
+            if isinstance(part, Variable):
+                stored = bytes.fromhex(saved[kind][name])
+                part.assign(parse_tensor(stored, part.dtype.as_numpy_dtype))
+            else:
+                part.resume(**saved[kind][name])
+
+
+class CheckpointManager:
+    """Saves checkpoints into a folder, and deletes all but the newest `max_to_keep`.
+
+    >>> manager = CheckpointManager(Checkpoint(step=Variable(0)), "run", max_to_keep=1)
+    >>> [Path(manager.save()).name for _ in range(2)], len(manager.checkpoints)
+    (['ckpt-1', 'ckpt-2'], 1)
+    """
+
+    def __init__(self, checkpoint: Checkpoint, directory: Any, max_to_keep: int | None) -> None:
+        if max_to_keep is not None:
+            integer("CheckpointManager", "max_to_keep", max_to_keep, minimum=1)
+        self.checkpoint, self._most = checkpoint, max_to_keep
+        self.directory = local_path(directory, "CheckpointManager")
+        self._list = Path(self.directory, "checkpoints.json")
+
+    @property
+    def checkpoints(self) -> list[str]:
+        """The paths of the checkpoints, the oldest first."""
+        numbers = read_manifest(self._list, "checkpoint list", ["numbers"]).get("numbers", [])
+        return [os.path.join(self.directory, f"ckpt-{number:d}") for number in numbers]
+
+    @property
+    def latest_checkpoint(self) -> str | None:
+        """The path of the newest checkpoint, if there is one."""
+        return next(reversed(self.checkpoints), None)
+
+    def save(self) -> str:
+        """Write a new checkpoint, and give its path."""
+        path = self.checkpoint.save(os.path.join(self.directory, "ckpt"))
+        paths = [each for each in self.checkpoints if each != path] + [path]
+        kept = paths[-(self._most or len(paths)) :]
+        numbers = [int(each.rpartition("-")[2]) for each in kept]
+        write_manifest(self._list, "checkpoint list", {"numbers": numbers})
+        for old in paths[: -len(kept)]:
+            Path(f"{old}.json").unlink(missing_ok=True)
+        return path
