@@ -183,7 +183,7 @@ def test_lists_of_a_whole_batch_are_the_lists_record_by_record(seed, flips, shor
     def record():
         ids = rng.choice([0, 7, 300, -1, 2**40], rng.integers(shortest, 5))
         row = {"ids": ids, "pairs": np.repeat(ids, 2), "label": 3, "other": "text"}
-        return bytearray(dp.io.to_example(row).SerializeToString())
+        return bytearray(dp.io.to_example(row).SerializeToString(deterministic=True))
 
     def parsed():
         try:

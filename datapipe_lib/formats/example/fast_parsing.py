@@ -17,7 +17,7 @@ from google.protobuf.message import DecodeError
 
 from datapipe_lib.elements import RaggedTensor
 from datapipe_lib.formats.example.features import Description, FixedLenFeature
-from datapipe_lib.formats.example.messages import BytesList, Example, Feature, Int64List
+from datapipe_lib.formats.example.messages import BytesList, Example, Int64List
 from datapipe_lib.formats.proto.schema import define_messages
 from datapipe_lib.formats.proto.wire import WITH_LENGTH, Field, fields
 
@@ -209,12 +209,13 @@ def fast_parse_lists(
     if all(isinstance(each, FixedLenFeature) for each in wanted) or not all(map(_is_plain, wanted)):
         return None
     try:
+        for record in records:
+            Example.FromString(record)  # only to find damage, which joining can hide
         entries = _JOINED["Examples"].FromString(_END.join([*records, b""])).features.entries
         keys = np.array(entries.keys[:], object).reshape(len(records), -1)
         stored = np.array(entries.features[:], object).reshape(keys.shape)
         if (keys[:, -1] != _END_KEY).any():
             return None
-        Feature.FromString(b"".join(stored[~np.isin(keys, list(features))]))  # only to find damage
         return {key: _integer_rows(stored, keys == key, each) for key, each in features.items()}
     except (DecodeError, ValueError):
         return None
