@@ -1,10 +1,11 @@
-"""A short text that changes when a pipeline does, and is the same in another process."""
+"""Hashes of an element and of a whole pipeline. They are the same in another process."""
 
 import hashlib
 import inspect
 import os
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from types import CodeType
 from typing import Any
 
@@ -12,9 +13,40 @@ import numpy as np
 
 from datapipe_lib.dataset import effects
 from datapipe_lib.dataset.calling import function_name
+from datapipe_lib.dataset.dry_run import DryRun
 from datapipe_lib.dataset.stage import Stage
 from datapipe_lib.dataset.variables import variables_of
-from datapipe_lib.elements import STRING, RaggedTensor, SparseTensor
+from datapipe_lib.elements import STRING, Element, RaggedTensor, SparseTensor, flatten
+
+_MOST_INNER_ELEMENTS = 64  # of a dataset inside an element, which may be endless or slow to read
+
+
+def digest(element: Element) -> bytes:
+    """Hash the values of an element, to recognise it without keeping it.
+
+    >>> digest((np.arange(3), b"a")) == digest((np.arange(3), b"a")) != digest(np.arange(3))
+    True
+    """
+    hashed = hashlib.blake2b(digest_size=12)
+    for data in map(_bytes_of, flatten(element)):
+        hashed.update(b"%d:%b" % (len(data), data))
+    return hashed.digest()
+
+
+def _bytes_of(leaf: Any) -> bytes:
+    if isinstance(leaf, np.ndarray | np.generic) and leaf.dtype != STRING:
+        return leaf.tobytes()
+    if isinstance(leaf, bytes | None):
+        return leaf or b""
+    if isinstance(leaf, SparseTensor):
+        return digest((leaf.indices, leaf.values))
+    if hasattr(leaf, "stage"):
+        is_window = getattr(leaf.stage.effect, "is_window", False)
+        elements = islice(DryRun().at(leaf.stage), None if is_window else _MOST_INNER_ELEMENTS)
+        return b"".join(map(digest, elements))
+    if getattr(leaf, "shape", ()):  # an array of text, or ragged rows
+        return b"".join(map(digest, leaf))
+    return repr(leaf).encode()
 
 
 def fingerprint(*values: Any, with_code: bool = False) -> str:
@@ -27,10 +59,10 @@ def fingerprint(*values: Any, with_code: bool = False) -> str:
     >>> fingerprint(three) == fingerprint(also_three) != fingerprint(four)
     True
     """
-    digest = hashlib.sha256()
+    hashed = hashlib.sha256()
     for fact in _facts(values, set() if with_code else None):
-        digest.update(fact.tobytes() if isinstance(fact, np.ndarray) else ascii(fact).encode())
-    return digest.hexdigest()[:32]
+        hashed.update(fact.tobytes() if isinstance(fact, np.ndarray) else ascii(fact).encode())
+    return hashed.hexdigest()[:32]
 
 
 def _facts(value: Any, seen: set[int] | None) -> Iterator[Any]:

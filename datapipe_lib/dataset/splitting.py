@@ -4,7 +4,6 @@
 `split` reads the data once, and gives each example a part by its contents or its group.
 """
 
-import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeAlias
@@ -15,9 +14,10 @@ from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.dataset import effects
 from datapipe_lib.dataset.dataset import Dataset
 from datapipe_lib.dataset.dry_run import DryRun
+from datapipe_lib.dataset.fingerprint import digest
 from datapipe_lib.dataset.run import Run
 from datapipe_lib.dataset.stage import UNKNOWN_CARDINALITY, Stage, stage_of
-from datapipe_lib.elements import Element, flatten, to_element
+from datapipe_lib.elements import Element, to_element
 from datapipe_lib.errors import InvalidArgumentError
 
 Key: TypeAlias = bytes  # stands for one example, or for one group
@@ -51,7 +51,7 @@ def split(
     keys_of, class_of = _keys(source, group), _reader(stratify, "stratify")
     counts: dict[Key, Counter[Key]] = defaultdict(Counter)  # each key's examples, by class
     for key, element in keys_of(DryRun().at(source)):
-        counts[key][_digest(class_of(element))] += 1
+        counts[key][digest(class_of(element))] += 1
     part_of = assign(
         counts, shares, np.random.default_rng(integer("split", "seed", seed, minimum=0))
     )
@@ -142,28 +142,13 @@ def _keys(
     def keys_of(elements: Iterator[Element]) -> Iterator[tuple[Key, Element]]:
         seen: Counter[Key] = Counter()
         for element in elements:
-            key = _digest(element if group is None else group_of(element))
+            key = digest(element if group is None else group_of(element))
             if group is None and not has_copies:  # tell equal rows apart by counting them
                 seen[key] += 1
                 key += seen[key].to_bytes(5)
             yield key, element
 
     return keys_of
-
-
-def _digest(element: Element) -> Key:
-    digest = hashlib.blake2b(digest_size=12)
-    for leaf in flatten(element):
-        if isinstance(leaf, np.ndarray | np.generic) and leaf.dtype != object:
-            data = leaf.tobytes()
-        elif isinstance(leaf, bytes | None):
-            data = leaf or b""
-        elif hasattr(leaf, "__iter__") and not hasattr(leaf, "dense_shape"):  # text, rows, a window
-            data = b"".join(map(_digest, leaf))
-        else:
-            data = _digest((leaf.indices, leaf.values))
-        digest.update(b"%d:%b" % (len(data), data))
-    return digest.digest()
 
 
 def _reader(column: Any, name: str) -> Callable[[Element], Element]:
