@@ -6,10 +6,16 @@
 """
 
 from datapipe_lib.catalog.builders import Builder, DatasetInfo
-from datapipe_lib.catalog.downloads import Download
+from datapipe_lib.catalog.definition import Download
 from datapipe_lib.catalog.features import ClassLabel, FeaturesDict, Image, Tensor, Text
-from datapipe_lib.catalog.image_folder import register_image_folder
-from datapipe_lib.catalog.registry import builder, list_builders, load, load_arrays, register
+from datapipe_lib.catalog.registry import (
+    builder,
+    list_builders,
+    load,
+    load_arrays,
+    register,
+    register_image_folder,
+)
 from datapipe_lib.catalog.showing import as_dataframe, show_examples
 from datapipe_lib.catalog.splits import Split
 

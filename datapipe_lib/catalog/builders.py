@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from datapipe_lib._helpers.arguments import integer
-from datapipe_lib.catalog.definition import Definition
-from datapipe_lib.catalog.downloads import fetch
+from datapipe_lib.catalog.definition import Definition, fetch
 from datapipe_lib.catalog.features import ClassLabel, FeaturesDict
 from datapipe_lib.catalog.splits import SplitDict, SplitInfo, pieces_of
 from datapipe_lib.catalog.storage import InMemory, OnDisk

@@ -1,20 +1,28 @@
-"""Find a data set by its name, and add your own."""
+"""Find a data set by its name, and add your own: from a function, or from a folder of images."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from datapipe_lib._helpers.arguments import one_of
+from datapipe_lib._helpers.course_files import is_hidden
+from datapipe_lib._helpers.values import warn
 from datapipe_lib.catalog.builders import Builder
-from datapipe_lib.catalog.definition import Definition, Splits
-from datapipe_lib.catalog.downloads import Download
-from datapipe_lib.catalog.features import FeaturesDict, Tensor
+from datapipe_lib.catalog.definition import Definition, Download, Splits
+from datapipe_lib.catalog.features import ClassLabel, FeaturesDict, Image, Tensor
 from datapipe_lib.catalog.standard import STANDARD
 from datapipe_lib.elements import frozen
 from datapipe_lib.errors import NotFoundError
+from datapipe_lib.formats.files import local_path
+
+Pair = tuple[np.ndarray, np.ndarray]
 
 DEFINITIONS = {definition.name: definition for definition in STANDARD}
+_READABLE = {".bmp", ".gif", ".jpeg", ".jpg", ".png", ".webp"}
+_UNREADABLE = {".avif", ".heic", ".tif", ".tiff"}
 
 
 def list_builders() -> list[str]:
@@ -70,6 +78,27 @@ def load(
     return (datasets, chosen.info) if with_info else datasets
 
 
+def load_arrays(name: str, *, data_dir: Any = None, full: bool = False) -> tuple[Pair, Pair]:
+    """Return `(x_train, y_train), (x_test, y_test)` as read-only uint8 arrays.
+
+    The examples are in the order of their files, and grey images have no channel axis.
+
+    >>> (x_train, y_train), (x_test, y_test) = dp.catalog.load_arrays("mnist")
+    >>> x_train.shape, y_test.shape
+    ((4000, 28, 28), (1000,))
+    """
+    one_of("load_arrays", "name", name, ["mnist", "fashion_mnist", "cifar10"])
+    paths = builder(name, data_dir=data_dir, full=full).download()
+    definition = DEFINITIONS[name]
+    splits = definition.sample() if definition.sample and not full else definition.examples(*paths)
+    return _arrays(list(splits["train"])), _arrays(list(splits["test"]))
+
+
+def _arrays(examples: list[dict[str, Any]]) -> Pair:
+    images = np.array([example["image"].squeeze() for example in examples])
+    return frozen((images, np.array([example["label"] for example in examples])))
+
+
 def register(
     name: str,
     examples: Callable[..., Splits],
@@ -111,25 +140,56 @@ def register(
     )
 
 
-Pair = tuple[np.ndarray, np.ndarray]
+def register_image_folder(
+    name: str, folder: Any, *, shape: Iterable[int | None] = (None, None, 3), **details: Any
+) -> None:
+    """Register `folder/CLASS/image.jpg`, or `folder/SPLIT/CLASS/image.jpg` if a split is "train".
 
+    The classes are numbered in alphabetical order. `details` go to `register`.
 
-def load_arrays(name: str, *, data_dir: Any = None, full: bool = False) -> tuple[Pair, Pair]:
-    """Return `(x_train, y_train), (x_test, y_test)` as read-only uint8 arrays.
-
-    The examples are in the order of their files, and grey images have no channel axis.
-
-    >>> (x_train, y_train), (x_test, y_test) = dp.catalog.load_arrays("mnist")
-    >>> x_train.shape, y_test.shape
-    ((4000, 28, 28), (1000,))
+    >>> for path in ["pets/cat/1.png", "pets/cat/2.png", "pets/dog/1.png"]:
+    ...     dp.io.write_file(path, dp.io.encode_png(np.zeros((4, 4, 3), np.uint8)))
+    >>> dp.catalog.register_image_folder("pets", "pets")
+    >>> pets, info = dp.catalog.load("pets", split="train", with_info=True)
+    >>> len(pets), info.features["label"].names
+    (3, ['cat', 'dog'])
     """
-    one_of("load_arrays", "name", name, ["mnist", "fashion_mnist", "cifar10"])
-    paths = builder(name, data_dir=data_dir, full=full).download()
-    definition = DEFINITIONS[name]
-    splits = definition.sample() if definition.sample and not full else definition.examples(*paths)
-    return _arrays(list(splits["train"])), _arrays(list(splits["test"]))
+    root = Path(local_path(folder, "register_image_folder")).absolute()
+    classes = {row["label"] for rows in _examples(root).values() for _, row in rows}
+    register(
+        name,
+        lambda: _examples(root),
+        features={"image": Image(shape), "label": ClassLabel(names=sorted(classes))},
+        supervised_keys=("image", "label"),
+        **details,
+    )
 
 
-def _arrays(examples: list[dict[str, Any]]) -> Pair:
-    images = np.array([example["image"].squeeze() for example in examples])
-    return frozen((images, np.array([example["label"] for example in examples])))
+def _examples(root: Path) -> Splits:
+    images = _images_below(root)
+    # Pictures of trains lie directly in "train". A split of that name holds folders.
+    depths = {len(image.parts) for image in images if image.parts[0] == "train"}
+    has_splits = max(depths, default=0) > 2
+    splits: dict[str, list[Any]] = {}
+    for image in images:
+        split, *place = image.parts if has_splits else ("train", *image.parts)
+        if len(place) < 2:
+            raise ValueError(f"{root / image} has no class. Move it into the folder of its class.")
+        example = {"image": root / image, "label": place[0]}
+        splits.setdefault(split, []).append((image.as_posix(), example))
+    return splits
+
+
+def _images_below(root: Path) -> list[Path]:
+    walk = os.walk(root, followlinks=True)
+    found = (Path(folder, name).relative_to(root) for folder, _, names in walk for name in names)
+    visible = sorted(path for path in found if not is_hidden(path))
+    if others := [path for path in visible if path.suffix.lower() in _UNREADABLE]:
+        warn(
+            f"Left out {len(others):,} of the images in {root}, such as {others[0]}. "
+            "Convert them to PNG or JPEG."
+        )
+    if not (images := [path for path in visible if path.suffix.lower() in _READABLE]):
+        problem = "holds no PNG, JPEG, GIF or BMP file" if root.is_dir() else "is not a folder"
+        raise NotFoundError(f"{root} {problem}. Lay the images out as folder/CLASS/image.jpg.")
+    return images

@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib._helpers.course_files import data_path
-from datapipe_lib.catalog.definition import Definition, Example, Splits
-from datapipe_lib.catalog.downloads import Download, archive_files
+from datapipe_lib.catalog.definition import Definition, Download, Example, Splits, archive_files
 from datapipe_lib.catalog.features import ClassLabel, FeaturesDict, Image, Tensor, Text
 from datapipe_lib.formats.idx import read_idx
 

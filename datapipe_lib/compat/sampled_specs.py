@@ -8,7 +8,7 @@ from itertools import chain, islice, repeat
 from typing import Any
 
 from datapipe_lib.dataset import effects
-from datapipe_lib.dataset.dry_run import DryRun
+from datapipe_lib.dataset.run import DryRun
 from datapipe_lib.dataset.stage import Stage
 from datapipe_lib.elements import UNKNOWN, TensorSpec, flatten, map_structure, spec_of
 from datapipe_lib.elements.specs import common_spec

@@ -1,8 +1,7 @@
 """`Dataset`, the algorithm of each of its stages, and the `Run` that executes them."""
 
 from datapipe_lib.dataset.dataset import Dataset
-from datapipe_lib.dataset.dry_run import DryRun, Observer
-from datapipe_lib.dataset.run import Run
+from datapipe_lib.dataset.run import DryRun, Observer, Run
 from datapipe_lib.dataset.stage import (
     AUTOTUNE,
     INFINITE_CARDINALITY,

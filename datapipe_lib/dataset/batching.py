@@ -1,4 +1,4 @@
-"""`Dataset.batch` and the other stages that stack elements, and `unbatch`, which undoes them."""
+"""The stages that group elements into batches or windows, and `unbatch`, which undoes `batch`."""
 
 import operator
 from bisect import bisect_right
@@ -11,24 +11,22 @@ import numpy as np
 
 from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.dataset import effects, fast_batching
-from datapipe_lib.dataset.calling import UserFunction
+from datapipe_lib.dataset.calling import SKIPPED, UserFunction
 from datapipe_lib.dataset.run import Run
 from datapipe_lib.dataset.skipping_errors import restarting
-from datapipe_lib.dataset.stage import (
-    UNKNOWN_CARDINALITY,
-    Stage,
-)
+from datapipe_lib.dataset.stage import UNKNOWN_CARDINALITY, Stage, stage_of
 from datapipe_lib.elements import (
     UNKNOWN,
     Element,
     RaggedTensor,
     TensorSpec,
     flatten,
+    frozen,
     map_structure,
     stack,
     unstack,
 )
-from datapipe_lib.elements.specs import RaggedRowSpec
+from datapipe_lib.elements.specs import DatasetSpec, RaggedRowSpec
 from datapipe_lib.elements.stacking import leading_size, padded_sizes, padded_stack, spread_over
 
 
@@ -70,7 +68,7 @@ def _batches(
 ) -> Stage:
     """Build a stage that gives batches of `size` rows."""
     effect = effects.Batch(size=size, pads=pads, drops_elements=drop_remainder)
-    spec = for_arrays(lambda leaf: leaf.batched(size if drop_remainder else None), row_spec)
+    spec = _for_arrays(lambda leaf: leaf.batched(size if drop_remainder else None), row_spec)
     length = count_groups(source.cardinality, size, size, drop_remainder)
     return source.then(name, arguments, produce, effect, spec, length)
 
@@ -118,7 +116,7 @@ def ragged_batch_stage(source: Stage, batch_size: Any, drop_remainder: bool) -> 
         return RaggedRowSpec(spec.shape, spec.dtype) if None in spec.shape else spec
 
     arguments = {"batch_size": size, "drop_remainder": drop_remainder}
-    row_spec = for_arrays(as_row, source.spec)
+    row_spec = _for_arrays(as_row, source.spec)
     return _batches(
         source, "ragged_batch", arguments, produce, row_spec, size, drop_remainder, pads=True
     )
@@ -221,7 +219,7 @@ def bucket_stage(
         "drop_remainder": drop_remainder,
     }
     effect = effects.Batch(size=None, pads=True, keeps_order=False, drops_elements=drop_remainder)
-    spec = for_arrays(lambda leaf: leaf.batched(None), _padded(source.spec, shapes))
+    spec = _for_arrays(lambda leaf: leaf.batched(None), _padded(source.spec, shapes))
     return source.then(name, arguments, produce, effect, spec)
 
 
@@ -251,7 +249,7 @@ def unbatch_stage(source: Stage) -> Stage:
         {},
         lambda run: restarting(run, partial(unbatch, run.input())),
         effects.Orderly(added_axes=-1),
-        for_arrays(lambda spec: spec.unbatched(), source.spec),
+        _for_arrays(lambda spec: spec.unbatched(), source.spec),
         length,
     )
 
@@ -288,8 +286,101 @@ def rebatch_stage(source: Stage, batch_size: Any, drop_remainder: bool) -> Stage
     size = sizes[0] if len(set(sizes)) == 1 else None
     arguments = {"batch_size": size or sizes, "drop_remainder": drop_remainder}
     effect = effects.Batch(size=size, drops_elements=drop_remainder)
-    spec = for_arrays(lambda leaf: leaf.batched(size if drop_remainder else None), rows.spec)
+    spec = _for_arrays(lambda leaf: leaf.batched(size if drop_remainder else None), rows.spec)
     return rows.then("rebatch", arguments, produce, effect, spec)
+
+
+def window(
+    elements: Iterator[Element], size: int, shift: int, stride: int, drop_remainder: bool
+) -> Iterator[list[Element]]:
+    """Slide along by `shift`, each time giving `size` elements that lie `stride` apart.
+
+    >>> ["".join(each) for each in window(iter("abcde"), 3, 1, 1, drop_remainder=True)]
+    ['abc', 'bcd', 'cde']
+    """
+    span = (size - 1) * stride + 1
+    gap = max(shift - span, 0)  # elements between one window and the next
+    held = list(islice(elements, span))
+    while len(held) == span or (held and not drop_remainder):
+        yield held[::stride]
+        held = held[shift:] + list(islice(elements, gap, shift))
+
+
+def window_stage(
+    source: Stage,
+    size: Any,
+    shift: Any,
+    stride: Any,
+    drop_remainder: bool,
+    as_dataset: Callable[[Stage], Any],
+) -> Stage:
+    """Build `Dataset.window`."""
+    size = integer("window", "size", size, minimum=1)
+    step = size if shift is None else integer("window", "shift", shift, minimum=1)
+    stride = integer("window", "stride", stride, minimum=1)
+
+    def datasets(spec: Element, *parts: Element) -> Element:
+        """Make one dataset for each leaf, of that leaf in every element of the window."""
+        if isinstance(parts[0], tuple | dict):
+            specs = map_structure(lambda _: UNKNOWN, parts[0]) if spec is UNKNOWN else spec
+            return map_structure(datasets, specs, *parts)
+        return as_dataset(_window_of(parts, spec))
+
+    def produce(run: Run) -> Iterator[Element]:
+        shared = map(frozen, run.input())  # windows overlap
+        windows = window(shared, size, step, stride, drop_remainder)
+        return (datasets(source.spec, *each) for each in windows)
+
+    drops = drop_remainder or step > size or stride > 1
+    return source.then(
+        "window",
+        {"size": size, "shift": shift and step, "stride": stride, "drop_remainder": drop_remainder},
+        produce,
+        effects.Window(size=size, shift=step, stride=stride, drops_elements=drops),
+        _for_arrays(DatasetSpec, source.spec),
+        count_groups(source.cardinality, (size - 1) * stride + 1, step, drop_remainder),
+    )
+
+
+def _window_of(elements: Sequence[Element], spec: Element) -> Stage:
+    effect = effects.InMemory(is_window=True)
+    return Stage(
+        "in_window", {}, lambda run: iter(elements), (), spec, len(elements), effect=effect
+    )
+
+
+def group_by_window_stage(
+    source: Stage,
+    key_func: Callable[..., Any],
+    reduce_func: Callable[..., Any],
+    window_size: Any,
+    window_size_func: Callable[..., Any] | None,
+    as_dataset: Callable[[Stage], Any],
+) -> Stage:
+    """Build `Dataset.group_by_window`."""
+    name = "group_by_window"
+    if (window_size is None) == (window_size_func is None):
+        raise ValueError(f"{name}: give either window_size or window_size_func.")
+    key_of = UserFunction(name, key_func, source.spec, operator.index)
+    reduce = UserFunction(name, reduce_func, UNKNOWN, lambda made: stage_of(made, name))
+
+    def size_of(key: int) -> int:
+        size = window_size_func(np.int64(key)) if window_size_func else window_size
+        return integer(name, "the window size", size, minimum=1)
+
+    def produce(run: Run) -> Iterator[Element]:
+        groups = group_by_key(key_of.paired(run), size_of)
+        windows = ((np.int64(key), as_dataset(_window_of(g, source.spec))) for key, g in groups)
+        stages = map(reduce.during(run), enumerate(windows))
+        return chain.from_iterable(run.inner(each) for each in stages if each is not SKIPPED)
+
+    arguments = {
+        "key_func": key_func,
+        "reduce_func": reduce_func,
+        "window_size": window_size,
+        "window_size_func": window_size_func,
+    }
+    return source.then(name, arguments, produce, effects.Effect(can_end_early=False))
 
 
 def count_groups(length: int, span: int, shift: int, drop_remainder: bool) -> int:
@@ -304,6 +395,6 @@ def count_groups(length: int, span: int, shift: int, drop_remainder: bool) -> in
     return len(range(0, starts, shift))
 
 
-def for_arrays(change: Callable[[TensorSpec], Any], spec: Element) -> Element:
+def _for_arrays(change: Callable[[TensorSpec], Any], spec: Element) -> Element:
     """Change the spec of each array in a nest. Any other spec becomes unknown."""
     return map_structure(lambda s: change(s) if isinstance(s, TensorSpec) else UNKNOWN, spec)

@@ -1,14 +1,13 @@
 """Call a user's function on elements, and say where it was when something goes wrong."""
 
 import inspect
+import os
 from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from datapipe_lib._helpers.arguments import function_argument
-from datapipe_lib.dataset import effects
-from datapipe_lib.dataset.origins import files_in, is_own_origin, may_have_origin, reaches_a_map
 from datapipe_lib.dataset.run import Run
 from datapipe_lib.dataset.variables import EarlyValues
 from datapipe_lib.elements import UNKNOWN, Element, describe_spec, flatten, spec_of
@@ -18,6 +17,7 @@ from datapipe_lib.random.seeds import current_element, new_origin
 Numbered: TypeAlias = tuple[int, Element]
 
 SKIPPED = object()  # the result of a call whose error `ignore_errors` has taken
+_LONGEST_PATH = 4096
 
 
 class UserFunction:
@@ -38,8 +38,11 @@ class UserFunction:
         if spec is not UNKNOWN and (mismatch := self._wrong_argument_count(spec)):
             raise mismatch
 
-    def during(self, run: Run) -> Callable[[Numbered], Any]:
-        """Give the function to call with `(number, element)` throughout one pass."""
+    def during(self, run: Run) -> Callable[..., Any]:
+        """Give the function to call with `(number, element)` throughout one pass.
+
+        Its second argument is the element's origin, if that is known: see `mapping.py`.
+        """
         stage = f"{self.where}({function_name(self.function)})"
         self.early_values.warn_of_changes(stage, is_dry_run=run.dry_run is not None)
         function, convert = self.function, self.convert
@@ -56,20 +59,7 @@ class UserFunction:
             finally:
                 current_element.reset(token)
 
-        if not isinstance(run.stage.effect, effects.Map) or not may_have_origin(run.stage):
-            return call
-        origins, is_first = run.origins, is_own_origin(run.stage.inputs[0])
-
-        is_needed = reaches_a_map(run)  # or else nothing would remove the entries
-
-        def call_and_note_origin(numbered: Numbered) -> Any:
-            source = numbered[1] if is_first else origins.pop(id(numbered[1]), None)
-            result = call(numbered, source)
-            if is_needed:
-                origins[id(result)] = source
-            return result
-
-        return call_and_note_origin
+        return call
 
     def paired(self, run: Run) -> Iterator[tuple[Any, Element]]:
         """Give each element of the stage's input, after the function's result for it."""
@@ -146,3 +136,14 @@ def truth_value(result: Any) -> bool:
         )
         raise TypeError(f"the function must return True or False, not {result!r:.60}. {advice}")
     return bool(array)
+
+
+def files_in(origin: Element) -> list[str]:
+    """List the existing files that an origin names.
+
+    >>> dp.io.write_file("a.png", "")
+    >>> files_in((b"a.png", 7)), files_in(b"just text")
+    (['a.png'], [])
+    """
+    texts = [leaf for leaf in flatten(origin) if isinstance(leaf, str | bytes)]
+    return [os.fsdecode(t) for t in texts if len(t) < _LONGEST_PATH and os.path.isfile(t)]

@@ -14,7 +14,6 @@ from datapipe_lib.dataset import (
     chaining,
     creating,
     display,
-    grouping,
     joining,
     mapping,
     selecting,
@@ -440,7 +439,7 @@ class Dataset:
         [0 2 4] [1 3 5]
         """
         return Dataset(
-            grouping.group_by_window_stage(
+            batching.group_by_window_stage(
                 self.stage, key_func, reduce_func, window_size, window_size_func, Dataset
             )
         )
@@ -455,7 +454,7 @@ class Dataset:
         [0 1 2] [1 2 3] [2 3 4]
         """
         return Dataset(
-            grouping.window_stage(self.stage, size, shift, stride, bool(drop_remainder), Dataset)
+            batching.window_stage(self.stage, size, shift, stride, bool(drop_remainder), Dataset)
         )
 
     # How the work gets done

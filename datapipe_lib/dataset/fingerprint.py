@@ -13,7 +13,7 @@ import numpy as np
 
 from datapipe_lib.dataset import effects
 from datapipe_lib.dataset.calling import function_name
-from datapipe_lib.dataset.dry_run import DryRun
+from datapipe_lib.dataset.run import DryRun
 from datapipe_lib.dataset.stage import Stage
 from datapipe_lib.dataset.variables import variables_of
 from datapipe_lib.elements import STRING, Element, RaggedTensor, SparseTensor, flatten

@@ -5,12 +5,15 @@
    and so on back to the source. The result is a chain of generators.
 3. Each `next` of the loop pulls one element through that chain.
 4. When the loop ends, fails or stops early, a `Cleanup` stops the threads and closes the files.
+
+Tools that watch, time or examine a pipeline make a `DryRun`, which leaves the dataset as it was.
 """
 
 import threading
 from collections.abc import Callable, Generator, Iterator
-from itertools import chain
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from copy import copy
+from itertools import chain, count
+from typing import TYPE_CHECKING, Any, TypeAlias
 from weakref import WeakKeyDictionary
 
 from datapipe_lib.dataset.stage import Memory, Stage
@@ -39,13 +42,13 @@ class Run:
     def __init__(
         self,
         stage: Stage,
-        dry_run: "Watcher | None" = None,
+        dry_run: "DryRun | None" = None,
         parent: "Run | None" = None,
         place: tuple[int, ...] = (),
     ) -> None:
         self.stage, self.dry_run, self.parent, self.place = stage, dry_run, parent, place
         self.on_error: Callable[[Exception], None] | None = parent.on_error if parent else None
-        self.origins: dict[int, Element] = parent.origins if parent else {}  # see origins.py
+        self.origins: dict[int, Element] = parent.origins if parent else {}  # see mapping.py
         self.memory = dry_run.memory_of(stage) if dry_run else stage.memory
         self.pass_number = self.memory.next_pass()
         self._has_threads: bool = bool(parent and parent._has_threads)  # its own, or a reader's
@@ -83,7 +86,7 @@ class Run:
         pool, dry_run = self._cleanup.new_pool(count, f"datapipe-{self.stage.name}"), self.dry_run
         if dry_run is None:
             return pool.submit
-        return lambda task, *arguments: pool.submit(dry_run.observe_task(self, task), *arguments)
+        return lambda task, *arguments: pool.submit(dry_run.observer.task(self, task), *arguments)
 
     def fail(self, error: Exception) -> None:
         """Raise `error`, unless `ignore_errors` comes later in the pipeline: then report it."""
@@ -126,16 +129,6 @@ class Run:
                 "datasets, do not call concatenate in a loop. Write "
                 "Dataset.range(len(parts)).flat_map(lambda i: parts[i])."
             )
-
-
-class Watcher(Protocol):
-    """What a `Run` needs from a `DryRun`."""
-
-    def memory_of(self, stage: Stage) -> Memory: ...
-
-    def observe(self, run: Run, elements: Iterator[Element]) -> Iterator[Element]: ...
-
-    def observe_task(self, run: Run, task: Callable[..., Any]) -> Callable[..., Any]: ...
 
 
 class Stopped(BaseException):
@@ -194,3 +187,75 @@ class Cleanup:
         return threading.get_ident() in self._thread_ids or any(
             cleanup._owns_current_thread() for cleanup in before
         )
+
+
+class Observer:
+    """Sees the elements between the stages of a `DryRun`. A subclass overrides what it needs.
+
+    >>> class Printer(Observer):
+    ...     def elements(self, run, elements):
+    ...         for element in elements:
+    ...             print(run.stage.name, "gives", element)
+    ...             yield element
+    >>> _ = list(DryRun(Printer()).at(dp.Dataset.range(2).batch(2).stage))
+    range gives 0
+    range gives 1
+    batch gives [0 1]
+    """
+
+    def elements(self, run: Run, elements: Iterator[Element]) -> Iterator[Element]:
+        """Wrap the elements of one run. They are read on the thread that asks for them."""
+        return elements
+
+    def task(self, run: Run, task: Callable[..., Any]) -> Callable[..., Any]:
+        """Wrap a task that a stage gives to one of its threads."""
+        return task
+
+
+class _BudgetSpent(BaseException):
+    """Ends the whole pipeline. `ignore_errors` does not catch it."""
+
+
+class DryRun:
+    """Runs pipelines on copies of their pass counts and caches, so the real ones do not change.
+
+    Its first pass gives what the next real pass will give, its second pass the one after that.
+    All stages together may give `budget` elements. Then the pass ends, and `cut_short` is set.
+
+    >>> dry_run = DryRun(budget=10)
+    >>> len(list(dry_run.at(dp.Dataset.range(3).repeat().stage))), dry_run.cut_short
+    (5, True)
+    """
+
+    def __init__(self, observer: Observer | None = None, budget: int | None = None) -> None:
+        self.observer = observer or Observer()
+        self._copies: WeakKeyDictionary[Memory, Memory] = WeakKeyDictionary()
+        self.allow(budget)
+
+    def allow(self, budget: int | None) -> None:
+        """Start again with a full budget. The copied pass counts and caches stay."""
+        self.budget, self.cut_short, self._spent = budget, False, count(1)
+
+    def at(self, stage: Stage) -> Generator[Element, None, None]:
+        """Yield one pass of `stage`, or as much as the budget allows."""
+        try:
+            yield from Run(stage, self).start()
+        except _BudgetSpent:
+            self.cut_short = True
+
+    def memory_of(self, stage: Stage) -> Memory:
+        """Give this dry run's own copy of what the stage remembers."""
+        return self._copies.setdefault(stage.memory, copy(stage.memory))
+
+    def observe(self, run: Run, elements: Iterator[Element]) -> Iterator[Element]:
+        """Put the budget and the observer between a stage and its reader."""
+        return self.observer.elements(run, self._counted(elements))
+
+    def _counted(self, elements: Iterator[Element]) -> Iterator[Element]:
+        try:
+            for element in elements:
+                if self.budget is not None and next(self._spent) > self.budget:
+                    raise _BudgetSpent
+                yield element
+        finally:
+            elements.close()  # type: ignore[attr-defined]

@@ -13,9 +13,8 @@ import numpy as np
 from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.dataset import effects
 from datapipe_lib.dataset.dataset import Dataset
-from datapipe_lib.dataset.dry_run import DryRun
 from datapipe_lib.dataset.fingerprint import digest
-from datapipe_lib.dataset.run import Run
+from datapipe_lib.dataset.run import DryRun, Run
 from datapipe_lib.dataset.stage import UNKNOWN_CARDINALITY, Stage, stage_of
 from datapipe_lib.elements import Element, to_element
 from datapipe_lib.errors import InvalidArgumentError

@@ -6,8 +6,7 @@ from datapipe_lib.encoders.embeddings import (
     load_word_table,
     nearest_neighbours,
 )
-from datapipe_lib.encoders.farmhash import fingerprint64
-from datapipe_lib.encoders.hashing import hash_bucket, hash_cross
+from datapipe_lib.encoders.hashing import fingerprint64, hash_bucket, hash_cross
 from datapipe_lib.encoders.tables import (
     KeyValueTensorInitializer,
     StaticHashTable,

@@ -7,9 +7,9 @@ import numpy as np
 from datapipe_lib._helpers.arguments import integer
 from datapipe_lib._helpers.values import on_values, warn
 from datapipe_lib.errors import FailedPreconditionError, InvalidArgumentError
+from datapipe_lib.layers.categories import checked_mode, encoded
 from datapipe_lib.layers.inputs import numbers
 from datapipe_lib.layers.layer import Layer
-from datapipe_lib.layers.outputs import checked_mode, encoded
 from datapipe_lib.layers.statistics import Quantiles
 
 

@@ -18,9 +18,9 @@ from datapipe_lib.elements import STRING
 from datapipe_lib.encoders.hashing import fingerprint_of
 from datapipe_lib.errors import FailedPreconditionError, InvalidArgumentError
 from datapipe_lib.formats.files import read_file
+from datapipe_lib.layers.categories import MODES, checked_mode, encoded
 from datapipe_lib.layers.inputs import integer_codes, refuse_nest
 from datapipe_lib.layers.layer import Layer
-from datapipe_lib.layers.outputs import MODES, checked_mode, encoded
 from datapipe_lib.layers.statistics import TokenCounts
 
 _UNKNOWN = -2  # marks a token that has no index yet. Not -1, which one-hot encodes as all zeros.

@@ -9,7 +9,7 @@ from typing import Any
 from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.dataset import AUTOTUNE, Dataset, Run, Stage, effects, stage_of
 from datapipe_lib.dataset.chaining import DEFAULT_CYCLE_LENGTH, interleaved
-from datapipe_lib.dataset.origins import noting_origin
+from datapipe_lib.dataset.mapping import noting_origin
 from datapipe_lib.dataset.threads import tunable
 from datapipe_lib.elements import Element, TensorSpec
 from datapipe_lib.formats.compression import compression_name

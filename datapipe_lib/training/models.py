@@ -1,7 +1,8 @@
-"""Three models, trained by plain gradient descent, one batch at a time."""
+"""Three models, trained by plain gradient descent, and the history of their training."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from datapipe_lib._helpers.arguments import function_argument, integer, one_of
 from datapipe_lib._helpers.progress import progress
 from datapipe_lib._helpers.values import warn
+from datapipe_lib._helpers.wording import counted
 from datapipe_lib.dataset import Dataset, Stage, effects, stage_of
 from datapipe_lib.elements import Element, to_array, to_element
 from datapipe_lib.errors import FailedPreconditionError, InvalidArgumentError
@@ -18,7 +20,6 @@ from datapipe_lib.layers.saving import Savable
 from datapipe_lib.random import generator
 from datapipe_lib.training.batches import LabelChanges, each_epoch, limited, split
 from datapipe_lib.training.embedding import LearningStage, with_learning
-from datapipe_lib.training.history import History, describe_scores
 from datapipe_lib.training.parts import (
     Dense,
     Flatten,
@@ -30,6 +31,62 @@ from datapipe_lib.training.parts import (
 )
 
 _DIVERGED = 1e9  # times the loss of always answering zero
+
+
+@dataclass(repr=False)
+class History:
+    """`history` has a list with one value per epoch for each score, as in Keras.
+
+    >>> pairs = dp.Dataset.from_tensor_slices(([1.0, 2.0], [2.0, 4.0])).batch(1)
+    >>> history = dp.training.LinearRegression().fit(pairs, epochs=3, verbose=0)
+    >>> history, len(history.history["loss"]), len(history.step_losses)
+    (<History: 3 epochs, 6 steps>, 3, 6)
+    """
+
+    history: dict[str, list[float]] = field(default_factory=dict)
+    step_losses: list[float] = field(default_factory=list)
+    epoch_ends: list[int] = field(default_factory=list)
+
+    def end_epoch(self, scores: Scores) -> None:
+        """Record the scores of the epoch that has just ended."""
+        self.epoch_ends.append(len(self.step_losses))
+        for name, score in scores.items():
+            self.history.setdefault(name, []).append(score)
+
+    def plot(self, axes: Any = None) -> None:
+        """Draw the loss of each step and each epoch: on matplotlib `axes`, or as a new figure.
+
+        >>> History({"loss": [3.0]}, [4.0, 2.0], [2]).plot()
+        """
+        import matplotlib.pyplot as plt
+
+        on = axes or plt.subplots()[1]
+        steps = np.arange(1, len(self.step_losses) + 1)
+        on.plot(steps, self.step_losses, color="C0", alpha=0.35, linewidth=1, label="each batch")
+        on.plot(self.epoch_ends, self.history["loss"], "o-", color="C0", label="mean of the epoch")
+        if "val_loss" in self.history:
+            on.plot(self.epoch_ends, self.history["val_loss"], "s--C1", label="validation")
+        on.set(xlabel="training step", ylabel="loss", ylim=(0, None))
+        on.legend()
+        if axes is None:
+            plt.show()
+
+    def __repr__(self) -> str:
+        epochs, steps = len(self.epoch_ends), len(self.step_losses)
+        return f"<History: {counted(epochs, 'epoch')}, {counted(steps, 'step')}>"
+
+
+def describe_scores(scores: Scores) -> str:
+    """Write scores with few digits, since the last ones differ between processors.
+
+    >>> describe_scores({"loss": 0.31415, "val_accuracy": 0.875})
+    'loss 0.314, val_accuracy 87.5%'
+    """
+    return ", ".join(f"{name} {_rounded(name, score)}" for name, score in scores.items())
+
+
+def _rounded(name: str, score: float) -> str:
+    return f"{score:.1%}" if name.endswith("accuracy") else f"{score:#.3g}".removesuffix(".")
 
 
 class Model(Savable):

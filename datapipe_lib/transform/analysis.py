@@ -16,9 +16,8 @@ from datapipe_lib.dataset import Dataset
 from datapipe_lib.elements import unstack
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.transform.calls import Analyzer, Call
-from datapipe_lib.transform.columns import batches_of, shard_list
 from datapipe_lib.transform.layer import Transform
-from datapipe_lib.transform.workers import check_executor, for_each
+from datapipe_lib.transform.workers import batches_of, check_executor, for_each, shard_list
 
 Function = Callable[[Any], Any]
 _ROWS_TRIED_ALONE = 3

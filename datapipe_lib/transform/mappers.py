@@ -8,7 +8,7 @@ from datapipe_lib._helpers.arguments import integer
 from datapipe_lib._helpers.values import category_array, id_array, on_values, shaped_like
 from datapipe_lib.elements import RaggedTensor, SparseTensor, as_dtype
 from datapipe_lib.encoders.hashing import fingerprint_of
-from datapipe_lib.transform import summaries
+from datapipe_lib.transform import analyzers
 from datapipe_lib.transform.calls import Analyzer, ask
 
 
@@ -21,11 +21,11 @@ def scale_to_z_score(x: Any, elementwise: bool = False, *, output_dtype: Any = N
     """
 
     def use(x: Any, moments: dict[str, Any]) -> Any:
-        dtype = as_dtype(output_dtype or summaries.float_dtype(x))
+        dtype = as_dtype(output_dtype or analyzers.float_dtype(x))
         spread = np.where(moments["var"] > 0, np.sqrt(moments["var"]), 1)
         return on_values(lambda v: ((v - moments["mean"]) / spread).astype(dtype), x)
 
-    return ask(summaries.moments("scale_to_z_score", not elementwise), x, use)
+    return ask(analyzers.moments("scale_to_z_score", not elementwise), x, use)
 
 
 def scale_by_min_max(
@@ -53,7 +53,7 @@ def scale_by_min_max(
 
         return on_values(scale, x)
 
-    return ask(summaries.extremes("scale_by_min_max", not elementwise), x, use)
+    return ask(analyzers.extremes("scale_by_min_max", not elementwise), x, use)
 
 
 def scale_to_0_1(x: Any, elementwise: bool = False) -> Any:
@@ -81,7 +81,7 @@ def bucketize(x: Any, num_buckets: int, epsilon: float | None = None) -> Any:
     def use(x: Any, boundaries: np.ndarray) -> Any:
         return on_values(lambda v: np.searchsorted(boundaries, v, "right").astype(np.int64), x)
 
-    return ask(summaries.boundaries("bucketize", count, epsilon), x, use)
+    return ask(analyzers.boundaries("bucketize", count, epsilon), x, use)
 
 
 def compute_and_apply_vocabulary(
@@ -118,7 +118,7 @@ def compute_and_apply_vocabulary(
 
         return on_values(look_up, x)
 
-    return ask(summaries.vocabulary(top_k, frequency_threshold), x, use)
+    return ask(analyzers.vocabulary(top_k, frequency_threshold), x, use)
 
 
 def tfidf(x: Any, vocab_size: int, smooth: bool = True) -> tuple[SparseTensor, SparseTensor]:
@@ -137,9 +137,9 @@ def tfidf(x: Any, vocab_size: int, smooth: bool = True) -> tuple[SparseTensor, S
     """
     size = integer("tfidf", "vocab_size", vocab_size, minimum=1)
 
-    def summarize(x: Any) -> summaries.DocumentCounts:
+    def summarize(x: Any) -> analyzers.DocumentCounts:
         _, words, _ = _word_counts(x, size)
-        return summaries.DocumentCounts(len(x), np.bincount(words, minlength=size))
+        return analyzers.DocumentCounts(len(x), np.bincount(words, minlength=size))
 
     def use(x: Any, totals: dict[str, Any]) -> tuple[SparseTensor, SparseTensor]:
         rows, words, counts = _word_counts(x, size)

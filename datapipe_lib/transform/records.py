@@ -24,9 +24,8 @@ from datapipe_lib.formats.manifest import read_manifest, write_manifest
 from datapipe_lib.formats.tfrecord import read_records
 from datapipe_lib.formats.tfrecord_writer import shard_paths, write_records
 from datapipe_lib.sources.files import file_stage
-from datapipe_lib.transform.columns import batches_of, shard_list
 from datapipe_lib.transform.layer import Transform, output_layout
-from datapipe_lib.transform.workers import check_executor, for_each
+from datapipe_lib.transform.workers import batches_of, check_executor, for_each, shard_list
 
 _MANIFEST, _KIND = "transform.json", "datapipe_lib transformed data"
 _KEYS = ["outputs", "shards"]

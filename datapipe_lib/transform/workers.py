@@ -1,10 +1,10 @@
-"""Do one task for each shard: in this process, or on any `concurrent.futures.Executor`."""
+"""Read shards, and do one task for each: in this process, or on a `concurrent.futures.Executor`."""
 
 import os
 import pickle
 import uuid
 from collections import deque
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing
 from typing import Any
@@ -12,10 +12,38 @@ from typing import Any
 import cloudpickle
 
 from datapipe_lib._helpers.progress import progress
+from datapipe_lib.dataset import Dataset, stage_of
 from datapipe_lib.dataset.threads import result_of
 from datapipe_lib.formats.files import current_folder
+from datapipe_lib.layers.inputs import is_table
+from datapipe_lib.transform.layer import as_columns, row_count
 
 Task = Callable[[], Any]
+
+
+def shard_list(shards: Any, where: str) -> list[Dataset]:
+    """Read a list of shards, or one. A dict of columns or a DataFrame is a shard of one batch."""
+    if hasattr(shards, "stage") or is_table(shards) or isinstance(shards, str):
+        shards = [shards]
+    datasets = [
+        Dataset.from_tensors(as_columns(each)) if is_table(each) else Dataset(stage_of(each, where))
+        for each in shards
+    ]
+    if any(each.stage.is_endless for each in datasets):
+        raise ValueError(f"{where}: a shard repeats for ever. Leave out repeat().")
+    return datasets
+
+
+def batches_of(shard: Dataset) -> Iterator[dict[str, Any]]:
+    """Yield each batch of a shard that has any rows."""
+    for element in shard:
+        if not isinstance(element, dict):
+            raise TypeError(
+                f"A shard must give dicts of columns, but gave {element!r:.60}. "
+                "Name the parts with map, or load it without as_supervised."
+            )
+        if row_count(columns := as_columns(element)):
+            yield columns
 
 
 def check_executor(executor: Any, where: str) -> None:

@@ -15,7 +15,7 @@ from datapipe_lib.compat.data import Dataset, DatasetIterator
 from datapipe_lib.compat.types import DType, TensorShape, plain_shape
 from datapipe_lib.compat.v1.graph import Node, Step
 from datapipe_lib.compat.v1.tensors import parts, placeholder
-from datapipe_lib.dataset.dry_run import DryRun
+from datapipe_lib.dataset.run import DryRun
 from datapipe_lib.elements import (
     UNKNOWN,
     TensorSpec,

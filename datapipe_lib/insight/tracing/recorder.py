@@ -8,8 +8,7 @@ from typing import Any
 
 from datapipe_lib._helpers.wording import counted, explained
 from datapipe_lib.dataset.display import label
-from datapipe_lib.dataset.dry_run import DryRun, Observer
-from datapipe_lib.dataset.run import INNER, Run
+from datapipe_lib.dataset.run import INNER, DryRun, Observer, Run
 from datapipe_lib.dataset.stage import Stage
 from datapipe_lib.elements import Element
 from datapipe_lib.insight.restoring import global_generators_restored

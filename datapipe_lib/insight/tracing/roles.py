@@ -11,7 +11,7 @@ import numpy as np
 from datapipe_lib._helpers.wording import counted
 from datapipe_lib.dataset import effects
 from datapipe_lib.dataset.display import label
-from datapipe_lib.dataset.dry_run import DryRun
+from datapipe_lib.dataset.run import DryRun
 from datapipe_lib.dataset.stage import Stage
 from datapipe_lib.elements import Element, flatten, unstack
 from datapipe_lib.insight.tracing.trace import Station, Token, Tray, brief, is_window

@@ -7,7 +7,7 @@ import numpy as np
 
 from datapipe_lib._helpers.wording import counted
 from datapipe_lib.dataset import Dataset, Run, effects
-from datapipe_lib.dataset.dry_run import DryRun, Observer
+from datapipe_lib.dataset.run import DryRun, Observer
 from datapipe_lib.elements import Element
 from datapipe_lib.insight.tracing.trace import Kind, Station, Token, Trace, Tray, brief
 
