@@ -2,7 +2,16 @@
 
     python tests/exercises/mutation.py [module or exercise ...] [--all] [--show]
 
-prints the mutants that pass a check. `docs/writing-lessons.md` describes the rules.
+prints the mutants that pass a check. These are the rules, with examples of their ids:
+
+- Drop a stage, call, line, keyword or list item: `drop .cache`, `drop the line adapt`.
+- Swap two neighbours: `swap .shuffle .repeat`, `swap train and test`.
+- Shrink a buffer or a count, or flip a flag: `32 -> 16`, `len(values) -> min(len(values), 1000)`.
+- Keep the value that an argument had in the first call: `constant epochs`.
+- Move an end of a range: `range(n) -> range(1, n)`, `x >= 0 -> x > 0`.
+
+A second mutant with the same id gets ` #2`. One that runs much longer than the solution counts as
+endless. An entry in `EQUIVALENT` fails the test if its mutant is refused, or no longer exists.
 """
 
 import argparse
