@@ -2,6 +2,7 @@
 
 import argparse
 import inspect
+import re
 import shutil
 import sys
 import tempfile
@@ -41,11 +42,10 @@ def collect(source: Path, site: Path) -> None:
     for label, module in modules.items():
         write(source / f"api/{label}.rst", reference(label, module))
 
-    manual = sorted(path.relative_to(ROOT) for path in ROOT.glob("docs/*.md"))
     contents = {
         "Lessons": [name for name in lessons if "extras" not in name.parts],
         "Extras": [name for name in lessons if "extras" in name.parts],
-        "Manual": [*manual, Path("data/README.md")],
+        "Manual": [*manual_pages(), Path("data/README.md")],
         "Reference": [Path(f"api/{label}.rst") for label in modules],
     }
     index = (ROOT / "README.md").read_text("utf-8")
@@ -53,6 +53,12 @@ def collect(source: Path, site: Path) -> None:
         listed = "\n".join(name.as_posix() for name in names)
         index += f"\n```{{toctree}}\n:hidden:\n:caption: {caption}\n\n{listed}\n```\n"
     write(source / "index.md", index)
+
+
+def manual_pages() -> list[Path]:
+    """List the manual's index, and then its pages in the order in which the index links to them."""
+    linked = re.findall(r"\]\(([\w-]+\.md)\)", (ROOT / "docs/README.md").read_text("utf-8"))
+    return [Path("docs", name) for name in ["README.md", *linked]]
 
 
 def as_page(path: Path) -> nbformat.NotebookNode:
