@@ -1,12 +1,17 @@
 """`tf.train.Checkpoint`, for the position of an iterator and for variables such as a step count."""
 
 import os
+from collections import deque
+from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from datapipe_lib._helpers.arguments import integer
-from datapipe_lib.compat.data import TensorIterator
+from datapipe_lib.compat.data import Position, TensorIterator, memories_of
 from datapipe_lib.compat.tensor import Variable
+from datapipe_lib.dataset import Dataset
+from datapipe_lib.dataset.fingerprint import fingerprint
 from datapipe_lib.errors import InvalidArgumentError, NotFoundError
 from datapipe_lib.formats.files import local_path
 from datapipe_lib.formats.manifest import read_manifest, write_manifest
@@ -52,29 +57,68 @@ class Checkpoint:
             if isinstance(part, Variable):
                 variables[name] = serialize_tensor(part.numpy()).hex()
             else:
-                iterators[name] = part.position()
+                iterators[name] = _saved(part.position)
         contents = {"variables": variables, "iterators": iterators}
         write_manifest(Path(f"{path}.json"), "checkpoint", contents)
         return path
 
     def restore(self, save_path: Any) -> None:
-        """Put back what was saved. `None`, for no checkpoint yet, changes nothing."""
+        """Put back what was saved. `None`, for no checkpoint yet, or an error changes nothing."""
         if save_path is None:
             return
         path = Path(f"{local_path(save_path, 'restore')}.json")
         if not (saved := read_manifest(path, "checkpoint", ["variables", "iterators"])):
             raise NotFoundError(f"restore: there is no {path}. Pass a path that save returned.")
-        for name, part in self._parts().items():
-            kind = "variables" if isinstance(part, Variable) else "iterators"
-            if name not in saved[kind]:
-                raise InvalidArgumentError(
-                    f"restore: {path} has no {name!r}. Its {kind} are {list(saved[kind])}."
-                )
-            if isinstance(part, Variable):
-                stored = bytes.fromhex(saved[kind][name])
-                part.assign(parse_tensor(stored, part.dtype.as_numpy_dtype))
-            else:
-                part.resume(**saved[kind][name])
+        replayed = []
+        with ExitStack() as undo:
+            for name, part in self._parts().items():
+                kind = "variables" if isinstance(part, Variable) else "iterators"
+                if name not in saved[kind]:
+                    raise InvalidArgumentError(
+                        f"restore: {path} has no {name!r}. Its {kind} are {list(saved[kind])}."
+                    )
+                if isinstance(part, Variable):
+                    undo.callback(part.assign, part.numpy())
+                    part.assign(parse_tensor(bytes.fromhex(saved[kind][name]), part.dtype.dtype))
+                else:
+                    replayed.append((part, _replay(part.position.source, saved[kind][name], undo)))
+            undo.pop_all()
+        for iterator, again in replayed:
+            iterator.tensors.close()  # which stops the threads of its old pass
+            vars(iterator).update(vars(again))
+            iterator.__class__ = _RestoredIterator
+
+
+def _saved(position: Position) -> dict[str, Any]:
+    return {"passes": position.passes, "count": position.count, "last": fingerprint(position.last)}
+
+
+def _replay(source: Dataset, saved: dict[str, Any], undo: ExitStack) -> TensorIterator:
+    """Read a pass again up to a saved position. `undo` learns how to leave `source` as it was."""
+    memories = memories_of(source.stage)
+    for memory in memories:
+        undo.callback(vars(memory).update, vars(memory).copy())
+    for memory, number in zip(memories, saved["passes"], strict=False):
+        memory.passes = number
+    again = TensorIterator(source)
+    undo.callback(again.tensors.close)
+    deque(islice(again, saved["count"]), maxlen=0)
+    if _saved(again.position) != saved:
+        raise InvalidArgumentError(
+            f"restore: after {saved['count']:,} elements, the dataset is not where it was when it "
+            "was saved. It must have the same stages and data. Call tf.random.set_seed before you "
+            "build it, in both programs."
+        )
+    return again
+
+
+class _RestoredIterator(TensorIterator):
+    """A `chain` cannot be given another pass, so a restored iterator takes this slower class."""
+
+    def __next__(self) -> Any:
+        return next(self.tensors)
+
+    next = __next__
 
 
 class CheckpointManager:

@@ -15,7 +15,7 @@ from datapipe_lib.elements.dtypes import SCALAR_TYPES
 _WRAPPERS: dict[type, type[Wrapper]] = {}
 # These functions run several times for each element, so they test exact types first, and use
 # loops, which before Python 3.12 are quicker than short comprehensions.
-_TENSORS = {np.ndarray, bytes, *SCALAR_TYPES}
+TENSOR_TYPES = {np.ndarray, bytes, *SCALAR_TYPES}
 _PLAIN: set[type] = set()  # the types that `unwrap` has found to need nothing
 
 
@@ -36,7 +36,7 @@ def wrap(value: Any) -> Any:
     {'n': <tf.Tensor: shape=(), dtype=int64, numpy=3>}
     """
     kind = type(value)
-    if kind in _TENSORS:
+    if kind in TENSOR_TYPES:
         return Tensor(value)
     if kind is list:
         return _wrapped_parts(value)
@@ -59,7 +59,7 @@ def wrap(value: Any) -> Any:
 def _wrapped_parts(parts: Iterable[Any]) -> list[Any]:
     wrapped = []
     for part in parts:
-        wrapped.append(Tensor(part) if type(part) in _TENSORS else wrap(part))
+        wrapped.append(Tensor(part) if type(part) in TENSOR_TYPES else wrap(part))
     return wrapped
 
 
@@ -116,7 +116,7 @@ def on_tensors(function: Callable[..., Any], *, keep_tensors: bool = False) -> C
                 result = function(*_unwrapped_parts(args), **unwrap(kwargs))
             else:
                 result = function(*_unwrapped_parts(args))
-            return Tensor(result) if type(result) in _TENSORS else wrap(result)
+            return Tensor(result) if type(result) in TENSOR_TYPES else wrap(result)
         except Exception:  # checked only after a failure, so that other calls cost no more
             renamed = kwargs and checked_keywords(function, kwargs)
             if contains_node((args, renamed)):
@@ -150,7 +150,7 @@ def on_arrays(function: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(function, updated=())
     def array_function(*args: Any) -> Any:
-        if len(args) == 1 and type(args[0]) in _TENSORS:
+        if len(args) == 1 and type(args[0]) in TENSOR_TYPES:
             result = function(Tensor(args[0]))
         else:
             result = function(*_wrapped_parts(args))

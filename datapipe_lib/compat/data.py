@@ -1,20 +1,19 @@
 """`tf.data.Dataset`: the library's dataset, with tensors going in and out of your functions."""
 
 import functools
-from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass
 from itertools import chain, islice, repeat
 from types import SimpleNamespace
 from typing import Any, Self
 
 from datapipe_lib import dataset
 from datapipe_lib._helpers.values import warn
-from datapipe_lib.compat.conversion import on_arrays, on_tensors, wrap, wraps
+from datapipe_lib.compat.conversion import TENSOR_TYPES, on_arrays, on_tensors, wrap, wraps
 from datapipe_lib.compat.early_binding import Snapshot, live
 from datapipe_lib.compat.sampled_specs import sampled_spec
-from datapipe_lib.compat.tensor import Wrapper
+from datapipe_lib.compat.tensor import Tensor, Wrapper
 from datapipe_lib.compat.unknown_names import missing
-from datapipe_lib.dataset.fingerprint import fingerprint
 from datapipe_lib.dataset.stage import Memory
 from datapipe_lib.errors import InvalidArgumentError, OutOfRangeError
 
@@ -48,52 +47,44 @@ class DatasetIterator(chain[Any]):
         raise OutOfRangeError("End of sequence: this pass has given all its elements.")
 
 
+@dataclass(slots=True)
+class Position:
+    """How far a pass has come. Its stages' pass numbers decide all that is random in it."""
+
+    source: dataset.Dataset
+    passes: list[int]
+    count: int = 0
+    last: Any = None
+
+
 class TensorIterator(DatasetIterator):
     """What `iter(dataset)` gives: a pass of tensors, whose position a checkpoint can save.
 
     >>> numbers = iter(Dataset.range(3))
-    >>> start = numbers.position()
-    >>> _ = list(numbers), numbers.resume(**start)
-    >>> int(next(numbers))
-    0
+    >>> int(next(numbers)), numbers.position.count
+    (0, 1)
     """
 
-    def __init__(self, source: dataset.Dataset) -> None:
-        self._source, self._memories = source, _memories_of(source.stage)
-        self._passes = [memory.passes for memory in self._memories]
-        self._elements, self._count = iter(source), 0
-        self._last: Any = None
+    position: Position
+    tensors: Generator[Any, None, None]
 
     def __new__(cls, source: dataset.Dataset) -> Self:
-        return super().__new__(cls)
-
-    def __next__(self) -> Any:
-        self._last = next(self._elements)
-        self._count += 1
-        return wrap(self._last)
-
-    next = __next__
-
-    def position(self) -> dict[str, Any]:
-        """Say which pass of each stage this is, how far it has come, and what it gave last."""
-        return {"passes": self._passes, "count": self._count, "last": fingerprint(self._last)}
-
-    def resume(self, passes: list[int], count: int, last: str) -> None:
-        """Read a pass again up to a `position`. The pass numbers decide all that is random."""
-        for memory, number in zip(self._memories, passes, strict=False):
-            memory.passes = number
-        again = TensorIterator(self._source)
-        deque(islice(again, count), maxlen=0)
-        if again.position() != {"passes": passes, "count": count, "last": last}:
-            raise InvalidArgumentError(
-                f"restore: after {count:,} elements, the dataset is not where it was when it was "
-                "saved. It must have the same stages and data. Call tf.random.set_seed before you "
-                "build it, in both programs."
-            )
-        vars(self).update(vars(again))
+        position = Position(source, [memory.passes for memory in memories_of(source.stage)])
+        tensors = _tracked(iter(source), position)
+        iterator = super().__new__(cls, tensors)
+        iterator.position, iterator.tensors = position, tensors
+        return iterator
 
 
-def _memories_of(last: dataset.Stage) -> list[Memory]:
+def _tracked(elements: Iterator[Any], position: Position) -> Generator[Any, None, None]:
+    for element in elements:
+        position.count += 1
+        position.last = element
+        yield Tensor(element) if type(element) in TENSOR_TYPES else wrap(element)
+
+
+def memories_of(last: dataset.Stage) -> list[Memory]:
+    """List what each stage of a pipeline remembers between passes."""
     stages = [last]
     for stage in stages:  # no recursion, so that a long chain gets the error that explains it
         stages.extend(stage.inputs)

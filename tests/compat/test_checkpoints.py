@@ -66,3 +66,41 @@ def test_a_manager_deletes_only_its_own_old_checkpoints():
         "ckpt-3.json",
         "notes.json",
     }
+
+
+@pytest.mark.parametrize("change", [lambda d: d, lambda d: d.repeat().prefetch(1)])
+def test_a_refused_restore_leaves_the_pass_counts_as_they_were(change):
+    _, path = saved_after(5, change(tf.data.Dataset.range(99).shuffle(99, seed=1)))
+    tried, untouched = (change(tf.data.Dataset.range(99).shuffle(99, seed=2)) for _ in range(2))
+    for dataset in (tried, untouched):
+        list(dataset.take(3))
+    iterators = iter(tried), iter(untouched)
+    with pytest.raises(dp.errors.InvalidArgumentError, match="after 5 elements"):
+        tf.train.Checkpoint(iterator=iterators[0]).restore(path)
+    assert repr(next(iterators[0])) == repr(next(iterators[1]))
+    assert repr(list(tried.take(9))) == repr(list(untouched.take(9)))
+
+
+def test_a_refused_restore_changes_no_other_part():
+    step, numbers = tf.Variable(1), iter(tf.data.Dataset.range(9))
+    checkpoint = tf.train.Checkpoint(step=step, numbers=numbers)
+    path = checkpoint.save("run")
+    step.assign(2)
+    next(numbers)
+    checkpoint.added_later = tf.Variable(0)
+    with pytest.raises(dp.errors.InvalidArgumentError, match="no 'added_later'"):
+        checkpoint.restore(path)
+    assert (int(step), int(next(numbers))) == (2, 1)
+
+
+def test_a_loop_goes_on_from_a_restore_and_can_be_saved_again():
+    checkpoint, path = saved_after(1, tf.data.Dataset.range(4))
+    seen = []
+    for number in checkpoint.iterator:
+        seen.append(int(number))
+        if seen == [1, 2]:
+            checkpoint.restore(path)
+        elif seen == [1, 2, 1]:
+            path = checkpoint.save("run")
+    checkpoint.restore(path)
+    assert (seen, int(checkpoint.iterator.get_next())) == ([1, 2, 1, 2, 3], 2)
