@@ -11,15 +11,12 @@ the attribute `holds_functions`.
 import argparse
 import builtins
 import copy
-import dis
 import functools
 import os
 import sys
 import sysconfig
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
-from itertools import pairwise
 from types import (
     BuiltinMethodType,
     CellType,
@@ -33,6 +30,7 @@ from typing import Any
 
 import numpy as np
 
+from datapipe_lib.dataset.variables import OuterNames, instructions, outer_names, outer_values
 from datapipe_lib.random.seeds import current_element
 
 _LIBRARY_FOLDERS = (
@@ -62,48 +60,27 @@ _MAX_COPIED_BYTES = 1 << 24  # a larger array is shared with the caller
 _MAX_VISITED_ITEMS = 1000  # the items of a longer list or dict are shared with the caller
 
 
-@dataclass
-class _Usage:
-    """What a function, with the functions defined inside it, does to names."""
-
-    globals_read: set[str] = field(default_factory=set)
-    globals_assigned: set[str] = field(default_factory=set)
-    cells_assigned: set[str] = field(default_factory=set)
-    mutated: set[str] = field(default_factory=set)  # as in `seen.append(x)` or `count[0] += 1`
-    attributes: set[tuple[str, str]] = field(default_factory=set)  # as in `np.random`
-    all_names: set[str] = field(default_factory=set)
-
-
 @functools.lru_cache(maxsize=1024)
-def _usage(code: CodeType) -> _Usage:
-    usage = _Usage()
-    _add_usage(usage, code)
-    return usage
+def _uses(code: CodeType) -> set[tuple[str, str]]:
+    """Pair each name with the attributes that the code takes from it, and the ways it changes it.
 
-
-def _add_usage(usage: _Usage, code: CodeType) -> None:
-    usage.all_names.update(code.co_names)
+    `seen.append(x)` gives ("seen", "append"), and `count[0] += 1` gives ("count", "STORE_SUBSCR").
+    """
+    uses = set()
     name_at: dict[Any, Any] = {}  # the name that an expression starts with, by its position
-    for previous, step in pairwise(dis.get_instructions(code)):
+    for step in instructions(code):
         start = step.positions and (step.positions.lineno, step.positions.col_offset)
-        is_attribute = step.opname in ("LOAD_ATTR", "LOAD_METHOD")
         if step.opname.startswith(("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_FAST")):
             name_at[start] = step.argval
-        if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
-            usage.globals_read.add(step.argval)
-        elif step.opname == "STORE_GLOBAL":
-            usage.globals_assigned.add(step.argval)
-        elif step.opname == "STORE_DEREF":
-            usage.cells_assigned.add(step.argval)
-        elif step.opname in _MUTATING_OPCODES or (
-            is_attribute and step.argval in _MUTATING_METHODS
-        ):
-            usage.mutated.add(name_at.get(start, "self"))
-        if is_attribute and previous.opname in ("LOAD_GLOBAL", "LOAD_DEREF"):
-            usage.attributes.add((previous.argval, step.argval))
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            _add_usage(usage, constant)
+        elif step.opname in ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM"):
+            uses.add((name_at.get(start, "self"), step.argval))
+        elif step.opname in _MUTATING_OPCODES:
+            uses.add((name_at.get(start, "self"), step.opname))
+    return uses
+
+
+def _mutated_names(code: CodeType) -> set[str]:
+    return {name for name, use in _uses(code) if use in _MUTATING_METHODS | _MUTATING_OPCODES}
 
 
 def _is_users_file(path: str) -> bool:
@@ -209,7 +186,7 @@ class Snapshot:
         subclass.__original__ = (value,)  # type: ignore[attr-defined]
         for name, method in methods.items():
             setattr(subclass, name, self.of(method))
-        is_mutated = any("self" in _usage(method.__code__).mutated for method in methods.values())
+        is_mutated = any("self" in _mutated_names(method.__code__) for method in methods.values())
         self._changes_state |= is_mutated and all(map(_is_users_class, kind.__mro__[:-1]))
         attributes = vars(value) if is_mutated else self.of(vars(value))
         object.__setattr__(copied, "__dict__", attributes)
@@ -221,43 +198,41 @@ class Snapshot:
         is_followed = is_users or hasattr(function, "holds_functions")
         if not is_followed or _original(function) is not function:
             return function
-        usage, scope = _usage(function.__code__), function.__globals__
+        names, scope = outer_names(function.__code__), function.__globals__
         cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
-        values = {name: scope[name] for name in usage.globals_read if name in scope}
-        for name, cell in cells.items():
-            with suppress(ValueError):  # the name has no value yet
-                values[name] = cell.cell_contents
-        self._note(usage, _defaults(function) | values, cells)
+        values = outer_values(function)
+        self._note(function.__code__, _defaults(function) | values, cells)
 
         new_cells = {
             name: cell if id(cell) in self._shared or name not in values else CellType()
             for name, cell in cells.items()
         }
-        new_scope = _scope_like(scope, usage, cells, new_cells) if is_users else scope
+        new_scope = _scope_like(scope, names, cells, new_cells) if is_users else scope
         copied = _rebuilt(function, new_scope, tuple(new_cells.values()))
-        result = _assigning_globals(copied, usage) if usage.globals_assigned else copied
+        result = _assigning_globals(copied, names) if names.globals_assigned else copied
         result.__original__ = (function, result.__code__)
         self._remember(function, result)  # before its names are followed, as it may call itself
 
         for name, value in values.items():
             if name in cells and new_cells[name] is not cells[name]:
                 new_cells[name].cell_contents = self.of(value)
-            elif name not in cells and name not in usage.globals_assigned and is_users:
+            elif name not in cells and name not in names.globals_assigned and is_users:
                 new_scope[name] = self.of(value)
         copied.__defaults__ = self.of(function.__defaults__)
         copied.__kwdefaults__ = self.of(function.__kwdefaults__)
         return result
 
-    def _note(self, usage: _Usage, values: dict[str, Any], cells: dict[str, CellType]) -> None:
+    def _note(self, code: CodeType, values: dict[str, Any], cells: dict[str, CellType]) -> None:
         """Record what a function changes, and how it calls Python and draws random numbers."""
-        mutated = [values[name] for name in usage.mutated & values.keys()]
+        names = outer_names(code)
+        mutated = [values[name] for name in _mutated_names(code) & values.keys()]
         self._shared.update(id(each) for each in mutated if not isinstance(each, ModuleType))
-        self._shared.update(id(cells[name]) for name in usage.cells_assigned & cells.keys())
-        self._changes_state |= bool(usage.globals_assigned)
-        self.calls_python |= not _PYTHON_CALLERS.isdisjoint(usage.all_names)
-        self.draws_in_python |= any(
-            values.get(name) is np and attribute == "random" for name, attribute in usage.attributes
-        )
+        self._shared.update(id(cells[name]) for name in names.cells_assigned if name in cells)
+        self._changes_state |= bool(names.globals_assigned)
+        self.calls_python |= not _PYTHON_CALLERS.isdisjoint(names.globals_read)
+        for name, use in _uses(code):
+            self.calls_python |= use in _PYTHON_CALLERS
+            self.draws_in_python |= use == "random" and values.get(name) is np
 
 
 def _defaults(function: Any) -> dict[str, Any]:
@@ -274,10 +249,10 @@ def _can_subclass(kind: type) -> bool:
     return type(kind) is type and not has_slots and members.isdisjoint(special)
 
 
-def _scope_like(scope: Any, usage: _Usage, cells: Any, new_cells: Any) -> dict[str, Any]:
+def _scope_like(scope: Any, names: OuterNames, cells: Any, new_cells: Any) -> dict[str, Any]:
     """Make the globals of a copy. They remember the real globals and cells, for `live`."""
-    is_complete = all(name in scope or hasattr(builtins, name) for name in usage.globals_read)
-    new = {} if is_complete and not usage.globals_assigned else _FallbackGlobals()
+    is_complete = all(name in scope or hasattr(builtins, name) for name in names.globals_read)
+    new = {} if is_complete and not names.globals_assigned else _FallbackGlobals()
     for name in ("__builtins__", "__name__", "__package__", "__spec__"):
         if name in scope:
             new[name] = scope[name]
@@ -297,7 +272,7 @@ def _rebuilt(function: Any, scope: dict[str, Any], closure: tuple[CellType, ...]
     return new
 
 
-def _assigning_globals(function: Any, usage: _Usage) -> Any:
+def _assigning_globals(function: Any, names: OuterNames) -> Any:
     """Move what a copy assigns with `global` into the real globals."""
     scope = function.__globals__
 
@@ -306,7 +281,7 @@ def _assigning_globals(function: Any, usage: _Usage) -> Any:
         try:
             return function(*args, **kwargs)
         finally:
-            for name in usage.globals_assigned:
+            for name in names.globals_assigned:
                 with suppress(KeyError):  # not assigned in this call
                     scope["__live_globals__"][name] = scope.pop(name)
 

@@ -7,14 +7,55 @@ that was made in a loop sees the loop variable's last value.
 import dis
 import inspect
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from types import CodeType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from datapipe_lib._helpers.values import warn
+
+
+def instructions(code: CodeType) -> Iterator[dis.Instruction]:
+    """Yield the bytecode of a function, and then of the functions that are defined inside it."""
+    yield from dis.get_instructions(code)
+    for inner in filter(inspect.iscode, code.co_consts):
+        yield from instructions(inner)
+
+
+class OuterNames(NamedTuple):
+    """The names outside a function that it reads or assigns. A cell is an enclosing variable."""
+
+    globals_read: list[str]
+    globals_assigned: list[str]
+    cells_assigned: list[str]
+
+
+@lru_cache(1024)
+def outer_names(code: CodeType) -> OuterNames:
+    """Find the outer names in a function's bytecode.
+
+    >>> outer_names((lambda x: abs(x)).__code__).globals_read
+    ['abs']
+    """
+    steps = list(instructions(code))
+    return OuterNames(
+        [step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")],
+        [step.argval for step in steps if step.opname == "STORE_GLOBAL"],
+        [step.argval for step in steps if step.opname == "STORE_DEREF"],
+    )
+
+
+def outer_values(function: Any) -> dict[str, Any]:
+    """Give the values of a function's enclosing variables, and of the globals that it reads."""
+    code, scope = function.__code__, function.__globals__
+    found = {name: scope[name] for name in outer_names(code).globals_read if name in scope}
+    for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+        with suppress(ValueError):  # the variable has no value yet
+            found[name] = cell.cell_contents
+    return found
 
 
 def variables_of(function: Any) -> dict[str, Any]:
@@ -25,29 +66,11 @@ def variables_of(function: Any) -> dict[str, Any]:
     >>> variables_of(multiplier(3))
     {'factor': 3}
     """
-    code, found = function.__code__, {}
-    global_names, assigned = _names_in(code)
-    if not _is_ours(function):
-        found = {n: function.__globals__[n] for n in global_names if n in function.__globals__}
-    for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
-        with suppress(ValueError):  # the variable has no value yet
-            found[name] = cell.cell_contents
-    return {name: value for name, value in found.items() if name not in assigned}
-
-
-def _is_ours(function: Any) -> bool:
-    return str(function.__globals__.get("__name__")).startswith("datapipe_lib.")
-
-
-@lru_cache(256)
-def _names_in(code: CodeType) -> tuple[list[str], set[str]]:
-    """Give the global names that the code reads, and the outer names that it assigns."""
-    steps = list(dis.get_instructions(code))
-    read = [each.argval for each in steps if each.opname == "LOAD_GLOBAL"]
-    assigned = {each.argval for each in steps if each.opname in ("STORE_GLOBAL", "STORE_DEREF")}
-    for inner in filter(inspect.iscode, code.co_consts):
-        read, assigned = read + _names_in(inner)[0], assigned | _names_in(inner)[1]
-    return read, assigned
+    names = outer_names(function.__code__)
+    ignored = names.globals_assigned + names.cells_assigned
+    if str(function.__globals__.get("__name__")).startswith("datapipe_lib."):
+        ignored += names.globals_read  # the library's own globals are constants
+    return {name: value for name, value in outer_values(function).items() if name not in ignored}
 
 
 class EarlyValues:
@@ -57,17 +80,21 @@ class EarlyValues:
         self.function, self.values = function, _plain_values(function, [])
         self.has_warned = False
 
+    def changes(self) -> list[tuple[str, str, str]]:
+        """List the name, the old value and the new value of each variable that has changed."""
+        now = _plain_values(self.function, []) if self.values else {}
+        changed = [key for key, value in self.values.items() if now.get(key, value) != value]
+        return [(key[1], self.values[key], now[key]) for key in changed]
+
     def warn_of_changes(self, where: str, is_dry_run: bool) -> None:
         """Warn about each variable that has another value now. A real pass does so only once."""
         if self.has_warned and not is_dry_run:
             return
-        now = _plain_values(self.function, []) if self.values else {}
-        for key in [key for key, value in self.values.items() if now.get(key, value) != value]:
-            name, before = key[1], self.values[key]
+        for name, before, now in self.changes():
             self.has_warned |= not is_dry_run
             warn(
                 f"{where}: the variable {name} was {before:.40} when this stage was built, and is "
-                f"{now[key]:.40} now. Python uses the new value. To keep the old one, as in a "
+                f"{now:.40} now. Python uses the new value. To keep the old one, as in a "
                 f"loop, make it a default argument: lambda x, {name}={name}: ..."
             )
 

@@ -52,14 +52,13 @@ def _signature(leaf: Any) -> Any:
 
 
 def _warn_of_changes(first: EarlyValues) -> None:
-    now = EarlyValues(first.function).values if first.values else {}
-    names = [key[1] for key, value in first.values.items() if now.get(key, value) != value]
-    if names:
-        first.values = {}  # warn only once
+    if not first.has_warned and (changes := first.changes()):
+        first.has_warned = True
         if not Snapshot(first.function).calls_python:
             warn(
-                f"tf.function: {names[0]} has changed since the first call. Here the new value is "
-                "used, but TensorFlow keeps the first. Pass it as an argument, or use tf.Variable."
+                f"tf.function: {changes[0][0]} has changed since the first call. Here the new "
+                "value is used, but TensorFlow keeps the first. Pass it as an argument, or use "
+                "tf.Variable."
             )
 
 
