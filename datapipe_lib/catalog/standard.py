@@ -5,7 +5,6 @@ import gzip
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from datapipe_lib._helpers.course_files import data_path
 from datapipe_lib.catalog.definition import Definition, Download, Example, Splits, archive_files
 from datapipe_lib.catalog.features import ClassLabel, FeaturesDict, Image, Tensor, Text
 from datapipe_lib.formats.idx import read_idx
+from datapipe_lib.sources.tables import read_csv
 
 IDX_FILES = [
     f"{split}-{part}-ubyte.gz"
@@ -65,48 +65,37 @@ def imdb(archive: Path) -> Splits:
 
 
 def imdb_sample() -> Splits:
-    """Read the shipped reviews."""
+    """Read the shipped reviews. `read_csv` would strip the spaces at their ends."""
 
     def examples(split: str) -> Iterator[Example]:
-        for row in _csv_rows(f"imdb_reviews/{split}.csv.gz"):
-            yield {"label": int(row["label"]), "text": row["text"]}
+        path = data_path(f"imdb_reviews/{split}.csv.gz")
+        with gzip.open(path, "rt", encoding="utf-8", newline="") as file:
+            for row in csv.DictReader(file):
+                yield {"label": int(row["label"]), "text": row["text"]}
 
     return {"train": examples("train"), "test": examples("test")}
 
 
 def housing() -> Splits:
-    """Read the districts. An empty field is a missing number."""
+    """Read the districts."""
+    return _table("housing.csv", CALIFORNIA_HOUSING.features)
 
-    def district(row: dict[str, str]) -> Example:
-        ocean = row.pop("ocean_proximity")
-        numbers = {name: np.float32(text or "nan") for name, text in row.items()}
-        return {**numbers, "ocean_proximity": ocean}
 
-    return {"train": map(district, _csv_rows("housing.csv"))}
+def flights() -> Splits:
+    """Read the flights."""
+    return _table("flights/flights.csv.gz", FLIGHTS.features)
 
 
 def iris() -> Splits:
     """Read the flowers: four measurements and a species."""
-    rows = (list(row.values()) for row in _csv_rows("iris.csv"))
-    return {"train": ({"features": np.array(r[:4], "f4"), "label": int(r[4])} for r in rows)}
+    rows = np.loadtxt(data_path("iris.csv"), np.float32, delimiter=",", skiprows=1)
+    return {"train": ({"features": row[:4], "label": int(row[4])} for row in rows)}
 
 
-def flights() -> Splits:
-    """Read the flights. "NA" is a missing value."""
-
-    def value(name: str, text: str) -> Any:
-        if name in _FLIGHT_TEXTS:
-            return "" if text == "NA" else text
-        return np.float32("nan" if text == "NA" else text) if name in _FLIGHT_TIMES else int(text)
-
-    rows = _csv_rows("flights/flights.csv.gz")
-    return {"train": ({name: value(name, text) for name, text in row.items()} for row in rows)}
-
-
-def _csv_rows(name: str) -> Iterator[dict[str, str]]:
-    opener: Any = gzip.open if name.endswith(".gz") else open
-    with opener(data_path(name), "rt", encoding="utf-8", newline="") as file:
-        yield from csv.DictReader(file)
+def _table(name: str, features: FeaturesDict) -> Splits:
+    """Read a shipped CSV file that has a column for each feature."""
+    dtypes = {column: feature.dtype for column, feature in features.items()}
+    return {"train": read_csv(data_path(name), dtype=dtypes, na_values=["NA"])}
 
 
 def _idx_downloads(site: str, *checks: tuple[str, int]) -> tuple[Download, ...]:

@@ -104,3 +104,9 @@ def test_a_table_shows_pictures_and_keeps_text_as_text():
     assert not any(tag in page for tag in ["<i>", "<b>", "<u>", "</script>"])
     with pytest.raises(ValueError, match="repeats for ever"):
         dp.catalog.as_dataframe(dataset.repeat())
+
+
+def test_the_missing_values_of_the_flights_are_nan_or_empty_text():
+    flights = dp.catalog.load("flights", split="train", batch_size=-1)
+    assert np.isnan(flights["arr_delay"]).any()
+    assert b"" in set(flights["tailnum"]) and b"NA" not in set(flights["tailnum"])
