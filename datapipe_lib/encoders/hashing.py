@@ -4,7 +4,6 @@ Python's own `hash` of a text changes with each process, so a model trained on i
 be useless the next day. A fingerprint never changes.
 """
 
-from functools import lru_cache
 from struct import unpack_from
 from typing import Any
 
@@ -16,6 +15,23 @@ from datapipe_lib.elements import STRING
 
 _CROSS_START = 0xDECAFCAFFE
 _LONGEST_REMEMBERED = 64  # bytes
+_MOST_REMEMBERED = 2**16
+
+
+class _Fingerprints(dict[bytes | int, int]):
+    """Remembers the hashes of short categories, because the same ones come again and again."""
+
+    def __missing__(self, category: bytes | int) -> int:
+        data = category if isinstance(category, bytes) else b"%d" % category
+        fingerprint = fingerprint64(data)
+        if len(self) >= _MOST_REMEMBERED:
+            self.clear()
+        if len(data) <= _LONGEST_REMEMBERED:
+            self[category] = fingerprint
+        return fingerprint
+
+
+_remembered = _Fingerprints()
 
 
 def fingerprint_of(category: bytes | int) -> int:
@@ -24,8 +40,7 @@ def fingerprint_of(category: bytes | int) -> int:
     >>> fingerprint_of(42) == fingerprint_of(b"42")
     True
     """
-    data = category if isinstance(category, bytes) else b"%d" % category
-    return _remembered(data) if len(data) <= _LONGEST_REMEMBERED else fingerprint64(data)
+    return _remembered[category]
 
 
 def hash_bucket(values: Any, num_buckets: int) -> Any:
@@ -69,11 +84,7 @@ def _words(array: np.ndarray) -> np.ndarray:
 
 
 def _fingerprints(array: np.ndarray) -> np.ndarray:
-    items = array.ravel().tolist()
-    are_short = array.dtype == STRING and max(map(len, items), default=0) <= _LONGEST_REMEMBERED
-    return np.fromiter(
-        map(_remembered if are_short else fingerprint_of, items), np.uint64, len(items)
-    )
+    return np.fromiter(map(_remembered.__getitem__, array.ravel().tolist()), np.uint64, array.size)
 
 
 # FarmHash's Fingerprint64, by Geoff Pike. Its steps have no meaning beyond mixing the bits well,
@@ -93,9 +104,6 @@ def fingerprint64(data: bytes) -> int:
     if len(data) <= 16:
         return _short(data)
     return _medium(data) if len(data) <= 64 else _long(data)
-
-
-_remembered = lru_cache(maxsize=2**15)(fingerprint64)  # the same categories come again and again
 
 
 def join_fingerprints(first: Any, second: Any) -> Any:

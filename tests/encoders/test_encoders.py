@@ -56,3 +56,10 @@ def test_neighbours_by_index_vector_and_token():
     assert encoders.nearest_neighbours(table, [0, 9], k=1) == [(3, 1.0)]
     with pytest.raises(dp.errors.InvalidArgumentError, match="Try 'cat'"):
         encoders.nearest_neighbours(table, "Cat", vocabulary=["", "cat", "tiger", "bus"])
+
+
+def test_buckets_are_right_for_more_categories_than_are_remembered():
+    texts = [b"%d" % number for number in range(70_000)] + [b"long" * 50]
+    expected = [encoders.fingerprint64(text) % 1000 for text in texts]
+    assert encoders.hash_bucket(texts, 1000).tolist() == expected
+    assert encoders.hash_bucket([0, 69_999], 1000).tolist() == [expected[0], expected[69_999]]
