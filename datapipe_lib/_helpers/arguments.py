@@ -28,6 +28,11 @@ def integer(where: str, name: str, value: Any, *, minimum: int | None = None) ->
     return number
 
 
+def optional_integer(where: str, name: str, value: Any, minimum: int | None = None) -> int | None:
+    """Like `integer`, for an argument that may be `None`."""
+    return None if value is None else integer(where, name, value, minimum=minimum)
+
+
 def one_of(where: str, name: str, value: Any, choices: Collection[Any]) -> Any:
     """Return `value` if it is among `choices`, or list them.
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import chain, cycle
 from typing import Any
 
-from datapipe_lib._helpers.arguments import integer
+from datapipe_lib._helpers.arguments import integer, optional_integer
 from datapipe_lib.dataset import effects, threads
 from datapipe_lib.dataset.calling import SKIPPED, UserFunction
 from datapipe_lib.dataset.run import Run
@@ -118,8 +118,7 @@ def interleave_stage(
     user = _dataset_maker("interleave", function, source)
     slots = threads.tunable("interleave", "cycle_length", cycle_length)
     slots = DEFAULT_CYCLE_LENGTH if slots is None or slots == AUTOTUNE else slots
-    block = 1 if block_length is None else block_length
-    block = integer("interleave", "block_length", block, minimum=1)
+    block = optional_integer("interleave", "block_length", block_length, minimum=1) or 1
     workers = threads.tunable("interleave", "num_parallel_calls", num_parallel_calls)
     return source.then(
         "interleave",

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib._helpers.arguments import integer
+from datapipe_lib._helpers.arguments import integer, optional_integer
 from datapipe_lib.dataset import effects
 from datapipe_lib.dataset.run import Run
 from datapipe_lib.dataset.stage import INFINITE_CARDINALITY, UNKNOWN_CARDINALITY, Stage, stage_of
@@ -124,7 +124,7 @@ def sample_stage(
         raise ValueError(
             f"{name}: needs {len(inputs)} weights, none negative and not all 0, but got {weights}."
         )
-    seed = None if seed is None else integer(name, "seed", seed)
+    seed = optional_integer(name, "seed", seed)
     origin, varies = new_origin(), seed is None if rerandomize is None else rerandomize
 
     def produce(run: Run) -> Iterator[Element]:

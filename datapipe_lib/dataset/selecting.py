@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib._helpers.arguments import integer
+from datapipe_lib._helpers.arguments import integer, optional_integer
 from datapipe_lib.dataset import effects
 from datapipe_lib.dataset.calling import UserFunction, truth_value
 from datapipe_lib.dataset.run import Run
@@ -158,7 +158,7 @@ def resample_stage(
         raise ValueError(f"{name}: target_dist needs a share for each class, not {target_dist}.")
     if initial is not None and initial.shape != target.shape:
         raise ValueError(f"{name}: initial_dist needs {len(target)} shares, not {initial_dist}.")
-    seed = None if seed is None else integer(name, "seed", seed)
+    seed = optional_integer(name, "seed", seed)
 
     def produce(run: Run) -> Iterator[Element]:
         random = ElementStream(origin, run.pass_number if seed is None else 0, 0).generator(seed)

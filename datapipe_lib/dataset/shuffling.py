@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from datapipe_lib._helpers.arguments import integer
+from datapipe_lib._helpers.arguments import integer, optional_integer
 from datapipe_lib.dataset import effects
 from datapipe_lib.dataset.run import Run
 from datapipe_lib.dataset.stage import UNKNOWN_CARDINALITY, Stage
@@ -48,7 +48,7 @@ def shuffle_stage(source: Stage, buffer_size: Any, seed: Any, reshuffle: bool | 
         integer("shuffle", "buffer_size", size, minimum=1)
     if size is None and source.is_endless:
         raise InvalidArgumentError("shuffle: no buffer holds an endless dataset. Shuffle first.")
-    seed = None if seed is None else integer("shuffle", "seed", seed)
+    seed = optional_integer("shuffle", "seed", seed)
     seeds, reshuffle = shuffle_seeds(seed), reshuffle is None or bool(reshuffle)
 
     def produce(run: Run) -> Iterator[Element]:

@@ -8,7 +8,7 @@ from queue import Empty, SimpleQueue
 from time import perf_counter
 from typing import Any, NamedTuple, TypeVar
 
-from datapipe_lib._helpers.arguments import integer
+from datapipe_lib._helpers.arguments import integer, optional_integer
 from datapipe_lib.dataset import effects
 from datapipe_lib.dataset.run import Run, Submit
 from datapipe_lib.dataset.stage import AUTOTUNE, Stage
@@ -180,7 +180,5 @@ def tunable(where: str, name: str, value: Any) -> int | None:
     >>> tunable("map", "num_parallel_calls", dp.AUTOTUNE)
     -1
     """
-    if value is None:
-        return None
-    number = integer(where, name, value)
-    return number if number == AUTOTUNE else integer(where, name, number, minimum=1)
+    number = optional_integer(where, name, value)
+    return number if number == AUTOTUNE else optional_integer(where, name, number, minimum=1)

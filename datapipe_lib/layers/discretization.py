@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib._helpers.arguments import integer
+from datapipe_lib._helpers.arguments import optional_integer
 from datapipe_lib._helpers.values import on_values, warn
 from datapipe_lib.errors import FailedPreconditionError, InvalidArgumentError
 from datapipe_lib.layers.categories import checked_mode, encoded
@@ -89,8 +89,7 @@ class Discretization(Layer):
             raise ValueError(f"{where}: give either bin_boundaries, or num_bins and then adapt.")
         if not 0 < epsilon < 1:
             raise ValueError(f"{where}: epsilon must lie between 0 and 1, but it is {epsilon}.")
-        if num_bins is not None:
-            num_bins = integer(where, "num_bins", num_bins, minimum=1)
+        num_bins = optional_integer(where, "num_bins", num_bins, minimum=1)
         self.bin_boundaries = None if bin_boundaries is None else _increasing(bin_boundaries)
         self.num_bins, self.epsilon, self.sparse = num_bins, epsilon, sparse
         self.output_mode = checked_mode(where, output_mode, sparse=sparse)

@@ -1,5 +1,6 @@
 """Layers for an image, `[height, width, channels]`, or for a batch of them."""
 
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -13,15 +14,38 @@ from datapipe_lib.layers.layer import Layer
 from datapipe_lib.random import generator
 
 _FLIP_AXES = {"horizontal": [-2], "vertical": [-3], "horizontal_and_vertical": [-2, -3]}
-_FILL_MODES = ("reflect", "wrap", "nearest", "constant")
-_INTERPOLATIONS = ("bilinear", "nearest")
+_CHOICES = {
+    "fill_mode": ["reflect", "wrap", "nearest", "constant"],
+    "interpolation": ["bilinear", "nearest"],
+    "mode": list(_FLIP_AXES),
+}
 
 
 class _ImageLayer(Layer):
+    """Each subclass lists its settings. Those of one name are checked in the same way."""
+
+    _factor_advice = ""
+
+    def __post_init__(self: Any) -> None:
+        for setting in fields(self):
+            value = getattr(self, setting.name)
+            if value is not setting.default:
+                setattr(self, setting.name, self._checked(setting.name, value))
+
+    def _checked(self, name: str, value: Any) -> Any:
+        if name in ("height", "width"):
+            return integer(self._where, name, value, minimum=1)
+        if name in _CHOICES:
+            return one_of(self._where, name, value, _CHOICES[name])
+        if name.endswith("factor"):
+            return _factor_range(self._where, name, value, self._factor_advice)
+        return _value_range(self._where, value) if name == "value_range" else value
+
     def convert(self, inputs: Any) -> np.ndarray:
         return as_images(numbers(inputs, self._where), self._where)
 
 
+@dataclass(eq=False, repr=False)
 class Resizing(_ImageLayer):
     """Scale to a size. `crop_to_aspect_ratio` trims the edges first, so that nothing is stretched.
 
@@ -31,19 +55,11 @@ class Resizing(_ImageLayer):
     (32, 14, 7, 1)
     """
 
-    def __init__(
-        self,
-        height: int,
-        width: int,
-        interpolation: str = "bilinear",
-        crop_to_aspect_ratio: bool = False,
-        name: str | None = None,
-    ) -> None:
-        super().__init__(name)
-        self.height = integer("Resizing", "height", height, minimum=1)
-        self.width = integer("Resizing", "width", width, minimum=1)
-        self.interpolation = one_of("Resizing", "interpolation", interpolation, _INTERPOLATIONS)
-        self.crop_to_aspect_ratio = crop_to_aspect_ratio
+    height: int
+    width: int
+    interpolation: str = "bilinear"
+    crop_to_aspect_ratio: bool = False
+    name: str | None = None
 
     def convert(self, inputs: Any) -> np.ndarray:
         return as_images(refuse_nest(converted(inputs, self._where), self._where), self._where)
@@ -55,6 +71,7 @@ class Resizing(_ImageLayer):
         return (resized.round() if inputs.dtype.kind in "iu" else resized).astype(inputs.dtype)
 
 
+@dataclass(eq=False, repr=False)
 class CenterCrop(_ImageLayer):
     """Keep the middle. An image that is too small is cut to the same proportions and enlarged.
 
@@ -62,10 +79,9 @@ class CenterCrop(_ImageLayer):
     [[[4.0]]]
     """
 
-    def __init__(self, height: int, width: int, name: str | None = None) -> None:
-        super().__init__(name)
-        self.height = integer("CenterCrop", "height", height, minimum=1)
-        self.width = integer("CenterCrop", "width", width, minimum=1)
+    height: int
+    width: int
+    name: str | None = None
 
     def call(self, inputs: np.ndarray) -> np.ndarray:
         size = [self.height, self.width]
@@ -105,6 +121,7 @@ class _Augmentation(_ImageLayer):
         raise NotImplementedError
 
 
+@dataclass(eq=False, repr=False)
 class RandomFlip(_Augmentation):
     """In training, mirror each image with probability 0.5. Otherwise change nothing.
 
@@ -113,20 +130,16 @@ class RandomFlip(_Augmentation):
     (array([1., 2.], dtype=float32), array([1.], dtype=float32))
     """
 
-    def __init__(
-        self,
-        mode: str = "horizontal_and_vertical",
-        seed: int | None = None,
-        name: str | None = None,
-    ) -> None:
-        super().__init__(name)
-        self.mode, self.seed = one_of("RandomFlip", "mode", mode, _FLIP_AXES), seed
+    mode: str = "horizontal_and_vertical"
+    seed: int | None = None
+    name: str | None = None
 
     def augment(self, picture: np.ndarray, random: "np.random.Generator") -> np.ndarray:
         axes = tuple(axis for axis in _FLIP_AXES[self.mode] if random.random() < 0.5)
         return np.flip(picture, axes)
 
 
+@dataclass(eq=False, repr=False)
 class RandomCrop(_Augmentation):
     """In training, cut a piece of this size from a random place, the same for a whole batch.
 
@@ -136,13 +149,10 @@ class RandomCrop(_Augmentation):
     (32, 24, 24, 1)
     """
 
-    def __init__(
-        self, height: int, width: int, seed: int | None = None, name: str | None = None
-    ) -> None:
-        super().__init__(name)
-        self.height = integer("RandomCrop", "height", height, minimum=1)
-        self.width = integer("RandomCrop", "width", width, minimum=1)
-        self.seed = seed
+    height: int
+    width: int
+    seed: int | None = None
+    name: str | None = None
 
     def augment_all(self, images: np.ndarray, random: "np.random.Generator") -> np.ndarray:
         old, new = np.array(images.shape[-3:-1]), [self.height, self.width]
@@ -154,6 +164,7 @@ class RandomCrop(_Augmentation):
         return piece if list(piece.shape[-3:-1]) == new else image.resize(piece, new)
 
 
+@dataclass(eq=False, repr=False)
 class RandomBrightness(_Augmentation):
     """In training, add or subtract up to `factor` times the width of `value_range`.
 
@@ -163,22 +174,17 @@ class RandomBrightness(_Augmentation):
     [51.0, 255.0]
     """
 
-    def __init__(
-        self,
-        factor: Any,
-        value_range: Any = (0, 255),
-        seed: int | None = None,
-        name: str | None = None,
-    ) -> None:
-        super().__init__(name)
-        self.factor = _factor_range("RandomBrightness", "factor", factor)
-        self.value_range, self.seed = _value_range("RandomBrightness", value_range), seed
+    factor: Any
+    value_range: Any = (0, 255)
+    seed: int | None = None
+    name: str | None = None
 
     def augment(self, picture: np.ndarray, random: "np.random.Generator") -> np.ndarray:
         black, white = self.value_range
         return np.clip(picture + random.uniform(*self.factor) * (white - black), black, white)
 
 
+@dataclass(eq=False, repr=False)
 class RandomContrast(_Augmentation):
     """In training, multiply each pixel's distance from its channel's mean by 1 to `1 + factor`.
 
@@ -189,17 +195,15 @@ class RandomContrast(_Augmentation):
     True
     """
 
-    def __init__(
-        self,
-        factor: Any,
-        value_range: Any = (0, 255),
-        seed: int | None = None,
-        name: str | None = None,
-    ) -> None:
-        super().__init__(name)
-        low, high = _factor_range("RandomContrast", "factor", factor)
-        self.factor = (low if np.ndim(factor) else 0.0, high)
-        self.value_range, self.seed = _value_range("RandomContrast", value_range), seed
+    factor: Any
+    value_range: Any = (0, 255)
+    seed: int | None = None
+    name: str | None = None
+
+    def __post_init__(self) -> None:
+        is_pair = np.ndim(self.factor)
+        super().__post_init__()
+        self.factor = self.factor if is_pair else (0.0, self.factor[1])
 
     def augment(self, picture: np.ndarray, random: "np.random.Generator") -> np.ndarray:
         low, high = sorted([1 - self.factor[0], 1 + self.factor[1]])
@@ -209,16 +213,9 @@ class RandomContrast(_Augmentation):
 class _Warp(_Augmentation):
     """Moves the pixels. `source` says where in the old image each new pixel comes from."""
 
-    interpolation = "bilinear"  # for a saved layer that does not have the attribute
-
-    def __init__(
-        self, fill_mode: str, interpolation: str, seed: int | None, fill_value: float, name: Any
-    ) -> None:
-        super().__init__(name)
-        where = type(self).__name__
-        self.fill_mode = one_of(where, "fill_mode", fill_mode, _FILL_MODES)
-        self.interpolation = one_of(where, "interpolation", interpolation, _INTERPOLATIONS)
-        self.seed, self.fill_value = seed, fill_value
+    fill_mode: str
+    interpolation: str
+    fill_value: float
 
     def source(self, down: Any, across: Any, random: "np.random.Generator") -> tuple[Any, Any]:
         """Map new positions to old ones. Both are measured from the centre of the image."""
@@ -234,11 +231,8 @@ class _Warp(_Augmentation):
             source = np.pad(picture, [(1, 1), (1, 1), (0, 0)], constant_values=self.fill_value)
             rows, columns = rows + 1, columns + 1
         else:
-            source, rows, columns = (
-                picture,
-                self._inside(rows, height),
-                self._inside(columns, width),
-            )
+            source = picture
+            rows, columns = self._inside(rows, height), self._inside(columns, width)
         if self.interpolation == "nearest":
             rows, columns = np.floor(rows + 0.5), np.floor(columns + 0.5)
         return interpolate(source, rows, columns).astype(picture.dtype)
@@ -255,6 +249,7 @@ class _Warp(_Augmentation):
         return np.clip(positions, 0, last)
 
 
+@dataclass(eq=False, repr=False)
 class RandomRotation(_Warp):
     """In training, turn each image by up to `factor` of a full turn, either way.
 
@@ -266,18 +261,14 @@ class RandomRotation(_Warp):
     [[2.0, 4.0], [1.0, 3.0]]
     """
 
-    def __init__(
-        self,
-        factor: Any,
-        fill_mode: str = "reflect",
-        interpolation: str = "bilinear",
-        seed: int | None = None,
-        fill_value: float = 0.0,
-        name: str | None = None,
-    ) -> None:
-        super().__init__(fill_mode, interpolation, seed, fill_value, name)
-        advice = " It is a share of a full turn: for 30 degrees write 30 / 360."
-        self.factor = _factor_range("RandomRotation", "factor", factor, advice)
+    factor: Any
+    fill_mode: str = "reflect"
+    interpolation: str = "bilinear"
+    seed: int | None = None
+    fill_value: float = 0.0
+    name: str | None = None
+
+    _factor_advice = " It is a share of a full turn: for 30 degrees write 30 / 360."
 
     def source(self, down: Any, across: Any, random: "np.random.Generator") -> tuple[Any, Any]:
         angle = 2 * np.pi * random.uniform(*self.factor)
@@ -285,6 +276,7 @@ class RandomRotation(_Warp):
         return down * cos + across * sin, across * cos - down * sin
 
 
+@dataclass(eq=False, repr=False)
 class RandomZoom(_Warp):
     """In training, zoom each image in or out by up to `height_factor`, around its centre.
 
@@ -295,23 +287,13 @@ class RandomZoom(_Warp):
     [2.0, 4.0, 6.0]
     """
 
-    def __init__(
-        self,
-        height_factor: Any,
-        width_factor: Any = None,
-        fill_mode: str = "reflect",
-        interpolation: str = "bilinear",
-        seed: int | None = None,
-        fill_value: float = 0.0,
-        name: str | None = None,
-    ) -> None:
-        super().__init__(fill_mode, interpolation, seed, fill_value, name)
-        self.height_factor = _factor_range("RandomZoom", "height_factor", height_factor)
-        self.width_factor = (
-            None
-            if width_factor is None
-            else _factor_range("RandomZoom", "width_factor", width_factor)
-        )
+    height_factor: Any
+    width_factor: Any = None
+    fill_mode: str = "reflect"
+    interpolation: str = "bilinear"
+    seed: int | None = None
+    fill_value: float = 0.0
+    name: str | None = None
 
     def source(self, down: Any, across: Any, random: "np.random.Generator") -> tuple[Any, Any]:
         vertical = 1 + random.uniform(*self.height_factor)
@@ -319,6 +301,7 @@ class RandomZoom(_Warp):
         return down * vertical, across * horizontal
 
 
+@dataclass(eq=False, repr=False)
 class RandomTranslation(_Warp):
     """In training, shift each image by up to these fractions of its height and its width.
 
@@ -330,19 +313,13 @@ class RandomTranslation(_Warp):
     [0.0, 0.0, 1.0, 2.0]
     """
 
-    def __init__(
-        self,
-        height_factor: Any,
-        width_factor: Any,
-        fill_mode: str = "reflect",
-        interpolation: str = "bilinear",
-        seed: int | None = None,
-        fill_value: float = 0.0,
-        name: str | None = None,
-    ) -> None:
-        super().__init__(fill_mode, interpolation, seed, fill_value, name)
-        self.height_factor = _factor_range("RandomTranslation", "height_factor", height_factor)
-        self.width_factor = _factor_range("RandomTranslation", "width_factor", width_factor)
+    height_factor: Any
+    width_factor: Any
+    fill_mode: str = "reflect"
+    interpolation: str = "bilinear"
+    seed: int | None = None
+    fill_value: float = 0.0
+    name: str | None = None
 
     def source(self, down: Any, across: Any, random: "np.random.Generator") -> tuple[Any, Any]:
         return (
@@ -351,7 +328,7 @@ class RandomTranslation(_Warp):
         )
 
 
-def _factor_range(where: str, name: str, factor: Any, advice: str = "") -> tuple[float, float]:
+def _factor_range(where: str, name: str, factor: Any, advice: str) -> tuple[float, float]:
     """Read a pair as `(low, high)`, and one number as `(-factor, factor)`."""
     ends = np.asarray(factor, float)
     if ends.shape not in ((), (2,)) or not np.all(abs(ends) <= 1):

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib._helpers.arguments import integer
+from datapipe_lib._helpers.arguments import optional_integer
 from datapipe_lib._helpers.values import readable
-from datapipe_lib.dataset import Dataset, Stage, stage_of
+from datapipe_lib.dataset import Dataset, Stage
 from datapipe_lib.elements import STRING, Element, flatten, map_structure, stack, to_array
 from datapipe_lib.elements.nest import outline
 from datapipe_lib.elements.values import to_leaf
@@ -157,10 +157,9 @@ def batches(data: Any, steps: int | None, where: str) -> Iterator[Any]:
     >>> [batch.tolist() for batch in batches(pairs, None, "adapt")]
     [[1, 2], [3]]
     """
-    if steps is not None:
-        steps = integer(where, "steps", steps, minimum=1)
+    steps = optional_integer(where, "steps", steps, minimum=1)
     if isinstance(getattr(data, "stage", None), Stage):
-        dataset = Dataset(stage_of(data, where))
+        dataset = Dataset(data.stage)
         if steps is None and dataset.stage.is_endless:
             raise ValueError(
                 f"{where}: this dataset never ends. Adapt before repeat(), or pass steps=."

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib._helpers.arguments import integer
+from datapipe_lib._helpers.arguments import integer, optional_integer
 from datapipe_lib._helpers.values import category_array, flat_values, id_array, on_values, readable
 from datapipe_lib.elements import STRING
 from datapipe_lib.encoders.hashing import fingerprint_of
@@ -177,17 +177,17 @@ class Lookup(Layer):
 
     def __init__(
         self,
-        max_tokens: int | None,
-        num_oov_indices: int,
-        mask_token: Any,
-        oov_token: Any,
-        vocabulary: Any,
-        idf_weights: Any,
-        invert: bool,
-        output_mode: str,
-        pad_to_max_tokens: bool,
-        sparse: bool,
-        name: str | None,
+        max_tokens: int | None = None,
+        num_oov_indices: int = 1,
+        mask_token: Any = None,
+        oov_token: Any = "[UNK]",
+        vocabulary: Any = None,
+        idf_weights: Any = None,
+        invert: bool = False,
+        output_mode: str = "int",
+        pad_to_max_tokens: bool = False,
+        sparse: bool = False,
+        name: str | None = None,
     ) -> None:
         super().__init__(name)
         where = self._where
@@ -195,9 +195,7 @@ class Lookup(Layer):
         self.num_oov_indices = integer(where, "num_oov_indices", num_oov_indices, minimum=0)
         self.mask_token = None if mask_token is None else self._typed(mask_token).item()
         self.oov_token = self._typed(oov_token).item()
-        if max_tokens is not None:
-            smallest = max(2, len(self._special))
-            max_tokens = integer(where, "max_tokens", max_tokens, minimum=smallest)
+        max_tokens = optional_integer(where, "max_tokens", max_tokens, max(2, len(self._special)))
         if pad_to_max_tokens and max_tokens is None:
             raise ValueError(f"{where}: pad_to_max_tokens=True needs max_tokens.")
         if invert and self.output_mode != "int":
@@ -255,24 +253,6 @@ class StringLookup(Lookup):
     _dtype = STRING
     _other_kind = "It takes text. For integers use IntegerLookup."
 
-    def __init__(
-        self,
-        max_tokens: int | None = None,
-        num_oov_indices: int = 1,
-        mask_token: Any = None,
-        oov_token: Any = "[UNK]",
-        vocabulary: Any = None,
-        idf_weights: Any = None,
-        invert: bool = False,
-        output_mode: str = "int",
-        pad_to_max_tokens: bool = False,
-        sparse: bool = False,
-        name: str | None = None,
-    ) -> None:
-        layout = (max_tokens, num_oov_indices, mask_token, oov_token)
-        outputs = (invert, output_mode, pad_to_max_tokens, sparse)
-        super().__init__(*layout, vocabulary, idf_weights, *outputs, name)
-
 
 class IntegerLookup(Lookup):
     """Like `StringLookup`, for integers such as postcodes or product ids.
@@ -299,6 +279,16 @@ class IntegerLookup(Lookup):
         sparse: bool = False,
         name: str | None = None,
     ) -> None:
-        layout = (max_tokens, num_oov_indices, mask_token, oov_token)
-        outputs = (invert, output_mode, pad_to_max_tokens, sparse)
-        super().__init__(*layout, vocabulary, idf_weights, *outputs, name)
+        super().__init__(
+            max_tokens,
+            num_oov_indices,
+            mask_token,
+            oov_token,
+            vocabulary,
+            idf_weights,
+            invert,
+            output_mode,
+            pad_to_max_tokens,
+            sparse,
+            name,
+        )

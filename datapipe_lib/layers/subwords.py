@@ -10,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib._helpers.arguments import integer
+from datapipe_lib._helpers.arguments import integer, optional_integer
 from datapipe_lib._helpers.values import id_array, on_values, readable, shaped_like, text_array
 from datapipe_lib.elements import STRING, RaggedTensor
 from datapipe_lib.errors import FailedPreconditionError, InvalidArgumentError
 from datapipe_lib.layers.inputs import one_array
 from datapipe_lib.layers.layer import Layer
 from datapipe_lib.layers.statistics import Counts
-from datapipe_lib.layers.text import checked_length, one_text_per_row, padded_or_cut
+from datapipe_lib.layers.text import one_text_per_row, padded_or_cut
 from datapipe_lib.strings import pieces_of
 
 Pair = tuple[bytes, bytes]
@@ -107,7 +107,9 @@ class BytePairTokenizer(Layer):
     ) -> None:
         super().__init__(name)
         self.max_tokens = integer(self._where, "max_tokens", max_tokens, minimum=257)
-        self.output_sequence_length = checked_length(self._where, output_sequence_length)
+        self.output_sequence_length = optional_integer(
+            self._where, "output_sequence_length", output_sequence_length, minimum=1
+        )
         self.ragged = ragged
         self.merges: list[Pair] | None = None
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib import strings
-from datapipe_lib._helpers.arguments import integer, one_of
+from datapipe_lib._helpers.arguments import integer, one_of, optional_integer
 from datapipe_lib._helpers.values import on_values, shaped_like, text_array
 from datapipe_lib.elements import STRING, RaggedTensor
 from datapipe_lib.errors import FailedPreconditionError
@@ -68,10 +68,10 @@ class TextVectorization(Layer):
                 f"With {output_mode!r}, set the width with max_tokens."
             )
         self.standardize, self.split, self.ngrams = standardize, split, _widths(ngrams)
-        self.output_sequence_length, self.ragged = (
-            checked_length(where, output_sequence_length),
-            ragged,
+        self.output_sequence_length = optional_integer(
+            where, "output_sequence_length", output_sequence_length, minimum=1
         )
+        self.ragged = ragged
         with _renaming_errors():
             self.lookup = StringLookup(
                 max_tokens,
@@ -117,7 +117,9 @@ class TextVectorization(Layer):
             if isinstance(tokens, list) and any(isinstance(row, list) for row in tokens):
                 tokens = RaggedTensor.from_rows(tokens, STRING)
             tokens = one_array(tokens, "TextVectorization's split")
-        return tokens if self.ngrams is None else _ngrams(tokens, self.ngrams)
+        if self.ngrams is None:
+            return tokens
+        return strings.ngrams(tokens if getattr(tokens, "shape", ()) else [tokens], self.ngrams)
 
     def convert(self, inputs: Any) -> Any:
         return one_array(inputs, self._where)
@@ -188,17 +190,6 @@ def _renaming_errors() -> Iterator[None]:
         raise
 
 
-def checked_length(where: str, length: int | None) -> int | None:
-    """Check an `output_sequence_length`.
-
-    >>> checked_length("here", 200), checked_length("here", None)
-    (200, None)
-    """
-    if length is None:
-        return None
-    return integer(where, "output_sequence_length", length, minimum=1)
-
-
 def one_text_per_row(texts: Any, where: str) -> Any:
     """Drop a last axis of length 1.
 
@@ -241,18 +232,6 @@ def _widths(ngrams: Any) -> tuple[int, ...] | None:
     if isinstance(ngrams, tuple | list):
         return tuple(integer("TextVectorization", "ngrams", n, minimum=1) for n in ngrams)
     return tuple(range(1, 1 + integer("TextVectorization", "ngrams", ngrams, minimum=1)))
-
-
-def _ngrams(tokens: Any, widths: tuple[int, ...]) -> Any:
-    """Join neighbouring tokens: all n-grams of the first width, then of the next."""
-    if len(getattr(tokens, "shape", ())) > 1:
-        rows = RaggedTensor.from_rows([_ngrams(row, widths) for row in tokens], STRING)
-        return rows if isinstance(tokens, RaggedTensor) else rows.to_tensor()
-    row = np.asarray(tokens, STRING).ravel().tolist()
-    runs = (
-        zip(*(row[start:] for start in range(n)), strict=False) for n in widths if n <= len(row)
-    )
-    return np.array([b" ".join(run) for each in runs for run in each], STRING)
 
 
 # The fast path, for texts that are split at whitespace, with no n-grams. It goes from a text to

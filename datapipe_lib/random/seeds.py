@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from datapipe_lib._helpers.arguments import integer
+from datapipe_lib._helpers.arguments import optional_integer
 from datapipe_lib.random.philox import block
 
 _DEFAULT_SEED = 87654321  # TensorFlow's stand-in for a global seed that was never set
@@ -89,7 +89,7 @@ def set_seed(seed: int | None) -> None:
     True
     """
     global _global
-    _global = _GlobalStream(None if seed is None else integer("set_seed", "seed", seed))
+    _global = _GlobalStream(optional_integer("set_seed", "seed", seed))
 
 
 @contextlib.contextmanager
@@ -118,8 +118,7 @@ def generator(seed: int | None = None) -> "np.random.Generator":
     >>> int(dp.random.generator().choice([5, 5, 5]))
     5
     """
-    if seed is not None:
-        seed = integer("random", "seed", seed)
+    seed = optional_integer("random", "seed", seed)
     return (_element_stream() or _global).generator(seed)
 
 

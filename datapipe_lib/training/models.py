@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib._helpers.arguments import function_argument, integer, one_of
+from datapipe_lib._helpers.arguments import function_argument, integer, one_of, optional_integer
 from datapipe_lib._helpers.progress import progress
 from datapipe_lib._helpers.values import warn
 from datapipe_lib._helpers.wording import counted
@@ -366,8 +366,7 @@ class NeuralNetwork(Model):
         front: Any = None,
         seed: int | None = None,
     ) -> None:
-        if num_classes is not None:
-            num_classes = integer("NeuralNetwork", "num_classes", num_classes, minimum=2)
+        num_classes = optional_integer("NeuralNetwork", "num_classes", num_classes, minimum=2)
         if learning_rate is None:
             learning_rate = 0.01 if num_classes is None else 0.1
         units = integer("NeuralNetwork", "hidden_units", hidden_units, minimum=1)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib._helpers.arguments import integer
+from datapipe_lib._helpers.arguments import integer, optional_integer
 from datapipe_lib._helpers.values import category_array, id_array, on_values, shaped_like
 from datapipe_lib.elements import RaggedTensor, SparseTensor, as_dtype
 from datapipe_lib.encoders.hashing import fingerprint_of
@@ -103,8 +103,8 @@ def compute_and_apply_vocabulary(
     where = "compute_and_apply_vocabulary"
     default = integer(where, "default_value", default_value)
     buckets = integer(where, "num_oov_buckets", num_oov_buckets, minimum=0)
-    for name, limit in {"top_k": top_k, "frequency_threshold": frequency_threshold}.items():
-        integer(where, name, 0 if limit is None else limit, minimum=0)
+    optional_integer(where, "top_k", top_k, minimum=0)
+    optional_integer(where, "frequency_threshold", frequency_threshold, minimum=0)
 
     def use(x: Any, indices: dict[Any, int]) -> Any:
         def index_of(token: Any) -> int:

@@ -97,3 +97,16 @@ def test_windows_text_and_sparse_values_are_told_apart():
 def test_mistakes_are_explained(call, words):
     with pytest.raises(ValueError, match=words):
         call()
+
+
+def test_windows_are_told_apart_by_all_of_their_elements():
+    values = [value for last in range(10) for value in [0] * 99 + [last]]
+    windows = dp.Dataset.from_tensor_slices(values).window(100).shuffle(10, seed=0)
+    part = dp.split(windows, [0.5, 0.5])[0]
+    epochs = [sorted(int(max(window)) for window in part) for _ in range(3)]
+    assert len(epochs[0]) == 5 and epochs[0] == epochs[1] == epochs[2]
+
+
+def test_elements_that_are_endless_datasets_can_be_split():
+    counters = dp.Dataset.range(4).map(dp.Dataset.counter)
+    assert [len(list(part)) for part in dp.split(counters, [0.5, 0.5])] == [2, 2]

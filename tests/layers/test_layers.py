@@ -162,3 +162,26 @@ def test_your_own_standardize_and_split_may_loop_over_a_batch():
         split=lambda texts: [text.split(b"|") for text in texts],
     )
     assert adapted(layer, ["É|é|a b", "é"])(["a b|É", "c"]).tolist() == [[3, 2], [1, 0]]
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings", "message"),
+    [
+        (layers.Resizing, (0, 4), "Resizing: height must be at least 1"),
+        (layers.RandomCrop, (4, None), "RandomCrop: width must be an integer"),
+        (layers.RandomFlip, ("diagonal",), "RandomFlip: mode must be one of"),
+        (layers.RandomRotation, (30,), "for 30 degrees write 30 / 360"),
+        (layers.RandomRotation, (0.1, "mirror"), "RandomRotation: fill_mode must be one of"),
+        (layers.RandomZoom, (0.1, 2), "RandomZoom: width_factor is a number from -1 to 1"),
+        (layers.RandomTranslation, (0.1, None), "RandomTranslation: width_factor is a number"),
+        (layers.RandomContrast, (0.1, 255), "RandomContrast: value_range is"),
+    ],
+)
+def test_an_image_layer_names_the_setting_that_is_wrong(kind, settings, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        kind(*settings)
+
+
+def test_an_image_layer_shows_only_the_settings_that_were_changed():
+    assert repr(layers.RandomContrast(0.5)) == "RandomContrast(factor=(0.0, 0.5))"
+    assert repr(layers.RandomFlip(seed=1, name="flip")) == "RandomFlip(seed=1, name='flip')"
