@@ -5,11 +5,11 @@ from .embedding import embedding_map as embedding_map
 from .encoding import encoding_explorer as encoding_explorer
 from .encoding import text_explorer as text_explorer
 from .explorer import Explorer as Explorer
-from .generator import watch_generator as watch_generator
 from .interleave import interleave_explorer as interleave_explorer
 from .packing import packing_explorer as packing_explorer
 from .parquet import bytes_explorer as bytes_explorer
 from .player import Player as Player
+from .player import watch_generator as watch_generator
 from .prefetch import prefetch_timeline as prefetch_timeline
 from .queues import queue_explorer as queue_explorer
 from .queues import watch_queues as watch_queues

@@ -9,7 +9,7 @@ from typing import Any
 import ipywidgets
 import numpy as np
 
-from datapipe_lib._helpers.arguments import integer, one_of
+from datapipe_lib._helpers.arguments import integer
 from datapipe_lib._helpers.course_files import data_path
 from datapipe_lib._helpers.values import readable, text_array
 from datapipe_lib.encoders import one_hot
@@ -21,7 +21,7 @@ from datapipe_lib.layers import (
     TextVectorization,
 )
 from datapipe_lib.widgets.drawing import static_file
-from datapipe_lib.widgets.explorer import Code, Explorer, Html, Part, slider
+from datapipe_lib.widgets.explorer import Code, Explorer, Html, Part, menu, slider
 from datapipe_lib.widgets.pictures import as_png, new_figure
 
 _PROXIMITIES = ("<1H OCEAN", "INLAND", "NEAR OCEAN", "NEAR BAY", "ISLAND")
@@ -228,8 +228,6 @@ def text_explorer(
     Text explorer: dp.layers.TextVectorization(max_tokens=1000)
     """
     where = "text_explorer"
-    one_of(where, "tokens", tokens, list(_TOKENS))
-    one_of(where, "output_mode", output_mode, list(_OUTPUTS))
     size = integer(where, "max_tokens", max_tokens, minimum=257)
     if corpus is None:
         import pandas as pd
@@ -238,10 +236,8 @@ def text_explorer(
     return TextExplorer(
         text_array(corpus, where).ravel(),
         text=ipywidgets.Textarea(text, description="Your text", rows=2),
-        tokens=ipywidgets.Dropdown(options=list(_TOKENS), value=tokens, description="Tokens"),
-        output_mode=ipywidgets.Dropdown(
-            options=list(_OUTPUTS), value=output_mode, description="Output"
-        ),
+        tokens=menu(where, "tokens", tokens, _TOKENS, "Tokens"),
+        output_mode=menu(where, "output_mode", output_mode, _OUTPUTS, "Output"),
         max_tokens=ipywidgets.Dropdown(
             options=sorted({size, *_SIZES}), value=size, description="Vocabulary"
         ),

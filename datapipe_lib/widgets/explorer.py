@@ -1,14 +1,14 @@
-"""`Explorer`, the base of widgets that Python redraws when a control changes, and its sliders."""
+"""`Explorer`, the base of widgets that Python redraws when a control changes, and controls."""
 
 import html
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, TypeAlias
 
 import ipywidgets
 import matplotlib
 from matplotlib.figure import Figure
 
-from datapipe_lib._helpers.arguments import integer
+from datapipe_lib._helpers.arguments import integer, one_of
 from datapipe_lib.widgets.drawing import SaveableWidget, styles
 from datapipe_lib.widgets.pictures import STYLE, as_png, data_uri
 
@@ -130,6 +130,20 @@ def slider(
     return ipywidgets.IntSlider(number, min=low, max=high, description=label)
 
 
+def growing_slider(
+    where: str, name: str, value: Any, low: int, high: int, label: str, **options: Any
+) -> ipywidgets.IntSlider:
+    """Make a slider that goes past `high` if `value` does.
+
+    >>> growing_slider("explorer", "size", 99, 1, 24, "Dataset size").max
+    99
+    """
+    number = integer(where, name, value, minimum=low)
+    return ipywidgets.IntSlider(
+        number, min=low, max=max(high, number), description=label, **options
+    )
+
+
 def seed_slider(where: str, seed: Any) -> ipywidgets.IntSlider:
     """Make a slider over a hundred seeds, or enough to include `seed`.
 
@@ -138,3 +152,16 @@ def seed_slider(where: str, seed: Any) -> ipywidgets.IntSlider:
     """
     seed = integer(where, "seed", seed)
     return slider(where, "seed", seed, min(seed, 0), max(seed, 99), "Seed")
+
+
+def menu(
+    where: str, name: str, value: Any, options: Collection[Any], label: str
+) -> ipywidgets.ValueWidget:
+    """Make a control that offers `options`: a slider for numbers, and a dropdown for text.
+
+    >>> menu("explorer", "size", 10, [1, 10, 100], "Dataset size")
+    SelectionSlider(description='Dataset size', index=1, options=(1, 10, 100), value=10)
+    """
+    one_of(where, name, value, options)
+    kind = ipywidgets.Dropdown if isinstance(value, str) else ipywidgets.SelectionSlider
+    return kind(options=list(options), value=value, description=label)

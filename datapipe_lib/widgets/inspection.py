@@ -5,8 +5,7 @@ import os
 from typing import TYPE_CHECKING, Any
 
 from datapipe_lib.formats.files import local_path
-from datapipe_lib.insight.records import report as record_report
-from datapipe_lib.insight.records.summary import FileSummary
+from datapipe_lib.insight.records import FileSummary
 
 if TYPE_CHECKING:
     from datapipe_lib.widgets.record_inspector import RecordInspector
@@ -44,38 +43,31 @@ def inspect_records(path: Any, message_type: Any = None, *, thorough: bool = Fal
             f"inspect_records: message_type must be a protobuf class, but it is "
             f"{message_type!r:.60}. The compression is recognized without being named."
         )
-    return Inspection(FileSummary(local_path(path, "inspect_records"), thorough), message_type)
+    return Inspection(local_path(path, "inspect_records"), thorough, message_type)
 
 
-class Inspection:
-    """What `inspect_records` found.
-
-    `count` is the number of good records, `kind` is "Example", "SequenceExample" or "other",
-    `errors` holds messages about damage, and `code` reads and parses the file.
+class Inspection(FileSummary):
+    """What `inspect_records` returns. `count` is the number of valid records.
 
     >>> report = dp.inspect_records(*dp.io.write_shards([b"one", b"two"], "words", 1))
     >>> report.count, report.kind, report.compression, report.errors
     (2, 'other', '', [])
     """
 
-    def __init__(self, summary: FileSummary, message_type: Any = None) -> None:
-        self._file, self._message_type = summary, message_type
-        self.count, self.kind, self.errors = summary.count, summary.kind, summary.errors
-        self.compression, self.code = summary.compression, record_report.code(summary)
+    def __init__(self, path: str, thorough: bool, message_type: Any) -> None:
+        super().__init__(path, thorough)
+        self._message_type = message_type
 
     @functools.cached_property
     def widget(self) -> "RecordInspector":
         """The notebook's view, which a terminal never has to load."""
         from datapipe_lib.widgets.record_inspector import RecordInspector
 
-        return RecordInspector(self._file, self._message_type)
+        return RecordInspector(self, self._message_type)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the view as one self-contained HTML page."""
         self.widget.save(path)
-
-    def __repr__(self) -> str:
-        return record_report.as_text(self._file)
 
     def _ipython_display_(self) -> None:
         from datapipe_lib.widgets.drawing import show_widget

@@ -8,7 +8,7 @@ import ipywidgets
 from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.dataset import Dataset
 from datapipe_lib.insight.tracing.recorder import record
-from datapipe_lib.widgets.explorer import Code, Explorer, Part
+from datapipe_lib.widgets.explorer import Code, Explorer, Part, growing_slider
 from datapipe_lib.widgets.player import MOST_STEPS, Player
 
 NAMES = "abcdefgh"
@@ -25,14 +25,9 @@ def interleave_explorer(
     """
     where = "interleave_explorer"
     listed = ", ".join(str(integer(where, "each length", each)) for each in lengths)
-
-    def slider(name: str, value: int, most: int) -> ipywidgets.IntSlider:
-        value = integer(where, name, value, minimum=1)
-        return ipywidgets.IntSlider(value, min=1, max=max(most, value), description=name)
-
     return InterleaveExplorer(
-        cycle_length=slider("cycle_length", cycle_length, len(NAMES)),
-        block_length=slider("block_length", block_length, 5),
+        cycle_length=growing_slider(where, "cycle_length", cycle_length, 1, 8, "cycle_length"),
+        block_length=growing_slider(where, "block_length", block_length, 1, 5, "block_length"),
         lengths=ipywidgets.Text(listed, description="File lengths", continuous_update=False),
     )
 

@@ -9,9 +9,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
-from datapipe_lib._helpers.arguments import integer, one_of
+from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.dataset import Dataset
-from datapipe_lib.widgets.explorer import Explorer, Part, slider
+from datapipe_lib.widgets.explorer import Explorer, Part, menu, slider
 from datapipe_lib.widgets.pictures import new_figure, tint_color
 
 Method: TypeAlias = Callable[[Dataset, int, int], Iterable[Any]]
@@ -31,14 +31,11 @@ class PackingExplorer(Explorer):
         super().__init__(
             method=ipywidgets.Dropdown(options=list(methods), description="Method"),
             count=slider(_WHERE, "count", len(sizes), 1, len(sizes), "Documents"),
-            length=ipywidgets.SelectionSlider(
-                options=_LENGTHS, value=length, description="Row length"
-            ),
+            length=menu(_WHERE, "length", length, _LENGTHS, "Row length"),
             batch_size=slider(_WHERE, "batch_size", 4, 2, 8, "Batch size"),
         )
 
     def describe(self) -> str:
-        """Name the settings."""
         return "Packing explorer: {method}, {count} documents, rows of {length}".format(
             **self.values
         )
@@ -113,4 +110,4 @@ def packing_explorer(
     checked = [integer(_WHERE, "each size", size, minimum=1) for size in sizes[:_MOST_DOCUMENTS]]
     if not checked or not methods:
         raise ValueError(f"{_WHERE}: give at least one size and one method.")
-    return PackingExplorer(checked, methods, one_of(_WHERE, "length", length, _LENGTHS))
+    return PackingExplorer(checked, methods, length)

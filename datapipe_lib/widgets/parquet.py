@@ -10,11 +10,11 @@ import pyarrow.parquet as pq
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from datapipe_lib._helpers.arguments import one_of
 from datapipe_lib._helpers.course_files import data_path
-from datapipe_lib.widgets.explorer import Code, Explorer, Part, slider
+from datapipe_lib.widgets.explorer import Code, Explorer, Part, menu, slider
 from datapipe_lib.widgets.pictures import COLORS, new_figure
 
+_WHERE = "bytes_explorer"
 _COLUMNS = [
     *("month", "day", "carrier", "flight", "tailnum"),
     *("origin", "dest", "distance", "dep_delay", "arr_delay"),
@@ -64,7 +64,7 @@ class WatchedFile(io.BytesIO):
 class BytesExplorer(Explorer):
     """What `bytes_explorer` returns. `csv` and `parquet` are the files that it read last."""
 
-    def __init__(self, month: int, row_group_size: int, shuffled: bool) -> None:
+    def __init__(self, month: int, size: int, shuffled: bool) -> None:
         flights = pd.read_csv(data_path("flights/flights.csv.gz"), usecols=_COLUMNS)[_COLUMNS]
         flights = flights.dropna().astype({"dep_delay": int, "arr_delay": int})
         by_date = flights.sort_values(["month", "day"], kind="stable")
@@ -76,10 +76,8 @@ class BytesExplorer(Explorer):
         names = {"all ten" if each is _COLUMNS else ", ".join(each): each for each in _SELECTIONS}
         super().__init__(
             columns=ipywidgets.Dropdown(options=list(names.items()), description="Columns"),
-            month=slider("bytes_explorer", "month", month, 0, 12, "Month (0: all)"),
-            row_group_size=ipywidgets.SelectionSlider(
-                options=_GROUP_SIZES, value=row_group_size, description="Group size"
-            ),
+            month=slider(_WHERE, "month", month, 0, 12, "Month (0: all)"),
+            row_group_size=menu(_WHERE, "row_group_size", size, _GROUP_SIZES, "Group size"),
             shuffled=ipywidgets.Dropdown(
                 options={"sorted by date": False, "shuffled": True},
                 value=bool(shuffled),
@@ -88,7 +86,6 @@ class BytesExplorer(Explorer):
         )
 
     def describe(self) -> str:
-        """Name the settings."""
         return f"Bytes explorer: row groups of {self.values['row_group_size']:,} flights"
 
     def draw(
@@ -176,5 +173,4 @@ def bytes_explorer(
     >>> dp.widgets.bytes_explorer(month=7)
     Bytes explorer: row groups of 5,000 flights
     """
-    size = one_of("bytes_explorer", "row_group_size", row_group_size, _GROUP_SIZES)
-    return BytesExplorer(month, size, shuffled)
+    return BytesExplorer(month, row_group_size, shuffled)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 # Okabe and Ito's colours, and three more so that ten classes each have their own.
@@ -122,6 +123,15 @@ def new_figure(width: float = 7, height: float = 3) -> "Figure":
     from matplotlib.figure import Figure
 
     return Figure(figsize=(width, height), dpi=100, facecolor="white", layout="constrained")
+
+
+def blank_axes(width: float, height: float, area: Any = (0, 0, 1, 1)) -> "tuple[Figure, Axes]":
+    """Return a figure, and axes without ticks or a frame that fill this `area` of it."""
+    figure = new_figure(width, height)
+    figure.set_layout_engine("none")
+    axes = figure.add_axes(area)
+    axes.set_axis_off()
+    return figure, axes
 
 
 @functools.cache

@@ -5,13 +5,11 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-import ipywidgets
 from matplotlib.figure import Figure
 
-from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.dataset import threads
 from datapipe_lib.dataset.run import Submit
-from datapipe_lib.widgets.explorer import Code, Explorer, Html, Part
+from datapipe_lib.widgets.explorer import Code, Explorer, Html, Part, growing_slider
 from datapipe_lib.widgets.pictures import COLORS, new_figure
 from datapipe_lib.widgets.timeline import WAITING, Block, lanes_html, swatch, tint
 
@@ -116,18 +114,14 @@ def prefetch_timeline(
     >>> dp.widgets.prefetch_timeline(depth=1)
     Prefetch timeline: 8 batches in 340 simulated ms
     """
+    where = "prefetch_timeline"
     return PrefetchTimeline(
-        read=_slider("Read (ms)", "read_ms", read_ms, 1, 60),
-        map_=_slider("Map (ms)", "map_ms", map_ms, 1, 60),
-        train=_slider("Train (ms)", "train_ms", train_ms, 1, 60),
-        workers=_slider("Map threads", "workers", workers, 0, 6),
-        depth=_slider("Prefetch", "depth", depth, 0, 4),
+        read=growing_slider(where, "read_ms", read_ms, 1, 60, "Read (ms)"),
+        map_=growing_slider(where, "map_ms", map_ms, 1, 60, "Map (ms)"),
+        train=growing_slider(where, "train_ms", train_ms, 1, 60, "Train (ms)"),
+        workers=growing_slider(where, "workers", workers, 0, 6, "Map threads"),
+        depth=growing_slider(where, "depth", depth, 0, 4, "Prefetch"),
     )
-
-
-def _slider(title: str, name: str, value: int, least: int, most: int) -> ipywidgets.IntSlider:
-    value = integer("prefetch_timeline", name, value, minimum=least)
-    return ipywidgets.IntSlider(value, min=least, max=max(most, value), description=title)
 
 
 class PrefetchTimeline(Explorer):

@@ -17,9 +17,8 @@ from datapipe_lib.errors import DataLossError, InvalidArgumentError
 from datapipe_lib.formats.example.messages import Example, SequenceExample, decode
 from datapipe_lib.formats.tensors import DTYPE_NAMES, TensorProto, parse_tensor
 from datapipe_lib.formats.tfrecord import Place, unframe
-from datapipe_lib.insight.records import report as record_report
-from datapipe_lib.insight.records.layout import Piece, explain, image_format, is_text
-from datapipe_lib.insight.records.summary import FileSummary, as_example
+from datapipe_lib.insight.record_bytes import Piece, explain, image_format, is_text
+from datapipe_lib.insight.records import HEADINGS, FileSummary, as_example
 from datapipe_lib.widgets.drawing import Drawing, script, styles
 from datapipe_lib.widgets.pictures import COLORS, is_image, new_figure, thumbnail
 
@@ -61,7 +60,7 @@ class RecordInspector(Drawing):
         self._read_copy()
 
     def describe(self) -> str:
-        return record_report.headline(self._file)
+        return self._file.headline()
 
     def picture(self) -> Figure:
         rows = self.page.get("rows", [])[:16]
@@ -139,12 +138,12 @@ def _piece(piece: Piece, framed: bytes, offset: int) -> dict[str, Any]:
 
 def _overview(summary: FileSummary) -> dict[str, Any]:
     return {
-        "headline": record_report.headline(summary),
+        "headline": summary.headline(),
         "errors": summary.errors,
-        "notes": record_report.notes(summary),
-        "headings": list(record_report.HEADINGS),
-        "table": record_report.table(summary),
-        "code": record_report.code(summary),
+        "notes": summary.notes(),
+        "headings": list(HEADINGS),
+        "table": summary.table(),
+        "code": summary.code,
         "galleries": _galleries(summary),
         "samples": len(summary.samples),
         "compressed": bool(summary.compression),

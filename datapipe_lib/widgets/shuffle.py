@@ -2,11 +2,10 @@
 
 import json
 import math
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
-from itertools import permutations
+from itertools import count, islice, permutations
 from typing import Any
 
 import ipywidgets
@@ -16,18 +15,193 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Wedge
 
 from datapipe_lib import catalog
-from datapipe_lib._helpers.arguments import one_of
+from datapipe_lib._helpers.wording import counted
+from datapipe_lib.dataset import Dataset, Run, effects
+from datapipe_lib.dataset.run import DryRun, Observer
+from datapipe_lib.elements import Element
 from datapipe_lib.insight.shuffle_quality import classes_per_batch
-from datapipe_lib.insight.tracing.shuffle import CloseUp, Recipe
-from datapipe_lib.insight.tracing.trace import Trace
+from datapipe_lib.insight.tracing.trace import Kind, Station, Token, Trace, Tray, brief
 from datapipe_lib.widgets.drawing import Drawing, script, styles
-from datapipe_lib.widgets.explorer import Code, Explorer, Part, seed_slider, slider
-from datapipe_lib.widgets.pictures import new_figure, tint_color
+from datapipe_lib.widgets.explorer import (
+    Code,
+    Explorer,
+    Part,
+    menu,
+    seed_slider,
+    slider,
+)
+from datapipe_lib.widgets.pictures import blank_axes, new_figure, tint_color
 from datapipe_lib.widgets.player import Player, write_text
 
 ORDERS = [", ".join(names) for names in permutations(["shuffle", "repeat", "batch"])]
 _BUFFER_SIZES = (1, 10, 30, 100, 200, 400, 700, 1000, 1500, 2000, 3000, 4000)
 _BATCH_SIZE = 32
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The settings of a shuffled `range`. A `repeat` or a `batch` of 1 is left out.
+
+    >>> recipe = Recipe(size=6, buffer_size=3, seed=42, batch_size=2)
+    >>> recipe.code()
+    'dp.Dataset.range(6).shuffle(3, seed=42).batch(2)'
+    >>> print(*recipe.dataset())
+    [0 3] [4 2] [5 1]
+    """
+
+    size: int
+    buffer_size: int
+    seed: int
+    epochs: int = 1
+    reshuffle: bool = True
+    order: tuple[str, ...] = ("shuffle", "repeat", "batch")
+    batch_size: int = 1
+
+    def calls(self) -> list[tuple[str, int, dict[str, int]]]:
+        """List each method with its number and its keywords."""
+        numbers = {"shuffle": self.buffer_size, "repeat": self.epochs, "batch": self.batch_size}
+        keywords = {"seed": self.seed} | (
+            {} if self.reshuffle else {"reshuffle_each_iteration": False}
+        )
+        return [
+            (name, numbers[name], keywords if name == "shuffle" else {})
+            for name in self.order
+            if name == "shuffle" or numbers[name] > 1
+        ]
+
+    def code(self) -> str:
+        """Write the pipeline as Python."""
+        code = f"dp.Dataset.range({self.size})"
+        for name, number, keywords in self.calls():
+            code += f".{name}({number}{''.join(f', {k}={v}' for k, v in keywords.items())})"
+        return code
+
+    def dataset(self) -> Dataset:
+        """Build the pipeline."""
+        dataset = Dataset.range(self.size)
+        for name, number, keywords in self.calls():
+            dataset = getattr(dataset, name)(number, **keywords)
+        return dataset
+
+    def comes_first(self, name: str) -> bool:
+        """Tell whether the pipeline calls this method before `shuffle`."""
+        names = [call[0] for call in self.calls()]
+        return name in names[: names.index("shuffle")]
+
+
+# The close-up
+
+
+class _BufferObserver(Observer):
+    """Notes what enters the shuffle, what leaves it, and when it starts a pass."""
+
+    def __init__(self) -> None:
+        self.events: list[tuple[str, Element]] = []
+
+    def elements(self, run: Run, elements: Iterator[Element]) -> Iterator[Element]:
+        is_shuffle = isinstance(run.stage.effect, effects.Shuffle)
+        if is_shuffle:
+            self.events.append(("start", None))
+        for element in elements:
+            if is_shuffle:
+                self.events.append(("leave", element))
+            elif run.parent and isinstance(run.parent.stage.effect, effects.Shuffle):
+                self.events.append(("enter", element))
+            yield element
+
+
+class CloseUp:
+    """A real pass as a `trace` of three stations: waiting input, the buffer's slots, the output.
+
+    `batches` is how many of the shuffle's outputs each later batch holds.
+
+    >>> close_up = CloseUp(Recipe(size=3, buffer_size=2, seed=42))
+    >>> close_up.trace.steps[3].caption
+    'The needle picks one of the 2 at random: 1.'
+    """
+
+    def __init__(self, recipe: Recipe) -> None:
+        observer = _BufferObserver()
+        self.results = list(DryRun(observer).at(recipe.dataset().stage))
+        is_batched_later = recipe.batch_size > 1 and not recipe.comes_first("batch")
+        self.batches = [len(batch) for batch in self.results] if is_batched_later else []
+        entering = [element for event, element in observer.events if event == "enter"]
+        self.tokens = [_token(element, recipe.size) for element in entering]
+        # For each number in each token, its epoch. The numbers enter in order, one epoch at a time.
+        epochs = (1 + place // recipe.size for place in count())
+        self.epochs = [list(islice(epochs, np.size(element))) for element in entering]
+        self._entered, self._first = 0, 0  # `_first` entered first in this pass
+        self._slots: list[Token | None] = [None] * recipe.buffer_size
+        self._output: list[Token] = []
+        waiting = Station("Waiting")
+        self.trace = Trace(recipe.code(), Station("Output", [Station("Buffer", [waiting])]))
+        for event, element in observer.events:
+            {"start": self._start, "enter": self._enter, "leave": self._leave}[event](element)
+        outputs = " ".join(brief(each, 200) for each in self.results)
+        self._say(f"Your loop receives {outputs}", kind="end")
+
+    def _start(self, _: None) -> None:
+        self._first = self._entered
+        if self._entered:
+            self._say("The buffer has run empty. Only now does repeat start the next epoch.")
+        else:
+            self._say("The input waits, in order, and the buffer is empty. Press play.")
+
+    def _enter(self, _: Element) -> None:
+        token = self.tokens[self._entered]
+        self._slots[self._slots.index(None)] = token
+        self._entered += 1
+        name, free = brief(token.element), self._slots.count(None)
+        if len(self._output) > self._first:
+            self._say(f"{name} is next in line, and refills the free slot.", token)
+        elif free:
+            self._say(f"{name} enters the buffer, which has {counted(free, 'slot')} left.", token)
+        else:
+            self._say(f"{name} takes the last slot. Now that it is full, picking can start.", token)
+
+    def _leave(self, element: Element) -> None:
+        held = [token for token in self._slots if token]
+        token = next(each for each in held if each.element is element)
+        name = brief(element)
+        if len(held) == 1:
+            self._say(f"The buffer holds only {name}, so there is no choice.", token, "pick")
+        else:
+            drains = " No input is left, so the buffer drains." * (len(held) < len(self._slots))
+            picks = f"The needle picks one of the {len(held)} at random: {name}."
+            self._say(picks + drains, token, "pick")
+        self._slots[self._slots.index(token)] = None
+        self._output.append(token)
+        self._say(f"{name} goes out {self._movement(token)}{self._completes()}.", token)
+
+    def _movement(self, token: Token) -> str:
+        early = self.tokens.index(token) - (len(self._output) - 1)
+        if early == 0:
+            return "at the position where it came in"
+        return (
+            f"{counted(abs(early), 'place')} {'earlier' if early > 0 else 'later'} than it came in"
+        )
+
+    def _completes(self) -> str:
+        ends = np.cumsum(self.batches).tolist()
+        done = len(self._output)
+        return f", and completes batch {ends.index(done) + 1}" if done in ends else ""
+
+    def _say(self, caption: str, marked: Token | None = None, kind: Kind = "move") -> None:
+        left, filled = self.tokens[self._entered :], len(self._slots) - self._slots.count(None)
+        trays = (
+            Tray([None] * self._entered + list(left), f"{len(left)} left"),
+            Tray(self._slots, f"{filled} of {len(self._slots)}"),
+            Tray(self._output, f"{len(self._output)} of {len(self.tokens)}"),
+        )
+        stations = self.trace.last.walk()
+        self.trace.add(
+            caption, dict(zip(stations, trays, strict=True)), None, [marked] if marked else [], kind
+        )
+
+
+def _token(element: Element, size: int) -> Token:
+    tints = (np.atleast_1d(element) / max(size - 1, 1)).tolist()
+    return Token(element, tints[0], rows=tuple(tints) if np.ndim(element) else ())
 
 
 def shuffle_explorer(
@@ -49,7 +223,6 @@ def shuffle_explorer(
     """
     where = "shuffle_explorer"
     names = order.replace(",", " ").split() if isinstance(order, str) else order
-    order = one_of(where, "order", ", ".join(names), ORDERS)
     return ShuffleExplorer(
         large,
         size=slider(where, "size", size, 1, 24, "Dataset size"),
@@ -57,7 +230,7 @@ def shuffle_explorer(
         seed=seed_slider(where, seed),
         epochs=slider(where, "epochs", epochs, 1, 3, "Epochs"),
         batch_size=slider(where, "batch_size", batch_size, 1, 6, "Batch size"),
-        order=ipywidgets.Dropdown(options=ORDERS, value=order, description="Order"),
+        order=menu(where, "order", ", ".join(names), ORDERS, "Order"),
         reshuffle=ipywidgets.Checkbox(
             bool(reshuffle), description="Reshuffle each epoch", indent=False
         ),
@@ -71,44 +244,34 @@ class Wheel(Player):
     _css = styles("tokens.css", "shuffle.css")
 
     def picture(self) -> Figure:
-        return wheel_picture(self.trace)
-
-
-def wheel_picture(trace: Trace) -> Figure:
-    """Draw the middle pick of a shuffle's close-up, as the shuffle explorer does.
-
-    >>> wheel_picture(dp.widgets.shuffle_explorer(large=False).wheel.trace)
-    <Figure size 840x300 with 1 Axes>
-    """
-    picks = [number for number, step in enumerate(trace.steps) if step.kind == "pick"]
-    step = picks[len(picks) // 2]
-    waiting, slots, output = (trace.tray(station, step).tokens for station in trace.last.walk())
-    order = list(trace.elements)
-    figure = new_figure(8.4, 3)
-    figure.set_layout_engine("none")
-    axes = figure.add_axes((0, 0, 1, 1))
-    axes.set(xlim=(-1.4, 7), ylim=(-1.5, 1.5))
-    axes.set_axis_off()
-    axes.add_patch(Wedge((0, 0), 1.25, 0, 360, width=0.5, color="#d0dffa", zorder=2))
-    for y, name, name_y in ((1, "WAITING", 1.37), (-1, "OUTPUT", -1.39)):
-        axes.fill_between([0, 6.9], y - 0.25, y + 0.25, color="#e4edfc")
-        write_text(axes, 1.45, name_y, name, size=8, weight="bold")
-    write_text(axes, 0, 1.37, "BUFFER", size=8, weight="bold", ha="center")
-    angles = 2 * np.pi * np.arange(len(slots)) / len(slots)
-    slot_places = np.c_[np.sin(angles), np.cos(angles)]
-    needle = 0.7 * slot_places[slots.index(trace.steps[step].marked[0])]
-    axes.plot([0, needle[0]], [0, needle[1]], "-o", color="#1a6aa7", lw=3, ms=10, markevery=[0])
-    columns, along = np.linspace(1.6, 6.6, len(order)), np.linspace(0, 1, 40)
-    for x, token in zip(columns, filter(None, output), strict=False):
-        bend = np.interp(3 * along**2 - 2 * along**3, [0, 1], [columns[order.index(token)], x])
-        axes.plot(bend, 0.85 - 1.7 * along, color=tint_color(token.tint), lw=4)
-    places = [*slot_places, *((x, 1) for x in columns), *((x, -1) for x in columns)]
-    for (x, y), each in zip(places, [*slots, *waiting, *output], strict=False):
-        color = "white" if each is None else tint_color(each.tint)
-        box = {"boxstyle": "round,pad=0.5", "fc": color, "ec": "#9ab"}
-        text = "  " if each is None else f"{each.text:^2}"
-        write_text(axes, x, y, text, ha="center", size=min(9, 140 / len(order)), bbox=box)
-    return figure
+        """Draw the middle pick."""
+        trace = self.trace
+        picks = [number for number, step in enumerate(trace.steps) if step.kind == "pick"]
+        step = picks[len(picks) // 2]
+        waiting, slots, output = (trace.tray(station, step).tokens for station in trace.last.walk())
+        order = list(trace.elements)
+        figure, axes = blank_axes(8.4, 3)
+        axes.set(xlim=(-1.4, 7), ylim=(-1.5, 1.5))
+        axes.add_patch(Wedge((0, 0), 1.25, 0, 360, width=0.5, color="#d0dffa", zorder=2))
+        for y, name, name_y in ((1, "WAITING", 1.37), (-1, "OUTPUT", -1.39)):
+            axes.fill_between([0, 6.9], y - 0.25, y + 0.25, color="#e4edfc")
+            write_text(axes, 1.45, name_y, name, size=8, weight="bold")
+        write_text(axes, 0, 1.37, "BUFFER", size=8, weight="bold", ha="center")
+        angles = 2 * np.pi * np.arange(len(slots)) / len(slots)
+        slot_places = np.c_[np.sin(angles), np.cos(angles)]
+        needle = 0.7 * slot_places[slots.index(trace.steps[step].marked[0])]
+        axes.plot([0, needle[0]], [0, needle[1]], "-o", color="#1a6aa7", lw=3, ms=10, markevery=[0])
+        columns, along = np.linspace(1.6, 6.6, len(order)), np.linspace(0, 1, 40)
+        for x, token in zip(columns, filter(None, output), strict=False):
+            bend = np.interp(3 * along**2 - 2 * along**3, [0, 1], [columns[order.index(token)], x])
+            axes.plot(bend, 0.85 - 1.7 * along, color=tint_color(token.tint), lw=4)
+        places = [*slot_places, *((x, 1) for x in columns), *((x, -1) for x in columns)]
+        for (x, y), each in zip(places, [*slots, *waiting, *output], strict=False):
+            color = "white" if each is None else tint_color(each.tint)
+            box = {"boxstyle": "round,pad=0.5", "fc": color, "ec": "#9ab"}
+            text = "  " if each is None else f"{each.text:^2}"
+            write_text(axes, x, y, text, ha="center", size=min(9, 140 / len(order)), bbox=box)
+        return figure
 
 
 class ShuffleExplorer(Explorer):
@@ -126,7 +289,7 @@ class ShuffleExplorer(Explorer):
         recipe = Recipe(order=tuple(order.split(", ")), **settings)
         close_up = CloseUp(recipe)
         self.wheel.load(
-            close_up.trace, batches=close_up.batches, rows=recipe.epochs, epochs=_epochs(close_up)
+            close_up.trace, batches=close_up.batches, rows=recipe.epochs, epochs=close_up.epochs
         )
         parts: list[Part] = [Code(recipe.code()), self.wheel]
         if self.mixing:
@@ -135,15 +298,7 @@ class ShuffleExplorer(Explorer):
         return parts
 
 
-def _epochs(close_up: CloseUp) -> list[list[int]]:
-    """Give the epoch of each number in each token: how often that number has come in before."""
-    seen: Counter[int] = Counter()
-
-    def epoch(number: int) -> int:
-        seen[number] += 1
-        return seen[number]
-
-    return [list(map(epoch, np.atleast_1d(token.element))) for token in close_up.tokens]
+# The large view
 
 
 def mixing_explorer(
@@ -157,9 +312,7 @@ def mixing_explorer(
     where = "mixing_explorer"
     size = slider(where, "buffer_size", buffer_size, 1, len(sorted_labels()), "").value
     return MixingExplorer(
-        buffer_size=ipywidgets.SelectionSlider(
-            options=sorted({size, *_BUFFER_SIZES}), value=size, description="Buffer size"
-        ),
+        buffer_size=menu(where, "buffer_size", size, sorted({size, *_BUFFER_SIZES}), "Buffer size"),
         batch_size=slider(where, "batch_size", batch_size, 8, 256, "Batch size"),
         seed=seed_slider(where, seed),
     )

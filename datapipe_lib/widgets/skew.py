@@ -6,8 +6,7 @@ import ipywidgets
 import numpy as np
 
 from datapipe_lib import catalog, transform
-from datapipe_lib._helpers.arguments import one_of
-from datapipe_lib.widgets.explorer import Explorer
+from datapipe_lib.widgets.explorer import Explorer, menu
 from datapipe_lib.widgets.pictures import new_figure
 
 _COLUMNS = ["median_income", "housing_median_age", "latitude", "longitude"]
@@ -34,12 +33,11 @@ class SkewExplorer(Explorer):
         self._bias = prices.mean()
         self._weights = np.linalg.lstsq(self._layer({"x": train})["x"], prices - self._bias)[0]
         super().__init__(
-            size=ipywidgets.SelectionSlider(options=_SIZES, value=size, description="Per request"),
+            size=menu("skew_explorer", "size", size, _SIZES, "Per request"),
             order=ipywidgets.Dropdown(options=list(_ORDERS), description="They arrive"),
         )
 
     def describe(self) -> str:
-        """Name the settings."""
         return f"Skew explorer: {self.values['size']} per request, {self.values['order']}"
 
     def draw(self, size: int, order: str) -> list[Any]:
@@ -69,4 +67,4 @@ def skew_explorer(size: int = 5) -> SkewExplorer:
     >>> dp.widgets.skew_explorer(size=10)
     Skew explorer: 10 per request, at random
     """
-    return SkewExplorer(one_of("skew_explorer", "size", size, _SIZES))
+    return SkewExplorer(size)

@@ -3,15 +3,14 @@
 import inspect
 from typing import Any
 
-import ipywidgets
 import numpy as np
+import pandas as pd
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
-from datapipe_lib._helpers.arguments import one_of
 from datapipe_lib._helpers.course_files import data_path
 from datapipe_lib.insight.scores import auc, rate_model
-from datapipe_lib.widgets.explorer import Code, Explorer, Part, seed_slider
+from datapipe_lib.widgets.explorer import Code, Explorer, Part, menu, seed_slider
 from datapipe_lib.widgets.pictures import COLORS, new_figure
 
 
@@ -44,8 +43,6 @@ class SplitExplorer(Explorer):
     """What `split_explorer` returns."""
 
     def __init__(self, split: str, extra: str, seed: int) -> None:
-        import pandas as pd  # slow to import
-
         flights = pd.read_csv(data_path("flights") / "flights.csv.gz")
         flights = flights[flights.month <= 10].dropna(subset="arr_delay")
         dates = pd.to_datetime(flights[["year", "month", "day"]])
@@ -53,13 +50,12 @@ class SplitExplorer(Explorer):
         shown = self._flights[dates.dt.day_of_year % _DAYS_APART == 1]
         self._shown = shown.groupby("date").sample(_FLIGHTS_SHOWN, random_state=0)
         super().__init__(
-            split=ipywidgets.Dropdown(options=list(_SPLITS), value=split, description="Split"),
-            extra=ipywidgets.Dropdown(options=list(_EXTRAS), value=extra, description="Add column"),
+            split=menu("split_explorer", "split", split, _SPLITS, "Split"),
+            extra=menu("split_explorer", "extra", extra, _EXTRAS, "Add column"),
             seed=seed_slider("split_explorer", seed),
         )
 
     def describe(self) -> str:
-        """Name the settings."""
         return f"Split explorer: {self.values['split']}, added column: {self.values['extra']}"
 
     def draw(self, split: str, extra: str, seed: int) -> list[Part]:
@@ -109,6 +105,4 @@ def split_explorer(split: str = "at random", extra: str = "date", seed: int = 0)
     >>> dp.widgets.split_explorer("by day")
     Split explorer: by day, added column: date
     """
-    one_of("split_explorer", "split", split, list(_SPLITS))
-    one_of("split_explorer", "extra", extra, list(_EXTRAS))
     return SplitExplorer(split, extra, seed)

@@ -5,15 +5,13 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-import ipywidgets
 import numpy as np
 from matplotlib.figure import Figure
 
-from datapipe_lib._helpers.arguments import one_of
 from datapipe_lib._helpers.wording import counted
 from datapipe_lib.dataset import Dataset
-from datapipe_lib.widgets.explorer import Code, Explorer, Part, slider
-from datapipe_lib.widgets.pictures import new_figure
+from datapipe_lib.widgets.explorer import Code, Explorer, Part, menu, slider
+from datapipe_lib.widgets.pictures import blank_axes
 
 FILES = {"a": 6, "b": 2, "c": 2, "d": 2}  # the number of lines in each
 EXAMPLES = 24
@@ -49,7 +47,7 @@ def shares_explorer(workers: int = 3, sharing: str = "by file") -> "SharesExplor
     where = "shares_explorer"
     return SharesExplorer(
         workers=slider(where, "workers", workers, 1, 6, "Workers"),
-        sharing=_dropdown(where, "sharing", sharing, list(SHARING)),
+        sharing=menu(where, "sharing", sharing, SHARING, "Sharing"),
     )
 
 
@@ -63,7 +61,7 @@ def resume_explorer(
     """
     where = "resume_explorer"
     return ResumeExplorer(
-        resuming=_dropdown(where, "resuming", resuming, list(RESUMING)),
+        resuming=menu(where, "resuming", resuming, RESUMING, "Resuming"),
         buffer_size=slider(where, "buffer_size", buffer_size, 1, 12, "Buffer"),
         crash_after=slider(where, "crash_after", crash_after, 1, EXAMPLES - 1, "Crash after"),
         every=slider(where, "every", every, 1, 12, "Save every"),
@@ -131,11 +129,6 @@ class ResumeExplorer(Explorer):
         return f"Resume explorer: {self.summary}"
 
 
-def _dropdown(where: str, name: str, value: str, options: list[str]) -> ipywidgets.Dropdown:
-    value = one_of(where, name, value, options)
-    return ipywidgets.Dropdown(options=options, value=value, description=name.capitalize())
-
-
 def _lines(names: list[str]) -> list[str]:
     return [f"{name}{line + 1}" for name in names for line in range(FILES[name])]
 
@@ -181,10 +174,8 @@ def _marked(examples: list[Any], times: Counter[Any]) -> _Row:
 
 def _picture(rows: dict[str, _Row], columns: int, not_kept: str) -> Figure:
     """Draw a line of boxes for each row, and a key in which `not_kept` names the dotted box."""
-    figure = new_figure(8, 0.38 * (len(rows) + 1.6))
-    figure.set_layout_engine("none")
-    axes = figure.add_axes((0.17, 0, 0.82, 1), xlim=(-0.6, columns), ylim=(len(rows) + 0.9, -0.7))
-    axes.set_axis_off()
+    figure, axes = blank_axes(8, 0.38 * (len(rows) + 1.6), area=(0.17, 0, 0.82, 1))
+    axes.set(xlim=(-0.6, columns), ylim=(len(rows) + 0.9, -0.7))
     style: dict[str, Any] = {"family": "monospace", "size": 9, "ha": "center", "va": "center"}
     for y, (label, row) in enumerate(rows.items()):
         axes.text(-0.8, y, label, ha="right", va="center")

@@ -9,9 +9,8 @@ from hypothesis import strategies as st
 
 import datapipe_lib as dp
 from datapipe_lib.dataset import threads
-from datapipe_lib.insight.timing.profile import measure
+from datapipe_lib.widgets import profile_report
 from datapipe_lib.widgets.prefetch import simulate
-from datapipe_lib.widgets.profile_report import ProfileReport
 
 RealPool = concurrent.futures.ThreadPoolExecutor
 numbers = dp.Dataset.range
@@ -69,9 +68,9 @@ def profiled(build, step=None, **options):
         patch.setattr(concurrent.futures, "ThreadPoolExecutor", lambda *a: Pool(clock, *a))
         patch.setattr(threads, "SimpleQueue", Queue)
         patch.setattr(threads, "perf_counter", clock)
-        options = {"seconds": 1e9, **options, "clock": clock}
-        return ProfileReport(
-            **vars(measure(build(clock.cost), step and clock.cost(step), **options))
+        patch.setattr(profile_report, "perf_counter", clock)
+        return dp.profile(
+            build(clock.cost), step and clock.cost(step), **{"seconds": 1e9} | options
         )
 
 

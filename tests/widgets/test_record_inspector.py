@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import datapipe_lib as dp
 from datapipe_lib.formats.tensors import TensorProto
 from datapipe_lib.formats.tfrecord import frame
-from datapipe_lib.insight.records.layout import MAX_DEPTH, MOST_ROWS, explain
+from datapipe_lib.insight.record_bytes import MAX_DEPTH, MOST_ROWS, explain
 from datapipe_lib.widgets.record_inspector import stored_image
 
 

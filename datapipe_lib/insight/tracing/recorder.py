@@ -4,21 +4,32 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import count
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from datapipe_lib._helpers.wording import counted, explained
+from datapipe_lib.dataset import effects
 from datapipe_lib.dataset.display import label
 from datapipe_lib.dataset.run import INNER, DryRun, Observer, Run
 from datapipe_lib.dataset.stage import Stage
 from datapipe_lib.elements import Element
 from datapipe_lib.insight.restoring import global_generators_restored
-from datapipe_lib.insight.tracing.roles import SHOWN, Prefetch, Role, Shuffle, Unbatch
-from datapipe_lib.insight.tracing.scene import Scene
-from datapipe_lib.insight.tracing.trace import Kind, Station, Token, Trace, brief
+from datapipe_lib.insight.tracing.roles import (
+    SHOWN,
+    Loop,
+    Prefetch,
+    Role,
+    Shuffle,
+    Unbatch,
+    role_for,
+)
+from datapipe_lib.insight.tracing.trace import Kind, Station, Token, Trace, Tray, brief, is_window
 
 BUDGET = 250_000  # elements that all stages together may give
 SECONDS = 10
 MOST_BYTES = 2**27  # of the elements that a trace keeps copies of
+MOST_LANES = 8  # inner datasets drawn side by side; more are only counted
 _LONGEST_ERROR = 400  # characters in a caption
 
 
@@ -59,8 +70,8 @@ class Recorder(Observer):
         self.most_steps, self.deadline = steps, time.monotonic() + SECONDS
         self.stalled: Role | None = None  # takes in so much that its steps are skipped
         self.stalled_at = 0
-        self.patience: dict[Station, int] = {}
-        self.last_words = ""
+        self.longest_streak: dict[Station, int] = {}  # inputs in a row, before steps are skipped
+        self.stop_reason = ""
         self.failures: list[tuple[BaseException, Role]] = []  # an error is first seen at its source
         self.ignored: Exception | None = None
         self.say("Nothing has run yet: a dataset does no work until a loop asks for an element.")
@@ -121,8 +132,8 @@ class Recorder(Observer):
 
     def finish(self, error: Exception | None) -> None:
         """Add the last step, which says why the recording ends."""
-        if self.last_words:
-            self.trace.add(self.last_words, {}, kind="end")
+        if self.stop_reason:
+            self.trace.add(self.stop_reason, {}, kind="end")
         elif error is not None:
             role = next((role for each, role in self.failures if each is error), self.scene.loop)
             marked = role.held[:1] if role.threaded else role.failed_on()[:SHOWN]
@@ -131,8 +142,8 @@ class Recorder(Observer):
         else:
             self.trace.add(self._ending(), self.scene.trays(), kind="end")
 
-    def _stop(self, last_words: str) -> None:
-        self.last_words, self.dry_run.budget = last_words, 0
+    def _stop(self, stop_reason: str) -> None:
+        self.stop_reason, self.dry_run.budget = stop_reason, 0
 
     def _ending(self) -> str:
         if not self.is_cut_short:
@@ -178,15 +189,15 @@ class Recorder(Observer):
         elif not self.stalled:
             giver = role.passing or role
             self.say(f"{role.gave(token)} {reader.took(token)}", giver.station, [token])
-        patience = self.patience.get(reader.station, SHOWN)
-        if reader.streak > patience and reader is not self.scene.loop and not self.stalled:
+        longest_streak = self.longest_streak.get(reader.station, SHOWN)
+        if reader.streak > longest_streak and reader is not self.scene.loop and not self.stalled:
             self.stalled, self.stalled_at = reader, reader.taken
         if time.monotonic() > self.deadline:
             self.dry_run.budget = 0
 
     def _catch_up(self, role: Role) -> None:
         if role is self.stalled:
-            self.stalled, self.patience[role.station] = None, 2
+            self.stalled, self.longest_streak[role.station] = None, 2
             if skipped := role.taken - self.stalled_at:
                 caption = f"Fast forward: {role.name} takes in {skipped:,} more."
                 self.say(caption, role.station, kind="skip")
@@ -224,6 +235,91 @@ def _title(stage: Stage) -> str:
     if len(stage.inputs) == 1:
         return f"{_title(stage.inputs[0])}.{label(stage)}"
     return f"{stage.name}({', '.join(map(_title, stage.inputs))})" if stage.inputs else label(stage)
+
+
+class Scene:
+    """Lays out a station for each stage, and a lane for each inner dataset as it opens.
+
+    >>> [station.label for station in Scene(dp.Dataset.range(5).batch(2).stage).loop.station.walk()]
+    ['range(5)', 'batch(2)', 'your loop']
+    """
+
+    def __init__(self, stage: Stage) -> None:
+        self.showing: dict[Station, Role] = {}
+        self._playing: WeakKeyDictionary[Run, Role] = WeakKeyDictionary()
+        self._tints = (number * 0.382 % 1 for number in count())  # neighbours stay far apart
+        self._merges = any(isinstance(each.effect, effects.Merge) for each in stage.walk())
+        last = Station(label(stage))
+        self._lay_out(stage, last, None)
+        self.loop = Loop(stage, Station("your loop", [last]), float)
+        self.showing[self.loop.station] = self.loop
+
+    def trays(self) -> dict[Station, Tray]:
+        """Give what every station holds now."""
+        return {
+            station: self.showing[station].tray() if station in self.showing else Tray(label="")
+            for station in self.loop.station.walk()
+        }
+
+    def reader(self, run: Run) -> Role:
+        """Give the role that receives this run's elements."""
+        return self.role(run.parent) if run.parent else self.loop
+
+    def role(self, run: Run) -> Role:
+        """Give the role of a run. The first call shows it, in place of an earlier pass."""
+        if run not in self._playing:
+            reader, index = self.reader(run), run.place[-1] if run.place else 0
+            station = self._open(reader, run) if index == INNER else reader.station.inputs[index]
+            role = self.showing[station]
+            if role.pass_number:
+                earlier, role = role, type(role)(run.stage, station, role.tint)
+                role.follow(earlier)
+                for lane in station.lanes:
+                    self._clear(lane)
+            role.pass_number += 1
+            self._playing[run] = self.showing[station] = role
+        return self._playing[run]
+
+    def close(self, host: Role, lane: Station) -> None:
+        """Free the lane of an inner dataset that has ended."""
+        host.lanes.remove(lane)
+        host.free_lanes.append(lane)
+        self._clear(lane)
+
+    def _open(self, host: Role, run: Run) -> Station:
+        if host.free_lanes:
+            lane = host.free_lanes.popleft()
+        elif len(host.lanes) < len(host.station.lanes):
+            lane = host.station.lanes[len(host.lanes)]
+        else:
+            lane = Station("")
+            if len(host.lanes) < MOST_LANES:
+                host.station.lanes.append(lane)
+        host.lanes.append(lane)
+        opener = host.held.pop() if host.just_fed and host.held else Token(None, next(self._tints))
+        host.just_fed = False
+        tints = (opener.rows if any(map(is_window, run.stage.walk())) else ()) or (opener.tint,)
+        self._lay_out(run.stage, lane, lambda number: tints[number % len(tints)] or 0)
+        return lane
+
+    def _lay_out(self, stage: Stage, station: Station, tint: Callable[[int], float] | None) -> None:
+        for index, source in enumerate(stage.inputs):
+            if index == len(station.inputs):
+                station.inputs.append(Station("" if tint else label(source)))
+            self._lay_out(source, station.inputs[index], tint)
+        self.showing[station] = role_for(stage.effect)(stage, station, tint or self._tint(stage))
+
+    def _tint(self, stage: Stage) -> Callable[[int], float]:
+        """Colour by position, or by source if several flow into one stream."""
+        if not self._merges or stage.inputs:
+            period = stage.cardinality if 2 <= stage.cardinality <= 100 else SHOWN
+            return lambda number: number % period / (period - 1)
+        tint = next(self._tints)
+        return lambda number: tint
+
+    def _clear(self, lane: Station) -> None:
+        for station in lane.walk():
+            self.showing.pop(station, None)
 
 
 class Turns(threading.local):

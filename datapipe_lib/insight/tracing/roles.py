@@ -17,6 +17,7 @@ from datapipe_lib.elements import Element, flatten, unstack
 from datapipe_lib.insight.tracing.trace import Station, Token, Tray, brief, is_window
 
 SHOWN = 16  # tokens in a tray; the rest are only counted
+MOST_RECEIVED = 40  # the latest elements of the output that stay visible
 
 
 class Role:
@@ -73,7 +74,12 @@ class Role:
         return Tray(tokens, status, more, label(self.stage))
 
     def shown(self) -> tuple[list[Token | None], int]:
-        return list(self.held[:SHOWN]), max(len(self.held) - SHOWN, 0)
+        """Give the tokens and the empty slots to draw, and the number of tokens left out."""
+        empty = [None] * (min(self.capacity(), SHOWN) - len(self.held))
+        return [*self.held[:SHOWN], *empty], max(len(self.held) - SHOWN, 0)
+
+    def capacity(self) -> int:
+        return 0
 
     def status(self) -> str:
         return f"{self.given:,} out" if self.given else ""
@@ -163,22 +169,16 @@ class Batch(Role):
     """Collects elements until it has enough for a batch."""
 
     def made(self, element: Element, parts: list[Token]) -> Token:
-        rows = tuple(part.tint for part in parts)
-        return Token(element, parts[0].tint, tuple(parts[:SHOWN]), rows)
+        return _group(element, parts)
 
-    def shown(self) -> tuple[list[Token | None], int]:
-        tokens, more = super().shown()
-        return tokens + [None] * (min(self.size, SHOWN) - len(tokens)), more
-
-    @property
-    def size(self) -> int:
+    def capacity(self) -> int:
         return self.effect.size
 
     def status(self) -> str:
-        return f"{len(self.held):,} of {self.size:,}"
+        return f"{len(self.held):,} of {self.capacity():,}"
 
     def gave(self, token: Token) -> str:
-        short = len(token.rows) < self.size
+        short = len(token.rows) < self.capacity()
         what = f"what is left, {len(token.rows):,}," if short else counted(len(token.rows))
         return f"{self.name} stacks {what} into {brief(token.element)}."
 
@@ -198,7 +198,7 @@ class Buckets(Role):
             fitting = (token for token in self.held if _is_padded(token.element, row))
             parts.append(max(fitting, key=_size, default=self.held[0]))
             self.held.remove(parts[-1])
-        return Token(element, parts[0].tint, tuple(parts), tuple(part.tint for part in parts))
+        return _group(element, parts)
 
 
 class Unbatch(Role):
@@ -226,7 +226,7 @@ class Window(Role):
     def give(self, element: Element) -> Token:
         shift, parts = self.effect.shift, self.held[:: self.effect.stride]
         self.gap, self.held = max(shift - len(self.held), 0), self.held[shift:]
-        return Token(element, parts[0].tint, tuple(parts), tuple(part.tint for part in parts))
+        return _group(element, parts)
 
     def unwanted(self) -> list[Token]:
         between = self.held[: self.gap]
@@ -302,9 +302,8 @@ class Prefetch(Role):
 
     handed_over = False  # the element that it is about to give has been shown leaving
 
-    def shown(self) -> tuple[list[Token | None], int]:
-        tokens, more = super().shown()
-        return tokens + [None] * (min(self.effect.depth, SHOWN) - len(tokens)), more
+    def capacity(self) -> int:
+        return self.effect.depth
 
     def status(self) -> str:
         return f"{len(self.held):,} ready"
@@ -354,6 +353,17 @@ class Cache(Role):
         return f"cache gives {brief(token.element)} from its store: no stage above it runs."
 
 
+class Loop(Role):
+    """The `for` loop that reads the pipeline."""
+
+    def tray(self) -> Tray:
+        tokens, status = self.held[-MOST_RECEIVED:], f"{self.taken:,} received"
+        return Tray(tokens, status, len(tokens) - len(self.held))
+
+    def took(self, token: Token) -> str:
+        return "Your loop receives it."
+
+
 _ROLES: dict[type[effects.Effect], type[Role]] = {
     effects.Cache: Cache,
     effects.InMemory: Source,
@@ -379,6 +389,10 @@ def role_for(effect: effects.Effect) -> type[Role]:
         return Unbatch
     is_gate = effect.keeps_values and (effect.keeps_order or isinstance(effect, effects.Merge))
     return Gate if is_gate else Role
+
+
+def _group(element: Element, parts: list[Token]) -> Token:
+    return Token(element, parts[0].tint, tuple(parts[:SHOWN]), tuple(part.tint for part in parts))
 
 
 def _has_rows(element: Element, count: int) -> bool:

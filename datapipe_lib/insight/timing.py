@@ -1,4 +1,4 @@
-"""Record what every thread of a pipeline is doing, moment by moment.
+"""Find where a pipeline's time goes, from a log of what each thread does at every moment.
 
 A thread is always inside one innermost stage, and its time is booked to that stage alone.
 """
@@ -10,15 +10,18 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
-from math import ceil
-from typing import Any
+from math import ceil, inf
+from typing import Any, NamedTuple
 from weakref import WeakSet
 
 from datapipe_lib.dataset import DryRun, Observer, Run, Stage
+from datapipe_lib.dataset.display import label
 from datapipe_lib.dataset.run import INNER
 from datapipe_lib.elements import Element
 
 IDLE, STEP = 0, 1  # what a thread does outside all stages; the stages are numbered from 2
+_DRAWN_MOMENTS = 300
+_BLAMED_MOMENTS = 3000
 
 
 @dataclass
@@ -60,13 +63,7 @@ class ThreadLog:
 
 
 class Recorder(Observer):
-    """Keeps a `ThreadLog` for each thread, and ends its `look` once `seconds` have passed.
-
-    >>> recorder = Recorder(clock=lambda: 0.0, seconds=1)
-    >>> _ = list(recorder.dry_run.at(dp.Dataset.range(4).batch(2).stage))
-    >>> [recorder.logs[0].given[account.number] for account in recorder.accounts.values()]
-    [4, 2]
-    """
+    """Keeps a `ThreadLog` for each thread, and ends its dry run once `seconds` have passed."""
 
     def __init__(self, clock: Callable[[], float], seconds: float) -> None:
         self.clock, self.deadline, self.dry_run = clock, clock() + seconds, DryRun(self)
@@ -84,6 +81,13 @@ class Recorder(Observer):
             self._local.log = ThreadLog(owner, self.clock)
             self.logs.append(self._local.log)
             return self._local.log
+
+    def in_reading_order(self) -> list[Account]:
+        """List a stage's inputs, then the datasets that it makes, then the stage."""
+        return sorted(
+            self.accounts.values(),
+            key=lambda each: (*(1e9 if turn == INNER else turn for turn in each.place), inf),
+        )
 
     def elements(self, run: Run, elements: Iterator[Element]) -> Iterator[Element]:
         if run.parent and run.place[-1] == INNER and run.parent.stage.inputs:
@@ -146,8 +150,33 @@ class Recorder(Observer):
         return account.number
 
 
-_DRAWN_MOMENTS = 300
-_BLAMED_MOMENTS = 3000
+# From the logs to times and to a timeline
+
+
+class StageTime(NamedTuple):
+    """One stage's seconds, added up over all threads.
+
+    `own` is its work, and `waiting` the time in which it was asked for an element but needed
+    its inputs or its threads. `delay` is how much of the loop's wait for data is its doing.
+    """
+
+    name: str
+    label: str
+    elements: int
+    own: float
+    waiting: float
+    delay: float
+    threads: int  # that it started itself
+    place: tuple[int, ...]  # as in `Run`
+    stage: Stage
+
+
+class Span(NamedTuple):
+    """From `start` to `end`, a thread did `activity`: a stage's index, "step" or "wait"."""
+
+    start: float
+    end: float
+    activity: int | str
 
 
 def _samples(log: ThreadLog, began: float, ended: float, count: int) -> Iterator[tuple[int, int]]:
@@ -218,3 +247,48 @@ def delays(logs: list[ThreadLog], began: float, ended: float) -> dict[int, float
             for cause, share in shares.items():
                 blamed[cause] += seconds * share / len(moments)
     return blamed
+
+
+def stage_times(recorder: Recorder, began: float, ended: float) -> list[StageTime]:
+    """Add up the logs for each stage.
+
+    >>> recorder = Recorder(clock=lambda: 0.0, seconds=1)
+    >>> _ = list(recorder.dry_run.at(dp.Dataset.range(4).batch(2).stage))
+    >>> [(stage.label, stage.elements) for stage in stage_times(recorder, 0, 0)]
+    [('range(4)', 4), ('batch(2)', 2)]
+    """
+    logs, blamed = recorder.logs, delays(recorder.logs, began, ended)
+    times = []
+    for account in recorder.in_reading_order():
+        number, name, text = account.number, account.first.name, label(account.first)
+        readers = [log for log in logs if log.owner != number]
+        times.append(
+            StageTime(
+                name,
+                label=text if text == label(account.last) else f"{name}(…)",
+                elements=sum(log.given[number] for log in logs),
+                own=sum(log.totals[number] for log in logs),
+                waiting=max(sum(log.asked[number] - log.totals[number] for log in readers), 0),
+                delay=blamed[number],
+                threads=len(logs) - len(readers),
+                place=account.place,
+                stage=account.first,
+            )
+        )
+    return times
+
+
+def timeline(recorder: Recorder, began: float, ended: float) -> list[tuple[str, list[Span]]]:
+    """Give each thread's name, and samples of what it did."""
+    accounts, logs = recorder.in_reading_order(), recorder.logs
+    names: dict[int, int | str] = {each.number: i for i, each in enumerate(accounts)}
+    names[STEP] = "step"
+    lanes = [("your loop", logs[0])]
+    for account in reversed(accounts):
+        own = [log for log in logs if log.owner == account.number]
+        name = f"{account.first.name} thread"
+        lanes += [(f"{name} {n}" if len(own) > 1 else name, log) for n, log in enumerate(own, 1)]
+    return [
+        (name, [Span(a, b, names.get(what, "wait")) for a, b, what in stretches(log, began, ended)])
+        for name, log in lanes
+    ]

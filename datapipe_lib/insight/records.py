@@ -1,6 +1,6 @@
-"""Read a TFRecord file with no schema, and count what is in it."""
+"""Say what is in a TFRecord file that comes with no schema, and write the code that parses it."""
 
-from collections import Counter
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from google.protobuf.message import DecodeError
 
+from datapipe_lib._helpers.wording import counted
 from datapipe_lib.elements import dtype_name
 from datapipe_lib.errors import DataLossError
 from datapipe_lib.formats.compression import WINDOW_BITS
@@ -22,7 +23,9 @@ from datapipe_lib.formats.tfrecord import (
     read_records,
     record_compression,
 )
+from datapipe_lib.insight.record_bytes import preview
 
+HEADINGS = ("feature", "type", "values", "in records", "first values")
 MOST_NAMES = 1000
 MOST_LISTS = 500_000  # after this many, only one record in `STRIDE` is decoded
 STRIDE = 101  # a prime, so that a repeating pattern in the file does not bias the sample
@@ -121,7 +124,7 @@ class FileSummary:
         self.count = self.error_count = self._lists = 0
         self.sizes = CountRange()
         self.errors: list[str] = []
-        self.decoded: Counter[str] = Counter()  # how many records there were of each kind
+        self.messages = self.others = 0  # decoded records that are Examples, and that are not
         self.features: dict[str, FeatureSummary] = {}
         self.feature_lists: dict[str, FeatureSummary] = {}
         self.has_more_names = False
@@ -136,14 +139,84 @@ class FileSummary:
     @property
     def kind(self) -> str:
         """What the records are: "Example", "SequenceExample" or "other"."""
-        if self.decoded["other"] > self.messages or not (self.features or self.feature_lists):
+        if self.others > self.messages or not (self.features or self.feature_lists):
             return "other"
         return "SequenceExample" if self.feature_lists else "Example"
 
+    def headline(self) -> str:
+        """Say what the file is, in a line."""
+        name = os.path.basename(self.path)
+        if not self.count:
+            return f"{name}: no records"
+        records = counted(self.count, "record" if self.kind == "other" else f"{self.kind} record")
+        return f"{name}: {records} of {self.sizes} bytes, {self.compression or 'uncompressed'}"
+
+    def notes(self) -> list[str]:
+        """List the limits of the summary."""
+        found, decoded = [], self.messages + self.others
+        if not self.count and not self.error_count:
+            found.append("The file is empty. Was its writer closed?")
+        if self.error_count > len(self.errors):
+            found.append(f"The file is damaged in {self.error_count:,} places.")
+        if self.kind == "other":
+            if self.count:
+                found.append(
+                    "These are not Examples: the program that wrote them decides what they mean."
+                )
+            return found
+        if self.others:
+            found.append(f"{self.others:,} of the records are not Examples, and will not parse.")
+        if decoded < self.count:
+            found.append(
+                f"The features are those of {decoded:,} records, from all over the file. To decode "
+                "every record, call inspect_records(path, thorough=True)."
+            )
+        if self.has_more_names:
+            found.append(f"Only the first {MOST_NAMES:,} names of features are listed.")
+        return found
+
+    def table(self) -> list[list[str]]:
+        """Give a row for each feature, to go under `HEADINGS`."""
+        if self.kind == "other":
+            return []
+
+        def row(name: str, feature: FeatureSummary, values: str) -> list[str]:
+            present = "all" if feature.records == self.messages else f"{feature.records:,}"
+            shown = feature.first[: 1 if "bytes_list" in feature.kinds else 4]
+            first = ", ".join([*map(preview, shown), *["..."] * (len(feature.first) > len(shown))])
+            return [repr(name)[1:-1], " or ".join(feature.dtypes) or "none", values, present, first]
+
+        return [row(name, t, str(t.lengths)) for name, t in sorted(self.features.items())] + [
+            row(name, t, f"{t.steps} steps of {t.lengths}")
+            for name, t in sorted(self.feature_lists.items())
+        ]
+
     @property
-    def messages(self) -> int:
-        """How many of the decoded records are Examples or SequenceExamples."""
-        return self.decoded["message"]
+    def code(self) -> str:
+        """The lines that read the file, and parse it if it holds Examples."""
+        compression = f', compression_type="{self.compression}"' if self.compression else ""
+        reading = f"dp.TFRecordDataset({_literal(self.path)}{compression})"
+        if self.kind == "other":
+            return f"dataset = {reading}"
+        lines = _dict("features", self.features, self.messages)
+        call = "dp.io.parse_single_example(record, features)"
+        if self.kind == "SequenceExample":
+            lines += _dict("feature_lists", self.feature_lists, self.messages)
+            call = "dp.io.parse_single_sequence_example(record, features, feature_lists)"
+        return "\n".join([*lines, f"dataset = {reading}.map(", f"    lambda record: {call}", ")"])
+
+    def __repr__(self) -> str:
+        rows = [list(HEADINGS), *self.table()]
+        if len(rows) == 1:
+            lines = [
+                f"record {number}: {'damaged' if record.data is None else preview(record.data, 60)}"
+                for number, record in enumerate(self.samples[:3])
+            ]
+        else:
+            widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+            lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        parts = [[self.headline(), *self.errors, *self.notes()], lines, [self.code]]
+        return "\n\n".join("\n".join(part) for part in parts if part)
 
     def _read(self, thorough: bool) -> None:
         for _, record in read_records(self.path, self.compression, self._note):
@@ -172,10 +245,11 @@ class FileSummary:
 
     def _decode(self, record: bytes) -> None:
         message = as_example(record)
-        self.decoded["other" if message is None else "message"] += 1
         self._lists += 1
         if message is None:
+            self.others += 1
             return
+        self.messages += 1
         features, lists = message.context.feature, message.feature_lists.feature_list
         for name in features:
             found = self._feature(self.features, name)
@@ -216,3 +290,35 @@ def as_example(record: bytes) -> Any:
         return message
     message.DiscardUnknownFields()  # protobuf accepts unknown fields without an error
     return message if message.ByteSize() == len(record) else None
+
+
+# The code that parses the file
+
+
+def _literal(text: str) -> str:
+    """Spell a str as Python does, but with the double quotes that the course uses."""
+    return repr(text) if '"' in text else f'"{repr(text)[1:-1]}"'
+
+
+def _dict(variable: str, features: dict[str, FeatureSummary], records: int) -> list[str]:
+    lines = []
+    for name, feature in sorted(features.items()):
+        if len(feature.kinds) > 1:
+            lines.append(f"    # {_literal(name)} changes type, so no description fits it.")
+        else:
+            is_list, always = variable == "feature_lists", feature.records == records
+            lines.append(f"    {_literal(name)}: dp.io.{_description(feature, is_list, always)},")
+    return [f"{variable} = {{", *lines, "}"] if lines else [f"{variable} = {{}}"]
+
+
+def _description(feature: FeatureSummary, is_list: bool, always_present: bool) -> str:
+    dtype, length = _literal((feature.dtypes or ["string"])[0]), feature.lengths.only
+    shape = [] if length == 1 else [length]
+    if not is_list:
+        # A default for a feature that is sometimes missing would invent data, so none is offered.
+        is_fixed = length and always_present
+        return f"FixedLenFeature({shape}, {dtype})" if is_fixed else f"VarLenFeature({dtype})"
+    if not length:
+        return f"RaggedFeature({dtype})"
+    missing = "" if always_present else ", allow_missing=True"
+    return f"FixedLenSequenceFeature({shape}, {dtype}{missing})"

@@ -1,1 +1,0 @@
-"""Find where a pipeline's time goes."""
