@@ -32,6 +32,27 @@ def _is_perfect_shuffle(order):
     )
 
 
+def _longer_than_fixed_buffers(*datasets):
+    """Give numbers that do not fit the largest shuffle buffer of datasets with a few elements.
+
+    The trials are long enough for buffers of up to 10,000. Above a million, reading is too slow.
+    In both cases the result is `None`.
+    """
+    stages = [stage for each in datasets if hasattr(each, "stage") for stage in each.stage.walk()]
+    sizes = [each.effect.buffer_size for each in stages if isinstance(each.effect, effects.Shuffle)]
+    fixed = [size for size in sizes if size and 10_000 < size <= 1_000_000]
+    return np.arange(max(fixed) * 5 // 4) if fixed else None
+
+
+def _require_last_numbers(sample, numbers):
+    """Refuse a sample of 1,000 shuffled numbers that has none from their end."""
+    if np.max(elements(sample)) < 0.95 * len(numbers):
+        raise Wrong(
+            f"With {len(numbers):,} elements, the last ones have no chance to come first. "
+            "A buffer of a fixed size is too small for some data. Use the length of the data."
+        )
+
+
 def _epochs_of(answer, values, batch_size, epochs):
     """Return a row of values for each epoch, and whether the batches have the right sizes."""
     batches = elements(answer(values, batch_size, epochs))
@@ -51,6 +72,8 @@ def _facts_of_training(answer, values, batch_size, epochs):
     rows, sizes = _epochs_of(answer, values, batch_size, epochs)
     if not np.isin(rows, values).all():
         raise Wrong("The batches hold numbers that are not in `values`.")
+    if (many := _longer_than_fixed_buffers(answer(values[:9], 4, 1))) is not None:
+        _require_last_numbers(answer(many, 100, 1).take(10), many)
     orders = np.searchsorted(values, rows)
     second_against_first = np.argsort(orders[0])[orders[1]]
     return {
@@ -143,6 +166,9 @@ def _facts_of_split(answer, numbers, test_size):
     # Some splits leak only when the test part is read first, so each order gets a new split.
     test_first = _passes_over_parts(answer, numbers, test_size, [1, 0])
     trains, tests = _passes_over_parts(answer, numbers, test_size, [0, 1, 0, 1])
+    if (many := _longer_than_fixed_buffers(*answer(dp.Dataset.range(9), 4))) is not None:
+        _, test = answer(dp.Dataset.from_tensor_slices(many), 1000)
+        _require_last_numbers(test.take(1000), many)
     return {
         "sizes of train and test": (len(trains[0]), len(tests[0])),
         "they share no element, in two epochs": _are_separate(trains, tests),

@@ -157,12 +157,23 @@ def _both_parts(answer, *arguments):
     return {f"{name} windows": [w.tolist() for w in part] for name, part in parts.items()}
 
 
+def _windows_for_three_cuts(answer, series, size, cut):
+    """Also cut so near to each end that the part there is too short for a window."""
+    early = _both_parts(answer, series, 4, 2)["training windows"]
+    late = _both_parts(answer, series, 4, len(series) - 2)["validation windows"]
+    return _both_parts(answer, series, size, cut) | {
+        "training windows of size 4, with 2 values before the cut": early,
+        "validation windows of size 4, with 2 values after the cut": late,
+    }
+
+
 @task(
     inputs=_series,
-    observe=_both_parts,
+    observe=_windows_for_three_cuts,
     hints=[
         "`take(cut)` takes `cut` *windows*, and the last of them ends after the cut.",
         "Cut the series into `series[:cut]` and `series[cut:]`, and make the windows of each part.",
+        "A part that is shorter than `size` has no windows, so its dataset is empty.",
     ],
 )
 def separate_windows(series, size, cut):

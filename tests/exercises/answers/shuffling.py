@@ -25,6 +25,10 @@ def permuted_once(values, batch_size, epochs):
     return with_buffer(1000)(np.random.permutation(values), batch_size, epochs)
 
 
+def at_least_20_000(values, batch_size, epochs):
+    return with_buffer(max(len(values), 20_000))(values, batch_size, epochs)
+
+
 def by_mask(dataset, test_size):
     is_test = np.random.permutation(len(dataset)) < test_size
     train = dataset.enumerate().filter(lambda i, x: not is_test[i]).map(lambda i, x: x)
@@ -36,6 +40,11 @@ def last_part_for_testing(dataset, test_size):
     fixed = slices(list(dataset.shuffle(len(dataset))))
     count = len(dataset) - test_size
     return fixed.take(count).shuffle(count), fixed.skip(count)
+
+
+def fixed_buffer_for_training(dataset, test_size):
+    fixed = dataset.shuffle(len(dataset), reshuffle_each_iteration=False)
+    return fixed.skip(test_size).shuffle(20_000), fixed.take(test_size)
 
 
 def through_a_cache(dataset, test_size):
@@ -80,8 +89,8 @@ def undersampled(payments):
 
 
 RIGHT = {
-    "training_batches": [permutations, shuffled_positions],
-    "leak_free_split": [by_mask, last_part_for_testing],
+    "training_batches": [permutations, shuffled_positions, at_least_20_000],
+    "leak_free_split": [by_mask, last_part_for_testing, fixed_buffer_for_training],
     "half_frauds": [in_turn, shuffled_classes, by_rejection],
 }
 WRONG = {
@@ -90,6 +99,9 @@ WRONG = {
         lambda values, size, epochs: permutations(values, size, 5),
         (with_buffer(100), "buffer of"),
         (with_buffer(10_000), "buffer of"),
+        (with_buffer(12_000), "fixed size"),
+        (with_buffer(100_000), "fixed size"),
+        (with_buffer(1_000_000), "fixed size"),
         (with_buffer(None, reshuffle_each_iteration=False), "completely new order"),
         (permuted_once, "completely new order"),
     ],
@@ -97,6 +109,9 @@ WRONG = {
         (through_a_cache, "read first"),
         (split_with_buffer(1000), "random sample"),
         (split_with_buffer(10_000), "random sample"),
+        (split_with_buffer(12_000), "fixed size"),
+        (split_with_buffer(100_000), "fixed size"),
+        (split_with_buffer(1_000_000), "fixed size"),
         lambda dataset, test_size: by_mask(dp.Dataset.range(len(dataset)), test_size),
     ],
     "half_frauds": [

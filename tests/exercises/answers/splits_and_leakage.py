@@ -30,6 +30,11 @@ def by_sha(groups, fraction):
 
 def skips_the_boundary(series, size, cut):
     windows = dp.Dataset.from_tensor_slices(np.lib.stride_tricks.sliding_window_view(series, size))
+    return windows.take(max(cut - size + 1, 0)), windows.skip(cut)
+
+
+def takes_a_negative_count(series, size, cut):
+    windows = dp.Dataset.from_tensor_slices(np.lib.stride_tricks.sliding_window_view(series, size))
     return windows.take(cut - size + 1), windows.skip(cut)
 
 
@@ -96,7 +101,10 @@ WRONG = {
         lambda groups, fraction: by_sha(groups, 1 - fraction),
         lambda groups, f: [zlib.crc32(name.encode()) % 10 < 10 * f for name in groups],
     ],
-    "separate_windows": [lambda series, size, cut: from_slices(series, size, cut + 1)],
+    "separate_windows": [
+        lambda series, size, cut: from_slices(series, size, cut + 1),
+        (takes_a_negative_count, "before the cut"),
+    ],
     "earlier_rate": [
         lambda days, late: [late[:n].mean() if n else 0 for n in range(len(days))],
         lambda days, late: [late[days != day].mean() for day in days],
