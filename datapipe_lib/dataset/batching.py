@@ -11,7 +11,7 @@ import numpy as np
 
 from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.dataset import effects, fast_batching
-from datapipe_lib.dataset.calling import SKIPPED, UserFunction
+from datapipe_lib.dataset.mapping import SKIPPED, UserFunction
 from datapipe_lib.dataset.run import Run
 from datapipe_lib.dataset.skipping_errors import restarting
 from datapipe_lib.dataset.stage import UNKNOWN_CARDINALITY, Stage, stage_of

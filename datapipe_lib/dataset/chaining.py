@@ -6,7 +6,7 @@ from typing import Any
 
 from datapipe_lib._helpers.arguments import integer, optional_integer
 from datapipe_lib.dataset import effects, threads
-from datapipe_lib.dataset.calling import SKIPPED, UserFunction
+from datapipe_lib.dataset.mapping import SKIPPED, UserFunction
 from datapipe_lib.dataset.run import Run
 from datapipe_lib.dataset.stage import AUTOTUNE, INFINITE_CARDINALITY, Stage, stage_of
 from datapipe_lib.elements import Element

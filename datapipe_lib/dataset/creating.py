@@ -12,7 +12,7 @@ import numpy as np
 
 from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.dataset import effects
-from datapipe_lib.dataset.calling import function_name
+from datapipe_lib.dataset.mapping import function_name
 from datapipe_lib.dataset.run import Run
 from datapipe_lib.dataset.stage import INFINITE_CARDINALITY, Stage
 from datapipe_lib.elements import (

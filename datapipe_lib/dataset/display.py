@@ -3,7 +3,7 @@
 from html import escape
 from typing import Any
 
-from datapipe_lib.dataset.calling import function_name
+from datapipe_lib.dataset.mapping import function_name
 from datapipe_lib.dataset.stage import (
     AUTOTUNE,
     INFINITE_CARDINALITY,

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib.dataset import effects
-from datapipe_lib.dataset.calling import function_name
+from datapipe_lib.dataset.mapping import function_name
 from datapipe_lib.dataset.run import DryRun
 from datapipe_lib.dataset.stage import Stage
 from datapipe_lib.dataset.variables import variables_of

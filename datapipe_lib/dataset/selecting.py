@@ -9,7 +9,7 @@ import numpy as np
 
 from datapipe_lib._helpers.arguments import integer, optional_integer
 from datapipe_lib.dataset import effects
-from datapipe_lib.dataset.calling import UserFunction, truth_value
+from datapipe_lib.dataset.mapping import UserFunction, truth_value
 from datapipe_lib.dataset.run import Run
 from datapipe_lib.dataset.stage import INFINITE_CARDINALITY, Stage
 from datapipe_lib.elements import Element, TensorSpec, describe_spec, spec_of

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib._helpers.values import readable
-from datapipe_lib.dataset.calling import function_name
+from datapipe_lib.dataset.mapping import function_name
 from datapipe_lib.elements import map_structure
 from datapipe_lib.layers.inputs import batches, converted
 from datapipe_lib.layers.saving import Savable

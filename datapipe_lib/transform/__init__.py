@@ -8,16 +8,20 @@
 """
 
 from datapipe_lib.transform.analysis import analyze
-from datapipe_lib.transform.analyzers import max, mean, min, quantiles, var
-from datapipe_lib.transform.layer import Transform
-from datapipe_lib.transform.mappers import (
+from datapipe_lib.transform.analyzers import (
     bucketize,
     compute_and_apply_vocabulary,
+    max,
+    mean,
+    min,
+    quantiles,
     scale_by_min_max,
     scale_to_0_1,
     scale_to_z_score,
     tfidf,
+    var,
 )
+from datapipe_lib.transform.layer import Transform
 from datapipe_lib.transform.records import read, write
 
 __all__ = [

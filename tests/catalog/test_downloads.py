@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import datapipe_lib as dp
-from datapipe_lib.catalog import storage
+from datapipe_lib.catalog import builders
 from datapipe_lib.catalog.standard import IDX_FILES
 from datapipe_lib.compat import tf
 
@@ -52,7 +52,7 @@ def load_reviews(**options):
 
 
 def test_idx_layout_gives_shards_that_read_like_the_sample(site, data_dir, monkeypatch):
-    monkeypatch.setattr(storage, "SHARD_BYTES", 1 << 20)
+    monkeypatch.setattr(builders, "SHARD_BYTES", 1 << 20)
     site.stand_in_for("mnist", *idx_files(dp.data_path("mnist")))
     options = {"split": "train[20%:60%]+test[-9:]", "batch_size": -1}
     full, info = dp.catalog.load("mnist", full=True, with_info=True, **options)
@@ -180,7 +180,7 @@ def test_an_interrupted_prepare_does_not_count(imdb_site, monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(storage, "write_manifest", interrupt)
+        patch.setattr(builders, "write_manifest", interrupt)
         with pytest.raises(KeyboardInterrupt):
             load_reviews()
     with pytest.raises(dp.errors.FailedPreconditionError, match="not prepared"):

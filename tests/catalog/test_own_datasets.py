@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import datapipe_lib as dp
-from datapipe_lib.catalog import ClassLabel, Image, Tensor, Text, storage
+from datapipe_lib.catalog import ClassLabel, Image, Tensor, Text, builders
 
 FEATURES = {
     "id": Tensor(dtype="int64"),
@@ -60,7 +60,7 @@ def test_only_a_version_keeps_old_examples():
 
 
 def test_shuffle_files_moves_whole_shards(monkeypatch):
-    monkeypatch.setattr(storage, "SHARD_BYTES", 200)
+    monkeypatch.setattr(builders, "SHARD_BYTES", 200)
     register([{"id": n} for n in range(60)], {"id": FEATURES["id"]}, version="1")
     dp.set_seed(0)
     plain, info = dp.catalog.load("own", split="train", with_info=True)
