@@ -190,6 +190,8 @@ def _images_below(root: Path) -> list[Path]:
             "Convert them to PNG or JPEG."
         )
     if not (images := [path for path in visible if path.suffix.lower() in _READABLE]):
-        problem = "holds no PNG, JPEG, GIF or BMP file" if root.is_dir() else "is not a folder"
-        raise NotFoundError(f"{root} {problem}. Lay the images out as folder/CLASS/image.jpg.")
+        problem = (
+            "holds no PNG, JPEG, GIF, BMP or WebP file" if root.is_dir() else "is not a folder"
+        )
+        raise NotFoundError(f"{root} {problem}. Arrange the images as folder/CLASS/image.jpg.")
     return images

@@ -1,4 +1,4 @@
-"""The table that `as_dataframe` returns. It is apart because pandas is slow to import."""
+"""The table that `as_dataframe` returns. It has its own file, as pandas is slow to import."""
 
 from base64 import b64encode
 from html import escape

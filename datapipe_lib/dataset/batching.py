@@ -29,6 +29,8 @@ from datapipe_lib.elements import (
 from datapipe_lib.elements.specs import DatasetSpec, RaggedRowSpec
 from datapipe_lib.elements.stacking import leading_size, padded_sizes, padded_stack, spread_over
 
+_IN_WINDOW = effects.InMemory(is_window=True)
+
 
 def batch(elements: Iterator[Element], size: int, drop_remainder: bool) -> Iterator[Element]:
     """Stack every `size` elements into one.
@@ -84,13 +86,10 @@ def ragged_batch(
     """
     while group := list(islice(elements, size)):
         if len(group) == size or not drop_remainder:
-            yield _ragged_stack(spec, *group)
+            yield map_structure(_ragged_stack, spread_over(group[0], spec), *group)
 
 
 def _ragged_stack(spec: Element, *rows: Element) -> Element:
-    if isinstance(rows[0], tuple | dict):
-        specs = map_structure(lambda _: UNKNOWN, rows[0]) if spec is UNKNOWN else spec
-        return map_structure(_ragged_stack, specs, *rows)
     shape = getattr(spec, "shape", None)
     if not isinstance(rows[0], np.ndarray) or (shape is not None and None not in shape):
         return stack(rows)
@@ -293,7 +292,7 @@ def rebatch_stage(source: Stage, batch_size: Any, drop_remainder: bool) -> Stage
 def window(
     elements: Iterator[Element], size: int, shift: int, stride: int, drop_remainder: bool
 ) -> Iterator[list[Element]]:
-    """Slide along by `shift`, each time giving `size` elements that lie `stride` apart.
+    """Give `size` elements that are `stride` apart, move forward by `shift`, and repeat.
 
     >>> ["".join(each) for each in window(iter("abcde"), 3, 1, 1, drop_remainder=True)]
     ['abc', 'bcd', 'cde']
@@ -343,10 +342,8 @@ def window_stage(
 
 
 def _window_of(elements: Sequence[Element], spec: Element) -> Stage:
-    effect = effects.InMemory(is_window=True)
-    return Stage(
-        "in_window", {}, lambda run: iter(elements), (), spec, len(elements), effect=effect
-    )
+    size = len(elements)
+    return Stage("in_window", {}, lambda run: iter(elements), (), spec, size, effect=_IN_WINDOW)
 
 
 def group_by_window_stage(

@@ -123,11 +123,11 @@ def assign(
     return part_of
 
 
-def _rounded(exact: np.ndarray, owed: np.ndarray) -> np.ndarray:
+def _rounded(wanted: np.ndarray, owed: np.ndarray) -> np.ndarray:
     """Round to the nearest counts with the same sum. A tie goes to the part that is owed most."""
-    counts = np.floor(exact).astype(int)
-    largest_first = np.lexsort([-owed, (counts - exact).round(9)])
-    counts[largest_first[: round(exact.sum()) - counts.sum()]] += 1
+    counts = np.floor(wanted).astype(int)
+    largest_first = np.lexsort([-owed, (counts - wanted).round(9)])
+    counts[largest_first[: round(wanted.sum()) - counts.sum()]] += 1
     return counts
 
 

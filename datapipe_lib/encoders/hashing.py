@@ -88,7 +88,7 @@ def _fingerprints(array: np.ndarray) -> np.ndarray:
 
 
 # FarmHash's Fingerprint64, by Geoff Pike. Its steps have no meaning beyond mixing the bits well,
-# with one recipe for each range of lengths.
+# with one formula for each range of lengths.
 
 _WORD = 2**64 - 1  # Python's integers grow, so `& _WORD` imitates a 64-bit overflow.
 _K0, _K1, _K2 = 0xC3A5C85C97CB3127, 0xB492B66FBE98F273, 0x9AE16A3B2F90404F
@@ -112,8 +112,8 @@ def join_fingerprints(first: Any, second: Any) -> Any:
     >>> join_fingerprints(1, 2) == join_fingerprints(2, 1)
     False
     """
-    stirred = _mix(second * _JOIN) * _JOIN
-    return _mix(_mix((first ^ _JOIN ^ stirred) * _JOIN) * _JOIN)
+    mixed = _mix(second * _JOIN) * _JOIN
+    return _mix(_mix((first ^ _JOIN ^ mixed) * _JOIN) * _JOIN)
 
 
 def _mix(word: int) -> int:
@@ -121,13 +121,13 @@ def _mix(word: int) -> int:
     return word ^ (word >> 47)
 
 
-def _turn(word: int, bits: int) -> int:
+def _rotate(word: int, bits: int) -> int:
     word &= _WORD
     return (word >> bits | word << (64 - bits)) & _WORD
 
 
 def _fold(u: int, v: int, factor: int) -> int:
-    """Two words into one."""
+    """Mix two words into one."""
     return _mix((v ^ _mix((u ^ v) * factor)) * factor) * factor & _WORD
 
 
@@ -137,7 +137,7 @@ def _short(data: bytes) -> int:
     if size >= 8:
         a = int.from_bytes(data[:8], "little") + _K2
         b = int.from_bytes(data[-8:], "little")
-        return _fold(_turn(b, 37) * factor + a, (_turn(a, 25) + b) * factor, factor)
+        return _fold(_rotate(b, 37) * factor + a, (_rotate(a, 25) + b) * factor, factor)
     if size >= 4:
         a, b = int.from_bytes(data[:4], "little"), int.from_bytes(data[-4:], "little")
         return _fold(size + (a << 3), b, factor)
@@ -153,22 +153,22 @@ def _medium(data: bytes) -> int:
     a, b = unpack_from("<2Q", data)
     d, c = unpack_from("<2Q", data, size - 16)
     a, c, d = a * (_K1 if size <= 32 else _K2), c * factor, d * _K2
-    y = _turn(a + b, 43) + _turn(c, 30) + d
-    z = _fold(y, a + _turn(b + _K2, 18) + c, factor)
+    y = _rotate(a + b, 43) + _rotate(c, 30) + d
+    z = _fold(y, a + _rotate(b + _K2, 18) + c, factor)
     if size <= 32:
         return z
     e, f = unpack_from("<2Q", data, 16)
     g, h = unpack_from("<2Q", data, size - 32)
     e, g, h = e * factor, (y + g) * factor, (z + h) * factor
-    return _fold(_turn(e + f, 43) + _turn(g, 30) + h, e + _turn(f + a, 18) + g, factor)
+    return _fold(_rotate(e + f, 43) + _rotate(g, 30) + h, e + _rotate(f + a, 18) + g, factor)
 
 
 def _absorb(words: tuple[int, ...], a: int, b: int) -> tuple[int, int]:
     """Mix four words of input into two of state."""
     a += words[0]
-    b = _turn(b + a + words[3], 21)
+    b = _rotate(b + a + words[3], 21)
     total = a + words[1] + words[2]
-    return (total + words[3]) & _WORD, (b + _turn(total, 44) + a) & _WORD
+    return (total + words[3]) & _WORD, (b + _rotate(total, 44) + a) & _WORD
 
 
 def _long(data: bytes) -> int:
@@ -185,9 +185,9 @@ def _long(data: bytes) -> int:
             v = (v[0] + w[0], v[1])
             w = (w[0] + v[0], w[1])
         words = unpack_from("<8Q", data, start)
-        x = _turn(x + y + v[0] + words[1], 37) * factor ^ w[1] * weight
-        y = _turn(y + v[1] + words[6], 42) * factor + v[0] * weight + words[5]
-        z = _turn(z + w[0], 33) * factor
+        x = _rotate(x + y + v[0] + words[1], 37) * factor ^ w[1] * weight
+        y = _rotate(y + v[1] + words[6], 42) * factor + v[0] * weight + words[5]
+        z = _rotate(z + w[0], 33) * factor
         v = _absorb(words[:4], v[1] * factor, x + w[0])
         w = _absorb(words[4:], z + w[1], y + words[2])
         x, z = z, x

@@ -108,7 +108,7 @@ class Normalization(Layer):
         return sorted({axis % rank for axis in self.axis})
 
     def _aligned(self, learned: np.ndarray, values: np.ndarray) -> np.ndarray:
-        """Lay a given mean along its axes, and check that the inputs have as many columns."""
+        """Give a mean the axes of the inputs, and check that they have as many columns."""
         if self.given and learned.ndim:
             kept = self._kept_axes(values.ndim)[-learned.ndim :]
             learned = np.expand_dims(learned, [a for a in range(values.ndim) if a not in kept])

@@ -1,4 +1,4 @@
-"""Layers that rearrange values, or hand them to a function of yours."""
+"""Layers that rearrange values, or pass them to a function of yours."""
 
 import math
 from collections.abc import Callable

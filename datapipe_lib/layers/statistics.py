@@ -206,7 +206,7 @@ class Quantiles:
         return self
 
     def quantiles(self, fractions: Any) -> np.ndarray:
-        """For each fraction, give the smallest value that so much of the data does not exceed."""
+        """For each fraction, give the smallest value with that share of the data at or below it."""
         if not self.count:
             raise ValueError("Quantiles: there are no values, or only missing ones.")
         values = np.concatenate(self.levels)

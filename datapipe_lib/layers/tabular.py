@@ -119,9 +119,8 @@ _DATE_PARTS = {
     "month": lambda dates: _count(dates, "M", "Y") + 1,
     "day": lambda dates: _count(dates, "D", "M") + 1,
     "day_of_year": lambda dates: _count(dates, "D", "Y") + 1,
-    "weekday": lambda dates: (
-        (dates.astype("M8[D]").astype(np.int64) + 3) % 7
-    ),  # day 0 was a Thursday
+    # Day 0 was a Thursday.
+    "weekday": lambda dates: (dates.astype("M8[D]").astype(np.int64) + 3) % 7,
     "hour": lambda dates: _count(dates, "h", "D"),
     "minute": lambda dates: _count(dates, "m", "h"),
     "second": lambda dates: _count(dates, "s", "m"),

@@ -131,7 +131,7 @@ class LearningStage(PreprocessingStage):
             adagrad(layer.embeddings, self._squares[layer], summed(used), learning_rate)
 
     def save(self, path: Any) -> None:
-        """Save the layers as a plain `PreprocessingStage`, without the notes."""
+        """Save the layers as a plain `PreprocessingStage`, without the recorded calls."""
         PreprocessingStage(self.layers).save(path)
 
 

@@ -13,17 +13,14 @@ import numpy as np
 from datapipe_lib._helpers.optional import optional_module
 from datapipe_lib.dataset import Dataset, Run, Stage, effects, stage_of
 from datapipe_lib.dataset.stage import Memory
-from datapipe_lib.elements import (
-    Element,
-    map_structure,
-)
+from datapipe_lib.elements import Element, map_structure
 from datapipe_lib.training.batches import as_dense
 
 
 def for_torch(dataset: Any) -> Any:
     """Wrap a dataset for `torch.utils.data.DataLoader`. Pass that `batch_size=None` for batches.
 
-    Each epoch is a new pass, which the loader's workers share out. It needs the `torch` extra.
+    Each epoch is a new pass, which is divided among the workers. It needs the `torch` extra.
 
     >>> batches = dp.Dataset.from_tensor_slices(([1.0, 2.0], [2.0, 4.0])).shuffle(2).batch(1)
     >>> loader = DataLoader(dp.training.for_torch(batches), batch_size=None)  # doctest: +SKIP
@@ -62,8 +59,8 @@ def _received(pickled: bytes) -> Any:
 def share_of(stage: Stage, worker: int, workers: int, epoch: int) -> Stage:
     """Build one worker's share of a pass. Workers that are given the same `epoch` agree on it.
 
-    The elements are dealt out before any last `map` and `batch` stages, which so run only once for
-    each. Every worker runs all the stages before those. This sets the pass counts of `stage`.
+    The elements are divided before any last `map` and `batch` stages, so those run only once for
+    each. Every worker runs all the earlier stages. This sets the pass counts of `stage`.
 
     >>> stage = dp.Dataset.range(9).batch(2).stage
     >>> print(*dp.Dataset(share_of(stage, worker=1, workers=2, epoch=0)))
@@ -76,7 +73,9 @@ def share_of(stage: Stage, worker: int, workers: int, epoch: int) -> Stage:
             block *= stage.effect.size
         elif not isinstance(stage.effect, effects.Map | effects.Prefetch):
             _set_passes(stage, common)
-            return Stage("share", {}, lambda run: _deal(run, block, worker, workers), (stage,))
+            return Stage(
+                "share", {}, lambda run: _own_blocks(run, block, worker, workers), (stage,)
+            )
         # Each worker numbers its elements from 0, so it needs random numbers of its own.
         return replace(stage, inputs=(share(stage.inputs[0], block),), memory=Memory(own[worker]))
 
@@ -90,7 +89,7 @@ def _set_passes(stage: Stage, passes: int) -> None:
         _set_passes(each, 0 if isinstance(stage.effect, effects.Cache) else passes)
 
 
-def _deal(run: Run, block: int, worker: int, workers: int) -> Iterator[Element]:
+def _own_blocks(run: Run, block: int, worker: int, workers: int) -> Iterator[Element]:
     elements, before = run.input(), _global_random_state()
     first = list(islice(elements, 1))
     if workers > 1 and _global_random_state() != before:

@@ -43,20 +43,20 @@ def analyze(
     learned: dict[str, Any] = {}
     passes = 0
     while True:
-        whole = PassResult()
+        total = PassResult()
         tasks = [partial(summarize_shard, fn, each, learned) for each in datasets]
-        for_each(tasks, whole.merge, executor, verbose)
-        if whole.sample is None:
+        for_each(tasks, total.merge, executor, verbose)
+        if total.sample is None:
             raise InvalidArgumentError("analyze: the shards hold no rows to learn from.")
-        if whole.summaries:
-            learned, passes = learned | whole.finish(), passes + 1
-        call, _ = _attempt(fn, whole.sample, learned)
+        if total.summaries:
+            learned, passes = learned | total.finish(), passes + 1
+        call, _ = _attempt(fn, total.sample, learned)
         if not call.has_guessed:
             break
-        if not whole.summaries:
+        if not total.summaries:
             raise _steps_vary(f"{call.keys} only now and then")
-    layer = Transform(fn, {key: learned[key] for key in call.keys}, passes, whole.sample)
-    _warn_if_rows_interact(layer, whole.sample)
+    layer = Transform(fn, {key: learned[key] for key in call.keys}, passes, total.sample)
+    _warn_if_rows_interact(layer, total.sample)
     return layer
 
 

@@ -48,9 +48,9 @@ def var(x: Any, reduce_instance_dims: bool = True, *, output_dtype: Any = None) 
 
 def _moment(name: str, x: Any, pooled: bool, dtype: Any) -> Any:
     def use(values: Any, moments: dict[str, Any]) -> Any:
-        return moments[name].astype(as_dtype(dtype or float_dtype(values)))
+        return moments[name].astype(as_dtype(dtype or _float_dtype(values)))
 
-    return ask(moments(name, pooled), x, use)
+    return ask(_moments_analyzer(name, pooled), x, use)
 
 
 def min(x: Any, reduce_instance_dims: bool = True) -> Any:
@@ -59,7 +59,7 @@ def min(x: Any, reduce_instance_dims: bool = True) -> Any:
     >>> dp.transform.analyze(lambda b: {"x": b["x"] - min(b["x"])}, [{"x": [7, 9]}])({"x": 10})
     {'x': np.int32(3)}
     """
-    return ask(extremes("min", reduce_instance_dims), x, lambda _, r: r["min"].copy())
+    return ask(_extremes_analyzer("min", reduce_instance_dims), x, lambda _, r: r["min"].copy())
 
 
 def max(x: Any, reduce_instance_dims: bool = True) -> Any:
@@ -68,7 +68,7 @@ def max(x: Any, reduce_instance_dims: bool = True) -> Any:
     >>> dp.transform.analyze(lambda b: {"x": max(b["x"]) - b["x"]}, [{"x": [7, 9]}])({"x": 4})
     {'x': np.int32(5)}
     """
-    return ask(extremes("max", reduce_instance_dims), x, lambda _, r: r["max"].copy())
+    return ask(_extremes_analyzer("max", reduce_instance_dims), x, lambda _, r: r["max"].copy())
 
 
 def quantiles(x: Any, num_buckets: int, epsilon: float = 0.001) -> Any:
@@ -81,7 +81,7 @@ def quantiles(x: Any, num_buckets: int, epsilon: float = 0.001) -> Any:
     {'median': np.float32(2.0)}
     """
     count = integer("quantiles", "num_buckets", num_buckets, minimum=1)
-    analyzer = boundaries("quantiles", count, epsilon)
+    analyzer = _boundaries_analyzer("quantiles", count, epsilon)
     return ask(analyzer, x, lambda _, boundaries: np.array([boundaries], np.float32))
 
 
@@ -97,11 +97,11 @@ def scale_to_z_score(x: Any, elementwise: bool = False, *, output_dtype: Any = N
     """
 
     def use(x: Any, moments: dict[str, Any]) -> Any:
-        dtype = as_dtype(output_dtype or float_dtype(x))
+        dtype = as_dtype(output_dtype or _float_dtype(x))
         spread = np.where(moments["var"] > 0, np.sqrt(moments["var"]), 1)
         return on_values(lambda v: ((v - moments["mean"]) / spread).astype(dtype), x)
 
-    return ask(moments("scale_to_z_score", not elementwise), x, use)
+    return ask(_moments_analyzer("scale_to_z_score", not elementwise), x, use)
 
 
 def scale_by_min_max(
@@ -129,7 +129,7 @@ def scale_by_min_max(
 
         return on_values(scale, x)
 
-    return ask(extremes("scale_by_min_max", not elementwise), x, use)
+    return ask(_extremes_analyzer("scale_by_min_max", not elementwise), x, use)
 
 
 def scale_to_0_1(x: Any, elementwise: bool = False) -> Any:
@@ -157,7 +157,7 @@ def bucketize(x: Any, num_buckets: int, epsilon: float | None = None) -> Any:
     def use(x: Any, boundaries: np.ndarray) -> Any:
         return on_values(lambda v: np.searchsorted(boundaries, v, "right").astype(np.int64), x)
 
-    return ask(boundaries("bucketize", count, epsilon), x, use)
+    return ask(_boundaries_analyzer("bucketize", count, epsilon), x, use)
 
 
 def compute_and_apply_vocabulary(
@@ -194,7 +194,7 @@ def compute_and_apply_vocabulary(
 
         return on_values(look_up, x)
 
-    return ask(vocabulary(top_k, frequency_threshold), x, use)
+    return ask(_vocabulary_analyzer(top_k, frequency_threshold), x, use)
 
 
 def tfidf(x: Any, vocab_size: int, smooth: bool = True) -> tuple[SparseTensor, SparseTensor]:
@@ -244,7 +244,7 @@ def _word_counts(x: Any, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]
 # The statistics behind the analyzers: what each keeps of a batch, and what it finally gives.
 
 
-def numbers(x: Any, where: str, pooled: bool = True) -> np.ndarray:
+def _numbers(x: Any, where: str, pooled: bool = True) -> np.ndarray:
     """Give all the values as one vector if `pooled`, and otherwise as they are, a row each."""
     if not pooled and flat_values(x) is not x:
         raise TypeError(f"{where}: a statistic for each position needs a dense array.")
@@ -258,7 +258,7 @@ def numbers(x: Any, where: str, pooled: bool = True) -> np.ndarray:
     return values.ravel() if pooled else values
 
 
-def float_dtype(x: Any) -> np.dtype:
+def _float_dtype(x: Any) -> np.dtype:
     """Give the dtype of a mean: that of the values if they are floats, and otherwise float32."""
     return x.dtype if x.dtype.kind == "f" else np.dtype(np.float32)
 
@@ -266,13 +266,13 @@ def float_dtype(x: Any) -> np.dtype:
 def _of_numbers(name: str, summary: Any, finish: Any, where: str, pooled: bool) -> Analyzer:
     return Analyzer(
         name if pooled else f"{name} by position",
-        lambda x: summary().update(numbers(x, where, pooled)),
+        lambda x: summary().update(_numbers(x, where, pooled)),
         finish,
         by_position=not pooled,
     )
 
 
-def moments(where: str, pooled: bool) -> Analyzer:
+def _moments_analyzer(where: str, pooled: bool) -> Analyzer:
     """The mean and the variance, in float64."""
 
     def finish(summary: Moments) -> dict[str, Any]:
@@ -282,7 +282,7 @@ def moments(where: str, pooled: bool) -> Analyzer:
     return _of_numbers("moments", Moments, finish, where, pooled)
 
 
-def extremes(where: str, pooled: bool) -> Analyzer:
+def _extremes_analyzer(where: str, pooled: bool) -> Analyzer:
     """The smallest and the largest value."""
 
     def finish(summary: Extremes) -> dict[str, Any]:
@@ -293,7 +293,7 @@ def extremes(where: str, pooled: bool) -> Analyzer:
     return _of_numbers("range", Extremes, finish, where, pooled)
 
 
-def boundaries(where: str, num_buckets: int, epsilon: float) -> Analyzer:
+def _boundaries_analyzer(where: str, num_buckets: int, epsilon: float) -> Analyzer:
     """The values that cut the data into buckets of equal counts."""
     if not 0 < epsilon < 1:
         raise ValueError(f"{where}: epsilon must lie between 0 and 1, but it is {epsilon!r}.")
@@ -304,12 +304,12 @@ def boundaries(where: str, num_buckets: int, epsilon: float) -> Analyzer:
 
     return Analyzer(
         f"boundaries({num_buckets}, epsilon={epsilon:g})",
-        lambda x: Quantiles(epsilon).update(numbers(x, where)),
+        lambda x: Quantiles(epsilon).update(_numbers(x, where)),
         finish,
     )
 
 
-def vocabulary(top_k: int | None, frequency_threshold: int | None) -> Analyzer:
+def _vocabulary_analyzer(top_k: int | None, frequency_threshold: int | None) -> Analyzer:
     """A dict from each token to its index: the commonest first, ties in reverse sorted order."""
 
     def finish(summary: Counts) -> dict[Any, int]:

@@ -129,7 +129,7 @@ class _Absent(NDArrayOperatorsMixin):
     def refuse(self, *_: Any, **__: Any) -> NoReturn:
         raise InvalidArgumentError(
             f"Transform: the function computes with the column {self._name!r}, which is missing. "
-            "Send it too. Only a column that is handed on unchanged may be left out."
+            "Send it too. Only a column that is passed on unchanged may be left out."
         ) from None
 
     __array__ = __array_ufunc__ = __getattr__ = __getitem__ = __len__ = refuse
@@ -231,5 +231,5 @@ def _cast(values: Any, dtype: str) -> np.ndarray:
         return values
     floats = to_array(values, np.float64)
     with np.errstate(invalid="ignore"):
-        is_whole = np.array_equal(floats.astype(dtype), floats)
-    return to_array(values, dtype) if is_whole else floats
+        fits = np.array_equal(floats.astype(dtype), floats)
+    return to_array(values, dtype) if fits else floats

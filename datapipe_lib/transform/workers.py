@@ -58,7 +58,7 @@ def check_executor(executor: Any, where: str) -> None:
 def for_each(
     tasks: Sequence[Task], take: Callable[[Any], None], executor: Executor | None, verbose: bool
 ) -> None:
-    """Hand `take` each result in the tasks' order, whichever ends first, so that merges repeat.
+    """Call `take` with each result in the order of the tasks, so that merges are repeatable.
 
     >>> with ThreadPoolExecutor(2) as executor:
     ...     for_each([lambda: "first", lambda: "second"], print, executor, verbose=False)
@@ -82,13 +82,11 @@ def _results(tasks: Sequence[Task], executor: Executor | None) -> Generator[Any,
     waiting: deque[Any] = deque()
     try:
         for task in tasks:
-            # The ticket keeps Dask from answering with the result of an earlier, equal task.
-            job = (
-                [task]
-                if shares_memory
-                else [_run_pickled, _pickled(task), folder, uuid.uuid4().hex]
-            )
-            waiting.append(executor.submit(*job))
+            if shares_memory:
+                waiting.append(executor.submit(task))
+            else:  # without a unique id, Dask would give the result of an earlier, equal task
+                unique_id = uuid.uuid4().hex
+                waiting.append(executor.submit(_run_pickled, _pickled(task), folder, unique_id))
         while waiting:
             result = result_of(waiting.popleft())
             yield result if shares_memory else pickle.loads(result)
@@ -107,7 +105,7 @@ def _pickled(task: Task) -> bytes:
         ) from error
 
 
-def _run_pickled(task: bytes, folder: str, ticket: str) -> bytes:
+def _run_pickled(task: bytes, folder: str, unique_id: str) -> bytes:
     if os.path.isdir(folder):  # so that a relative path names the same file as in the caller
         os.chdir(folder)
     return cloudpickle.dumps(pickle.loads(task)())
