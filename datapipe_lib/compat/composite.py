@@ -1,6 +1,5 @@
 """Sparse and ragged tensors, `tf.sparse`, and the specs of tensors."""
 
-import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -15,7 +14,7 @@ from datapipe_lib.compat.conversion import (
     wrap,
     wraps,
 )
-from datapipe_lib.compat.tensor import Tensor, Wrapper
+from datapipe_lib.compat.tensor import Operators, Tensor, Wrapper
 from datapipe_lib.compat.types import DType, TensorShape
 from datapipe_lib.elements import specs
 from datapipe_lib.elements.dtypes import filler_for
@@ -124,21 +123,28 @@ class SparseTensor(_Shaped):
         )
 
 
-def _on_values(operation: Callable[[Any, Any], Any]) -> Any:
-    def method(self: "RaggedTensor", other: Any) -> Any:
-        if isinstance(other, RaggedTensor):
-            if other.row_splits.numpy().tolist() != self.row_splits.numpy().tolist():
-                raise InvalidArgumentError("The rows of the two ragged tensors differ in length.")
-            return self.with_values(operation(self.values, other.values))
-        if np.ndim(other) > self.flat_values.ndim - 1:
-            raise UnimplementedError("Combine a ragged tensor with a scalar, or with one like it.")
-        return self.with_values(operation(self.values, other))
+def on_ragged(operation: Callable[..., Any], *operands: Any) -> "RaggedTensor":
+    """Apply an operation to the values of ragged tensors whose rows are equally long, and scalars.
 
-    return method
+    >>> on_ragged(np.add, 10, RaggedTensor.from_row_lengths([1, 2, 3], [1, 2]))
+    <tf.RaggedTensor [[11], [12, 13]]>
+    """
+    first = next(each for each in operands if isinstance(each, RaggedTensor))
+
+    def values_of(operand: Any) -> Any:
+        if isinstance(operand, RaggedTensor):
+            if not np.array_equal(operand.row_splits, first.row_splits):
+                raise InvalidArgumentError("The rows of the two ragged tensors differ in length.")
+            return operand.values
+        if np.ndim(operand) > first.flat_values.ndim - 1:
+            raise UnimplementedError("Combine a ragged tensor with a scalar, or with one like it.")
+        return operand
+
+    return first.with_values(operation(*map(values_of, operands)))
 
 
 @wraps(elements.RaggedTensor)
-class RaggedTensor(_Shaped):
+class RaggedTensor(_Shaped, Operators):
     """Rows of different lengths.
 
     >>> RaggedTensor.from_row_lengths([1, 2, 3], [1, 2])
@@ -155,15 +161,8 @@ class RaggedTensor(_Shaped):
     to_sparse = forwarded("to_sparse")
     with_flat_values = forwarded("with_flat_values")
     __getitem__ = forwarded("__getitem__")
-
-    __array_priority__ = Tensor.__array_priority__ + 1
-    __add__, __radd__ = _on_values(operator.add), _on_values(lambda x, y: y + x)
-    __sub__, __rsub__ = _on_values(operator.sub), _on_values(lambda x, y: y - x)
-    __mul__, __rmul__ = _on_values(operator.mul), _on_values(lambda x, y: y * x)
-    __truediv__, __floordiv__ = _on_values(operator.truediv), _on_values(operator.floordiv)
-    __lt__, __gt__ = _on_values(operator.lt), _on_values(operator.gt)
-    __le__, __ge__ = _on_values(operator.le), _on_values(operator.ge)
-    __mod__ = _on_values(operator.mod)
+    _operate = staticmethod(on_ragged)
+    __array_priority__ = Tensor.__array_priority__ + 1  # but below a graph's node
 
     def with_values(self, new_values: Any) -> "RaggedTensor":
         return self.from_row_splits(new_values, self.row_splits)

@@ -79,6 +79,7 @@ def _uses(code: CodeType) -> set[tuple[str, str]]:
     return uses
 
 
+@functools.lru_cache(maxsize=1024)
 def _mutated_names(code: CodeType) -> set[str]:
     return {name for name, use in _uses(code) if use in _MUTATING_METHODS | _MUTATING_OPCODES}
 

@@ -8,11 +8,10 @@ Traceback (most recent call last):
 AttributeError: tf.keras.layers has no 'Dense' here. Only preprocessing runs here. Train with ...
 """
 
-from importlib import import_module
 from typing import Any
 
 import datapipe_lib as dp
-from datapipe_lib.compat.keras_folders import ImageDataGenerator, folder_reader
+from datapipe_lib.compat.conversion import on_tensors
 from datapipe_lib.compat.keras_layers import Layer, wrapper_for
 from datapipe_lib.compat.keras_models import (
     Input,
@@ -23,7 +22,13 @@ from datapipe_lib.compat.keras_models import (
     Sequential,
     concatenate,
 )
-from datapipe_lib.compat.keras_utils import Constant, get_file, pad_sequences, to_categorical
+from datapipe_lib.compat.keras_utils import (
+    Constant,
+    ImageDataGenerator,
+    get_file,
+    pad_sequences,
+    to_categorical,
+)
 from datapipe_lib.compat.namespace import Namespace
 from datapipe_lib.compat.unknown_names import missing
 from datapipe_lib.layers.normalization import EPSILON
@@ -34,6 +39,7 @@ __all__ = [
     "Model",
     "Sequential",
     "backend",
+    "datasets",
     "initializers",
     "layers",
     "models",
@@ -51,7 +57,7 @@ _PREPROCESSING: dict[str, Any] = {
     name: wrapper_for(getattr(dp.layers, name)) for name in _IN_KERAS.split()
 } | {"Pipeline": Pipeline, "PreprocessingStage": Pipeline}
 _FROM_DIRECTORY: dict[str, Any] = {
-    function.__name__: folder_reader(function)
+    function.__name__: on_tensors(function)
     for function in (dp.image_dataset_from_directory, dp.text_dataset_from_directory)
 }
 
@@ -61,6 +67,7 @@ backend = Namespace(
     floatx=lambda: "float32",
     clear_session=lambda: None,
 )
+datasets = Namespace("tf.keras.datasets", "compat.keras_datasets")
 initializers = Namespace("tf.keras.initializers", Constant=Constant)
 layers = Namespace(
     "tf.keras.layers",
@@ -93,6 +100,4 @@ utils = Namespace(
 
 
 def __getattr__(name: str) -> Any:
-    if name == "datasets":
-        return import_module("datapipe_lib.compat.keras_datasets")
-    raise missing("tf.keras", name, [*__all__, "datasets"])
+    raise missing("tf.keras", name, __all__)

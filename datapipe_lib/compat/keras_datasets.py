@@ -18,7 +18,6 @@ from datapipe_lib._helpers.values import warn
 from datapipe_lib.catalog.standard import housing
 from datapipe_lib.compat.namespace import Namespace
 from datapipe_lib.compat.tfds import warn_if_sample
-from datapipe_lib.compat.unknown_names import missing
 from datapipe_lib.elements import map_structure
 
 __all__ = ["california_housing", "cifar10", "fashion_mnist", "imdb", "mnist"]
@@ -48,9 +47,9 @@ def _housing(
 
 
 def _reviews(split: str, **options: Any) -> tuple[list[list[str]], np.ndarray]:
-    whole = catalog.load("imdb_reviews", split=split, batch_size=-1, **options)
-    texts = (text.decode().lower() for text in whole["text"])
-    return [_WORD.findall(text) for text in texts], whole["label"]
+    rows = catalog.load("imdb_reviews", split=split, batch_size=-1, **options)
+    texts = (text.decode().lower() for text in rows["text"])
+    return [_WORD.findall(text) for text in texts], rows["label"]
 
 
 def _word_index(path: Any = None, **options: Any) -> dict[str, int]:
@@ -100,7 +99,3 @@ fashion_mnist = _module("fashion_mnist", load_data=partial(_images, "fashion_mni
 cifar10 = _module("cifar10", load_data=partial(_images, "cifar10"))
 california_housing = _module("california_housing", load_data=_housing)
 imdb = _module("imdb", load_data=_numbered_reviews, get_word_index=_word_index)
-
-
-def __getattr__(name: str) -> Any:
-    raise missing("tf.keras.datasets", name, __all__)

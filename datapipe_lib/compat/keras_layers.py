@@ -12,7 +12,7 @@ import numpy as np
 from datapipe_lib import layers
 from datapipe_lib._helpers.values import warn
 from datapipe_lib.compat.conversion import contains_node, on_arrays, on_tensors, unwrap, wrap
-from datapipe_lib.compat.tensor import Tensor, Wrapper
+from datapipe_lib.compat.tensor import Operators, Tensor, Wrapper
 from datapipe_lib.compat.unknown_names import checked_keywords
 from datapipe_lib.elements import STRING, TensorSpec, as_dtype, dtype_name, spec_of, to_array
 from datapipe_lib.elements.specs import common_spec
@@ -20,30 +20,16 @@ from datapipe_lib.layers.inputs import converted
 from datapipe_lib.layers.layer import takes_training
 
 
-def _operator(operation: Callable[..., Any], reflected: bool = False) -> Any:
-    def method(self: "KerasTensor", *others: Any) -> "KerasTensor":
-        def call(operands: Any, training: Any = None) -> Any:
-            return operation(*_promoted(operands))
-
-        return KerasTensor(call, (*others, self) if reflected else (self, *others))
-
-    return method
-
-
-def _promoted(operands: Any) -> list[Tensor]:
+def _promoted(operands: Any, as_floats: bool) -> list[Tensor]:
     """Give operands one dtype. Unlike TensorFlow's operators, Keras's mix integers and floats."""
     values = [unwrap(each) if isinstance(each, Tensor) else each for each in operands]
     values = [each if type(each) in (int, float) else to_array(each) for each in values]
     floats = [each for each in values if np.asarray(each).dtype.kind == "f"]
-    dtype = np.result_type(np.float32, *floats) if floats else np.result_type(*values)
+    dtype = np.result_type(np.float32, *floats) if floats or as_floats else np.result_type(*values)
     return [Tensor(np.asarray(each, dtype)) for each in values]
 
 
-def _divide(x: Tensor, y: Tensor) -> Tensor:
-    return operator.truediv(*_promoted([x, 1.0, y])[::2])
-
-
-class KerasTensor:
+class KerasTensor(Operators):
     """A symbolic value in a `Model`: an `Input`, or what a layer or operator makes of such values.
 
     >>> from datapipe_lib.compat import tf
@@ -52,7 +38,6 @@ class KerasTensor:
     ((None, 3), 'float32')
     """
 
-    __array_priority__ = 2 * Tensor.__array_priority__
     __array_ufunc__ = None
 
     def __init__(
@@ -95,15 +80,12 @@ class KerasTensor:
         raise TypeError("A KerasTensor has no values yet. Build a Model, and call that on data.")
 
     __bool__ = __iter__
-    __add__, __radd__ = _operator(operator.add), _operator(operator.add, True)
-    __sub__, __rsub__ = _operator(operator.sub), _operator(operator.sub, True)
-    __mul__, __rmul__ = _operator(operator.mul), _operator(operator.mul, True)
-    __truediv__, __rtruediv__ = _operator(_divide), _operator(_divide, True)
-    __pow__, __rpow__ = _operator(operator.pow), _operator(operator.pow, True)
-    __floordiv__, __mod__ = _operator(operator.floordiv), _operator(operator.mod)
-    __lt__, __le__ = _operator(operator.lt), _operator(operator.le)
-    __gt__, __ge__ = _operator(operator.gt), _operator(operator.ge)
-    __neg__, __abs__ = _operator(operator.neg), _operator(operator.abs)
+
+    def _operate(self, operation: Callable[..., Any], *operands: Any) -> "KerasTensor":
+        def call(values: Any, training: Any = None) -> Any:
+            return operation(*_promoted(values, as_floats=operation is operator.truediv))
+
+        return KerasTensor(call, operands)
 
     def __repr__(self) -> str:
         return f"<KerasTensor shape={self.shape}, dtype={self.dtype}, name={self.name}>"

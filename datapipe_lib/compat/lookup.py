@@ -13,7 +13,6 @@ from datapipe_lib import encoders, strings
 from datapipe_lib.compat.conversion import forwarded, on_tensors, unwrap
 from datapipe_lib.compat.tensor import Wrapper
 from datapipe_lib.compat.types import DType
-from datapipe_lib.compat.unknown_names import missing
 from datapipe_lib.elements import STRING, as_dtype, to_array, to_bytes
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.formats.files import local_path
@@ -111,7 +110,3 @@ class StaticVocabularyTable(_Table):
         name: str | None = None,
     ) -> None:
         self.unwrapped = encoders.StaticVocabularyTable(initializer, unwrap(num_oov_buckets))
-
-
-def __getattr__(name: str) -> Any:
-    raise missing("tf.lookup", name, __all__)

@@ -2,7 +2,7 @@
 
 import sys
 from importlib import import_module
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any, cast
 
 from datapipe_lib.compat.conversion import on_tensors
@@ -22,6 +22,16 @@ def for_tensorflow(value: Any) -> Any:
     return on_tensors(value) if callable(value) else value
 
 
+def _public_names(module: Any) -> list[str]:
+    """Give a module's `__all__`, or a namespace's names, or else what the module itself defines."""
+    if "__all__" in vars(module):
+        return module.__all__
+    if "__getattr__" in vars(module) or isinstance(module, SimpleNamespace):
+        return dir(module)
+    homes = {name: getattr(value, "__module__", None) for name, value in vars(module).items()}
+    return [name for name, home in homes.items() if home == module.__name__]
+
+
 class Namespace(ModuleType):
     """Holds `members`, and mirrors the public names of the library's modules named in `mirrors`.
 
@@ -32,12 +42,9 @@ class Namespace(ModuleType):
     tf.Tensor(5, shape=(), dtype=int32)
     """
 
-    def __init__(
-        self, label: str, /, mirrors: str | None = None, only: str = "", **members: Any
-    ) -> None:
+    def __init__(self, label: str, /, mirrors: str = "", only: str = "", **members: Any) -> None:
         super().__init__(f"datapipe_lib.compat.{label}")
-        self._label, self._only = label, only.split()
-        self._mirrors = (mirrors or "").split()
+        self._label, self._mirrors, self._only = label, mirrors.split(), only.split()
         # A module asks its own `__getattr__` for what it lacks. A method would slow every lookup.
         vars(self).update(members, __getattr__=self._find)
         sys.modules.setdefault(self.__name__, self)  # for `from ...tf.train import Example`
@@ -46,9 +53,8 @@ class Namespace(ModuleType):
         path, _, member = mirror.partition(":")
         module = import_module(f"datapipe_lib.{path}".rstrip("."))
         module = getattr(module, member) if member else module
-        names = getattr(module, "__all__", None) or dir(module)
         narrowed = self._only and not mirror.startswith("compat.")
-        return module, [name for name in names if not narrowed or name in self._only]
+        return module, self._only if narrowed else _public_names(module)
 
     def __dir__(self) -> list[str]:
         mirrored = (name for mirror in self._mirrors for name in self._names_in(mirror)[1])

@@ -57,6 +57,27 @@ class Wrapper:
     unwrapped: Any
 
 
+def _operator(operation: Callable[..., Any], reflected: bool = False) -> Any:
+    def method(self: Any, *others: Any) -> Any:
+        return self._operate(operation, *((*others, self) if reflected else (self, *others)))
+
+    return method
+
+
+class Operators:
+    """Sends each operator that works value by value to the class's method `_operate`."""
+
+    __array_priority__ = 200  # above a `Tensor`'s, so that in `tensor + this` this class decides
+    _operate: Callable[..., Any]  # takes the operation, then its operands
+
+
+for _name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor"):
+    setattr(Operators, f"__r{_name}__", _operator(getattr(operator, f"__{_name}__"), True))
+    setattr(Operators, f"__{_name}__", _operator(getattr(operator, f"__{_name}__")))
+for _name in ("lt", "le", "gt", "ge", "neg", "abs", "invert"):
+    setattr(Operators, f"__{_name}__", _operator(getattr(operator, _name)))
+
+
 class Lazy(Wrapper):
     """Stands for a value that a `Session` will compute. Until then, using it is an error."""
 
@@ -83,7 +104,11 @@ def convert(value: Any, dtype: Any = None) -> Any:
     if isinstance(value, (Tensor, Lazy)):
         held = value.unwrapped
         if dtype is not None and dtype_of(held) != as_dtype(dtype):
-            raise dtypes_differ(as_dtype(dtype), dtype_of(held))
+            one, other = dtype_name(as_dtype(dtype)), dtype_name(dtype_of(held))
+            raise InvalidArgumentError(
+                f"Cannot combine {one} and {other} tensors. "
+                f"Convert one first, as in tf.cast(x, tf.{one})."
+            )
         return held
     if isinstance(value, (list, tuple)):
         if dtype is None and (scalars := _fast_scalars(value)):
@@ -134,14 +159,6 @@ def same_dtype(values: Any, dtype: Any = None) -> list[Any]:
 def dtype_of(value: Any) -> np.dtype:
     """Give the dtype of an array, a NumPy scalar or `bytes`."""
     return getattr(value, "dtype", STRING)
-
-
-def dtypes_differ(one: np.dtype, other: np.dtype) -> InvalidArgumentError:
-    """Explain that TensorFlow never converts between dtypes by itself."""
-    return InvalidArgumentError(
-        f"Cannot combine {dtype_name(one)} and {dtype_name(other)} tensors. "
-        f"Convert one first, as in tf.cast(x, tf.{dtype_name(one)})."
-    )
 
 
 # NumPy gives a Python number the tensor's dtype, so these pairs need no conversion.

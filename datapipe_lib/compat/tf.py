@@ -3,14 +3,13 @@
 import functools
 import sys
 from collections.abc import Callable
-from importlib import import_module
 from operator import attrgetter
 from typing import Any
 
 import datapipe_lib as dp
 from datapipe_lib.compat import composite, tensor, types
 from datapipe_lib.compat.conversion import on_tensors
-from datapipe_lib.compat.data import Dataset, DatasetIterator, Options
+from datapipe_lib.compat.data import EXPERIMENTAL, Dataset, DatasetIterator, Options
 from datapipe_lib.compat.namespace import Namespace
 from datapipe_lib.compat.types import DTYPES, DType
 from datapipe_lib.elements import to_bytes
@@ -24,10 +23,7 @@ _CONSTANTS = {
 }
 _MESSAGES = "Example Feature FeatureList FeatureLists Features FloatList SequenceExample"
 _READERS = "FixedLengthRecordDataset TextLineDataset TFRecordDataset"
-_LOADED_LATE = ("keras", "lookup")
-_OPS = " ".join(
-    f"compat.ops.{name}" for name in ["creation", "shapes", "math", "indexing", "functions"]
-)
+_OPS = "compat.ops.creation compat.ops.arrays compat.ops.math compat.ops.functions"
 
 _IN_IO = (
     "FixedLenFeature FixedLenSequenceFeature VarLenFeature decode_csv decode_raw parse_example "
@@ -54,9 +50,9 @@ def _random_op(function: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(function)
     def random_op(*args: Any, **kwargs: Any) -> Any:
-        names = sys.modules.get("datapipe_lib.compat.v1.names")  # without it there is no graph
-        if names and not names.executing_eagerly():
-            return names.for_each_run(draw, is_random=True)(*args, **kwargs)
+        v1 = sys.modules.get("datapipe_lib.compat.v1")  # without it there is no graph
+        if v1 and not v1.graph.executing_eagerly():
+            return v1.for_each_run(draw, is_random=True)(*args, **kwargs)
         return draw(*args, **kwargs)
 
     return random_op
@@ -71,8 +67,9 @@ data = Namespace(
     Options=Options,
     experimental=Namespace(
         "tf.data.experimental",
-        mirrors=". compat.experimental",
+        mirrors=".",
         only="CsvDataset SqlDataset make_csv_dataset",
+        **EXPERIMENTAL,
         **_CONSTANTS,
     ),
     **_CONSTANTS,
@@ -80,8 +77,10 @@ data = Namespace(
 contrib = Namespace("tf.contrib", data=data.experimental)
 errors = Namespace("tf.errors", "errors")
 feature_column = Namespace("tf.feature_column")
-image = Namespace("tf.image", "image compat.v1.names:image")
+image = Namespace("tf.image", "image compat.v1:image")
 io = Namespace("tf.io", "io", gfile=Namespace("tf.io.gfile", "compat.gfile"))
+keras = Namespace("tf.keras", "compat.keras")
+lookup = Namespace("tf.lookup", "compat.lookup")
 math = Namespace("tf.math", "compat.ops.math")
 nest = Namespace("tf.nest", "compat.nest")
 nn = Namespace("tf.nn", "encoders", only="embedding_lookup")
@@ -103,9 +102,7 @@ sparse = Namespace(
     to_dense=composite.to_dense,
 )
 strings = Namespace("tf.strings", "strings")
-train = Namespace(
-    "tf.train", "io compat.messages compat.checkpoints compat.v1.train", only=_MESSAGES
-)
+train = Namespace("tf.train", "io compat.train compat.v1:train", only=_MESSAGES)
 compat = Namespace(
     "tf.compat",
     as_bytes=to_bytes,
@@ -115,22 +112,14 @@ compat = Namespace(
         "tf.compat.v1",
         mirrors="compat.tf",
         __version__=__version__,
-        data=Namespace(
-            "tf.compat.v1.data",
-            mirrors=". compat.v1.iterators",
-            only=_READERS,
-            **{
-                name: vars(data)[name]
-                for name in ("Dataset", "Options", "experimental", "AUTOTUNE")
-            },
-        ),
+        data=Namespace("tf.compat.v1.data", "compat.v1.iterators compat.tf:data"),
     ),
     v2=Namespace("tf.compat.v2", mirrors="compat.tf", __version__=__version__),
 )
 
 _top = Namespace(
     "tf",
-    mirrors=f"{_OPS} encoders compat.v1.names:top",
+    mirrors=f"{_OPS} encoders compat.v1:top",
     only="one_hot",
     DType=DType,
     RaggedTensor=composite.RaggedTensor,
@@ -142,16 +131,15 @@ _top = Namespace(
     TensorSpec=composite.TensorSpec,
     Variable=tensor.Variable,
     as_dtype=DType,
-    dtypes=Namespace("tf.dtypes", None, "", DType=DType, as_dtype=DType, **DTYPES),
+    dtypes=Namespace("tf.dtypes", mirrors="", only="", DType=DType, as_dtype=DType, **DTYPES),
     newaxis=None,
     version=Namespace("tf.version", VERSION=__version__),
     **DTYPES,
     **{name: value for name, value in globals().items() if isinstance(value, Namespace)},
-    **dict.fromkeys([*_LOADED_LATE, *_MOVED]),  # listed here, so that they are suggested
+    **dict.fromkeys(_MOVED),  # listed here, so that they are suggested
 )
 
 # These serve only `from ...tf.keras.layers import X`, which must work before Keras has loaded.
-Namespace("tf.keras", "compat.keras")
 for _part in ("backend", "datasets", "layers", "models", "preprocessing", "utils"):
     Namespace(f"tf.keras.{_part}", f"compat.keras:{_part}")
 
@@ -178,14 +166,7 @@ for _name in ("from_string_handle", "from_structure"):
 
 
 def __getattr__(name: str) -> Any:
-    if name in _LOADED_LATE:
-        globals()[name] = import_module(f"datapipe_lib.compat.{name}")
-    elif name in _MOVED:
-        globals()[name] = attrgetter(_MOVED[name])(_top)
-    elif name.startswith("_"):
-        raise AttributeError(name)
-    else:
-        globals()[name] = getattr(_top, name)
+    globals()[name] = attrgetter(_MOVED.get(name, name))(_top)
     return globals()[name]
 
 

@@ -13,30 +13,10 @@ from datapipe_lib import transform
 from datapipe_lib.compat.conversion import on_tensors
 from datapipe_lib.compat.unknown_names import missing
 
-__all__ = [
-    "bucketize",
-    "compute_and_apply_vocabulary",
-    "max",
-    "mean",
-    "min",
-    "quantiles",
-    "scale_by_min_max",
-    "scale_to_0_1",
-    "scale_to_z_score",
-    "tfidf",
-    "var",
-]
+_SAME = "bucketize max mean min quantiles scale_by_min_max scale_to_0_1 scale_to_z_score tfidf var"
+globals().update({name: on_tensors(getattr(transform, name)) for name in _SAME.split()})
 
-bucketize = on_tensors(transform.bucketize)
-max = on_tensors(transform.max)
-mean = on_tensors(transform.mean)
-min = on_tensors(transform.min)
-quantiles = on_tensors(transform.quantiles)
-scale_by_min_max = on_tensors(transform.scale_by_min_max)
-scale_to_0_1 = on_tensors(transform.scale_to_0_1)
-scale_to_z_score = on_tensors(transform.scale_to_z_score)
-tfidf = on_tensors(transform.tfidf)
-var = on_tensors(transform.var)
+__all__ = ["compute_and_apply_vocabulary", *_SAME.split()]
 
 
 def compute_and_apply_vocabulary(x: Any, *, vocab_filename: Any = None, **options: Any) -> Any:

@@ -19,7 +19,7 @@ from datapipe_lib.errors import (
 from datapipe_lib.random.philox import random_words
 from datapipe_lib.random.seeds import shuffle_seeds
 
-_POLL_SECONDS_SECONDS = 0.05  # between looks at the stop signal. Windows delivers Ctrl-C only then.
+_POLL_SECONDS = 0.05  # between checks of the stop signal. Windows delivers Ctrl-C only then.
 
 
 class Worker(threading.Thread):
@@ -47,18 +47,18 @@ def wait(attempt: Callable[[float], bool], timeout: float | None, problem: str) 
     thread = threading.current_thread()
     if isinstance(thread, Worker):
         return _wait_as_worker(thread, attempt)
-    last_hope = monotonic()
-    while not attempt(_POLL_SECONDS_SECONDS):
+    last_activity = monotonic()
+    while not attempt(_POLL_SECONDS):
         if any(isinstance(each, Worker) and not each.waiting for each in threading.enumerate()):
-            last_hope = monotonic()
-        elif timeout is not None and monotonic() - last_hope >= timeout:
+            last_activity = monotonic()
+        elif timeout is not None and monotonic() - last_activity >= timeout:
             raise FailedPreconditionError(problem)
 
 
 def _wait_as_worker(worker: Worker, attempt: Callable[[float], bool]) -> None:
     worker.waiting = True
     try:
-        while not attempt(_POLL_SECONDS_SECONDS):
+        while not attempt(_POLL_SECONDS):
             if worker.should_stop():
                 raise CancelledError("The coordinator has asked this thread to stop.")
     finally:
@@ -139,7 +139,7 @@ class FIFOQueue:
         with self._changed:
             if not self._closed:
                 self._closed, self.error = True, error
-                self._tell("close")
+                self._report("close")
             self._cancelled |= cancel_pending_enqueues
             self._changed.notify_all()
 
@@ -170,7 +170,7 @@ class FIFOQueue:
                 for element in elements:
                     self._wait_for_room(element)
                     self._items.append(element)
-                    self._tell("put", element)
+                    self._report("put", element)
                     self._changed.notify_all()
             finally:
                 self._pending -= 1
@@ -182,7 +182,7 @@ class FIFOQueue:
             try:
                 while len(taken) < count and self._wait_for_element():
                     taken.append(self._pick())
-                    self._tell("take", taken[-1])
+                    self._report("take", taken[-1])
                     self._changed.notify_all()
                 if len(taken) < at_least:
                     raise self.error or OutOfRangeError(
@@ -192,7 +192,7 @@ class FIFOQueue:
             except BaseException:  # even an interrupted call loses nothing
                 for element in reversed(taken):
                     self._items.insert(0, element)
-                    self._tell("put_back", element)
+                    self._report("put_back", element)
                 raise
         return taken
 
@@ -200,7 +200,7 @@ class FIFOQueue:
         if self.size() >= self.capacity:
             # A thread that feeds the queue for its owner may have to wait for a long time.
             timeout = self.timeout if threading.current_thread() is self._owner else None
-            self._tell("full", element)
+            self._report("full", element)
             self._wait(lambda: self.size() < self.capacity or self._cancelled, timeout, _STAYS_FULL)
         if self._cancelled:
             raise CancelledError(f"The queue {self.name!r} was closed while a thread waited.")
@@ -209,7 +209,7 @@ class FIFOQueue:
         if not self._can_take():
             if self.runners and not any(runner.started for runner in self.runners):
                 raise FailedPreconditionError(_UNSTARTED.format(self.name))
-            self._tell("empty")
+            self._report("empty")
             self._wait(self._can_take, self.timeout, _STAYS_EMPTY)
         return bool(self._items)
 
@@ -223,7 +223,7 @@ class FIFOQueue:
             problem.format(self.name),
         )
 
-    def _tell(self, action: str, element: Element = None) -> None:
+    def _report(self, action: str, element: Element = None) -> None:
         if self.observer:
             self.observer(action, self, element)
 

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Iterator
+from functools import reduce
 from itertools import chain, islice
 from typing import Any
 
@@ -27,7 +28,8 @@ def for_keras(dataset: Any) -> Any:
     """
     stage = stage_of(dataset, "for_keras")
     optional_module("keras", "keras", "for_keras")
-    # The public PyDataset must know its length, and a generator can be read only once.
+    # Nothing public will do: a PyDataset of unknown length cannot end an epoch, and a generator
+    # can be read only once.
     from keras.src.trainers.data_adapters.generator_data_adapter import GeneratorDataAdapter
 
     passes = _Passes(stage)
@@ -82,17 +84,14 @@ class _Passes:
 
 def _signature(stage: Stage, sample: list[Element]) -> Element:
     """Say which sizes may vary. The TensorFlow backend compiles the model for the others."""
-    spec = spec_of(sample[0])
-    for batch in sample[1:]:
-        spec = common_spec(spec, spec_of(batch))
+    spec = reduce(common_spec, map(spec_of, sample))
     varies = any(None in leaf.shape[1:] for leaf in flatten(spec))
     is_padded = any(isinstance(s.effect, effects.Batch) and s.effect.pads for s in stage.walk())
     free_axes = 2 if is_padded and not varies else 1
 
     def freed(leaf: TensorSpec) -> TensorSpec:
-        return TensorSpec(
-            [None if i < free_axes else n for i, n in enumerate(leaf.shape or ())], leaf.dtype
-        )
+        sizes = [None if i < free_axes else n for i, n in enumerate(leaf.shape or ())]
+        return TensorSpec(sizes, leaf.dtype)
 
     return map_structure(freed, spec)
 

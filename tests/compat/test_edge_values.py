@@ -1,5 +1,6 @@
 """Rare inputs. The expected values of the first four tests are TensorFlow 2.22's."""
 
+import pickle
 import sqlite3
 from contextlib import closing
 
@@ -56,3 +57,8 @@ def test_an_int64_list_takes_booleans_but_no_floats():
     assert isinstance(made, tf.train.Int64List)
     with pytest.raises(TypeError):
         tf.train.Int64List(value=[np.True_, 1.5])
+
+
+def test_the_result_of_unique_can_be_pickled():
+    result = tf.unique([7, 3, 7])
+    assert repr(pickle.loads(pickle.dumps(result))) == repr(result)

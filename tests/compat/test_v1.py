@@ -183,3 +183,44 @@ def test_images_and_layers_are_deferred_too():
 def test_a_mistake_is_explained(mistake, message):
     with tf.Session() as sess, pytest.raises((TypeError, ValueError), match=message):
         mistake(sess, tf.placeholder(tf.int64, name="x"))
+
+
+def _pairs(size):
+    return tf.data.Dataset.range(size).map(lambda x: (x, tf.cast(x, tf.float32)))
+
+
+Dataset = tf.data.Dataset
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda n: Dataset.counter(n),
+        lambda n: Dataset.from_tensors((n, "a")),
+        lambda n: Dataset.zip(_pairs(n), Dataset.range(n)),
+        lambda n: Dataset.sample_from_datasets([_pairs(n)]),
+        lambda n: Dataset.choose_from_datasets([_pairs(n)], Dataset.range(1)),
+        lambda n: _pairs(n).enumerate(),
+        lambda n: _pairs(n).batch(2).unbatch(),
+        lambda n: _pairs(n).batch(2, drop_remainder=True).rebatch(3),
+        lambda n: _pairs(n).ragged_batch(2),
+        lambda n: _pairs(n).flat_map(lambda x, y: Dataset.from_tensors(x)),
+        lambda n: _pairs(n).apply(lambda pairs: pairs.map(lambda x, y: y)),
+        lambda n: _pairs(n).scan(0, lambda state, pair: (state, pair[0])),
+        lambda n: _pairs(n).rejection_resample(lambda x, y: x * 0, [1.0], [1.0]),
+        lambda n: _pairs(n).group_by_window(
+            lambda x, y: x, lambda key, rows: rows.map(lambda x, y: x), 1
+        ),
+    ],
+)
+def test_a_dataset_with_a_placeholder_has_the_structure_that_it_will_give(build):
+    size = tf.placeholder(tf.int64, [])
+    iterator = build(size).make_initializable_iterator()
+    nodes = iterator.get_next()
+    with tf.Session() as sess:
+        sess.run(iterator.initializer, {size: 4})
+        element = sess.run(nodes)
+    assert repr(element) == repr(next(build(tf.constant(4, tf.int64)).as_numpy_iterator()))
+    for node, value in zip(tf.nest.flatten(nodes), tf.nest.flatten(element), strict=True):
+        assert node.dtype in (None, tf.constant(value).dtype)
+        assert node.shape.is_compatible_with(np.shape(value))

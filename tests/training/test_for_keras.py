@@ -77,9 +77,11 @@ def test_weights_in_the_batches_count():
     assert model.evaluate(dp.training.for_keras(weighted), verbose=0) == (1 * 0 + 3 * 1) / 2
 
 
-@pytest.mark.parametrize("backend", ["jax", "tensorflow"])
+@pytest.mark.parametrize("backend", ["jax", "tensorflow", "torch"])
 def test_padding_text_and_generators_on_each_backend(backend):
     python = sys.executable
+    if backend == "torch":
+        pytest.importorskip("torch")
     if backend == "tensorflow":
         python = os.environ.get("DATAPIPE_TENSORFLOW_PYTHON") or pytest.skip("needs TensorFlow")
     script = Path(__file__).with_name("keras_programs.py")

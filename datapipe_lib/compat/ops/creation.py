@@ -6,28 +6,12 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib.compat.conversion import unwrap
-from datapipe_lib.compat.ops.base import array, int_tuple, op
+from datapipe_lib.compat.ops import array, int_tuple, op
 from datapipe_lib.compat.tensor import convert
 from datapipe_lib.compat.types import DType
 from datapipe_lib.elements import STRING, RaggedTensor, SparseTensor, as_dtype
 from datapipe_lib.elements.dtypes import filler_for
 from datapipe_lib.errors import UnimplementedError
-
-__all__ = [
-    "cast",
-    "constant",
-    "convert_to_tensor",
-    "eye",
-    "fill",
-    "identity",
-    "linspace",
-    "ones",
-    "ones_like",
-    "range",
-    "sequence_mask",
-    "zeros",
-    "zeros_like",
-]
 
 _conversion = partial(op, kind=ValueError)  # these fail before TensorFlow would run anything
 

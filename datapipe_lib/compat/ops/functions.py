@@ -14,25 +14,13 @@ from datapipe_lib.compat import nest
 from datapipe_lib.compat.composite import RaggedTensor, SparseTensor
 from datapipe_lib.compat.conversion import contains_node, on_tensors, unwrap, wrap
 from datapipe_lib.compat.early_binding import Snapshot, live
-from datapipe_lib.compat.ops.base import array
-from datapipe_lib.compat.ops.shapes import stack
+from datapipe_lib.compat.ops import array
+from datapipe_lib.compat.ops.arrays import stack
 from datapipe_lib.compat.tensor import Lazy, Tensor, Wrapper, convert
 from datapipe_lib.dataset.variables import EarlyValues
 from datapipe_lib.elements import as_dtype, dtype_name
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.random.seeds import current_element
-
-__all__ = [
-    "cond",
-    "device",
-    "function",
-    "is_tensor",
-    "map_fn",
-    "name_scope",
-    "numpy_function",
-    "print",
-    "py_function",
-]
 
 _keeping_tensors = functools.partial(on_tensors, keep_tensors=True)
 

@@ -7,13 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.compat.composite import RaggedTensor
+from datapipe_lib.compat.composite import RaggedTensor, on_ragged
 from datapipe_lib.compat.conversion import unwrap
-from datapipe_lib.compat.ops.base import array, int_tuple, named_op, op
+from datapipe_lib.compat.ops import array, int_tuple, op
 from datapipe_lib.compat.tensor import Tensor, convert, same_dtype
 from datapipe_lib.elements import as_dtype, dtype_name
 
 _KINDS = {"f": "floats", "b": "bools", "iuf": "numbers"}
+
+
+def _named_op(name: str, doc: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    function.__name__ = function.__qualname__ = name
+    function.__doc__ = doc
+    return op(function)
 
 
 def _checked(x: Any, kinds: str) -> np.ndarray:
@@ -28,22 +34,21 @@ def _checked(x: Any, kinds: str) -> np.ndarray:
 def _unary(name: str, function: Callable[[Any], Any], kinds: str) -> Callable[..., Any]:
     def apply(x: Any) -> Any:
         if isinstance(x, RaggedTensor):
-            return x.with_flat_values(apply(x.flat_values))
+            return on_ragged(apply, x)
         with np.errstate(all="ignore"):  # TensorFlow gives nan and inf with no warning
             return function(_checked(x, kinds))
 
-    return named_op(name, f"Apply {name} to each value. It takes {_KINDS[kinds]}.", apply)
+    return _named_op(name, f"Apply {name} to each value. It takes {_KINDS[kinds]}.", apply)
 
 
 def _binary(name: str, operation: Callable[[Any, Any], Any]) -> Callable[..., Any]:
     def apply(x: Any, y: Any) -> Any:
-        if isinstance(x, RaggedTensor):
-            other = y.values if isinstance(y, RaggedTensor) else y
-            return x.with_values(apply(x.values, other))
+        if isinstance(x, RaggedTensor) or isinstance(y, RaggedTensor):
+            return on_ragged(apply, x, y)
         with np.errstate(all="ignore"):
             return operation(*map(Tensor, same_dtype([x, y])))
 
-    return named_op(name, f"Apply {name} to two tensors of one dtype, value by value.", apply)
+    return _named_op(name, f"Apply {name} to two tensors of one dtype, value by value.", apply)
 
 
 def _reduction(name: str, reduce: Callable[..., Any], kinds: str) -> Callable[..., Any]:
@@ -54,7 +59,7 @@ def _reduction(name: str, reduce: Callable[..., Any], kinds: str) -> Callable[..
         with np.errstate(all="ignore"):
             return reduce(values, axis=int_tuple(axis), keepdims=keepdims).astype(values.dtype)
 
-    def over_ragged(rows: RaggedTensor, axis: Any) -> Any:
+    def over_ragged(rows: Any, axis: Any) -> Any:
         if name == "reduce_mean" and rows.dtype.is_integer:  # unlike that of an ordinary tensor
             rows = rows / 1
         if axis is None:
@@ -63,7 +68,7 @@ def _reduction(name: str, reduce: Callable[..., Any], kinds: str) -> Callable[..
             raise ValueError("a ragged tensor is reduced as a whole, or along axis 1.")
         return np.array([apply(row, 0) for row in rows], rows.dtype.dtype)
 
-    return named_op(name, "Combine the values along `axis`, or all, keeping the dtype.", apply)
+    return _named_op(name, "Combine the values along `axis`, or all, keeping the dtype.", apply)
 
 
 def _extreme(reduce: Callable[..., Any], sign: int) -> Callable[..., Any]:
@@ -133,9 +138,6 @@ globals().update({name: _unary(name, *how) for name, how in _UNARY.items()})
 globals().update({name: _binary(name, how) for name, how in _BINARY.items()})
 globals().update({name: _reduction(name, *how) for name, how in _REDUCTIONS.items()})
 
-__all__ = ["add_n", "argmax", "argmin", "bincount", "clip_by_value", "count_nonzero", "cumsum"]
-__all__ += ["matmul", *_UNARY, *_BINARY, *_REDUCTIONS]
-
 
 @op
 def add_n(inputs: Any) -> Any:
@@ -164,9 +166,8 @@ def _without_nan(values: Any, filler: str) -> Any:
     """Put the dtype's "min" or "max" in place of NaN, so that it is never chosen over a number."""
     if values.dtype.kind != "f":
         return values
-    return (np.fmax if filler == "min" else np.fmin)(
-        values, getattr(np.finfo(values.dtype), filler)
-    )
+    choose = np.fmax if filler == "min" else np.fmin
+    return choose(values, getattr(np.finfo(values.dtype), filler))
 
 
 @op

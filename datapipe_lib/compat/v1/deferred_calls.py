@@ -1,18 +1,207 @@
-"""Turn a call that was given a node into a node, with as many parts as its result will have."""
+"""Turn a call that was given a node into a node, with as many parts as its result will have.
+
+`x, y = iterator.get_next()` must know that there are two parts. A *structure* says so: it is a nest
+like the result, whose leaves have a `dtype` and a `shape`, or are `None`.
+"""
 
 import inspect
 from collections.abc import Callable
+from contextlib import closing
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from datapipe_lib import dataset
+from datapipe_lib.compat import nest
 from datapipe_lib.compat.conversion import contains_node
+from datapipe_lib.compat.data import Dataset, DatasetIterator
 from datapipe_lib.compat.tensor import Lazy
-from datapipe_lib.compat.v1.graph import STEP, Node, Step
-from datapipe_lib.compat.v1.structure import DatasetNode, element_after
-from datapipe_lib.compat.v1.tensors import parts
+from datapipe_lib.compat.types import DType, TensorShape, plain_shape
+from datapipe_lib.compat.v1.graph import STEP, Node, Step, parts, placeholder
+from datapipe_lib.dataset.run import DryRun
+from datapipe_lib.elements import (
+    UNKNOWN,
+    TensorSpec,
+    flatten,
+    map_structure,
+    named_leaves,
+    spec_of,
+    to_array,
+)
+from datapipe_lib.elements.stacking import spread_over
+
+
+def dtypes_of(structure: Any) -> Any:
+    """Give the dtype of each leaf, or `None` where it is not known.
+
+    >>> dtypes_of((np.int32(1), None))
+    (tf.int32, None)
+    """
+    dtypes = map_structure(lambda leaf: getattr(leaf, "dtype", None), structure)
+    return map_structure(lambda dtype: None if dtype is None else DType(dtype), dtypes)
+
+
+def shapes_of(structure: Any) -> Any:
+    """Give the shape of each leaf, as far as it is known.
+
+    >>> shapes_of((np.zeros(3), None))
+    (TensorShape([3]), TensorShape(None))
+    """
+    return map_structure(lambda leaf: TensorShape(getattr(leaf, "shape", None)), structure)
+
+
+def declared(dtypes: Any, shapes: Any = None) -> Any:
+    """Make a structure out of `output_types` and `output_shapes`.
+
+    >>> declared(["int32", None], ([3], None))
+    (TensorSpec(shape=(3,), dtype=int32), None)
+    """
+
+    def spec(dtype: Any, shape: Any) -> Any:
+        return None if dtype is None else TensorSpec(plain_shape(shape), dtype)
+
+    dtypes = tuple(dtypes) if isinstance(dtypes, list) else dtypes
+    return map_structure(spec, dtypes, spread_over(dtypes, shapes))
+
+
+def _with_sizes(structure: Any, change: Callable[[list[Any]], list[Any]]) -> Any:
+    """Change the sizes of each leaf whose rank is known."""
+
+    def leaf(part: Any) -> Any:
+        shape = shapes_of(part)
+        sizes = None if shape.rank is None else change(shape.as_list())
+        return _known(getattr(part, "dtype", None), sizes)
+
+    return map_structure(leaf, structure)
+
+
+def agree(one: Any, other: Any) -> bool:
+    """Say whether two structures have the same parts and dtypes, as far as both know them.
+
+    >>> agree((np.int32(1), None), (np.int32(2), np.zeros(3))), agree(np.int32(1), np.int64(1))
+    (True, False)
+    """
+    if one is None or other is None:
+        return True
+    mine, its = dict(named_leaves(dtypes_of(one))), dict(named_leaves(dtypes_of(other)))
+    return mine.keys() == its.keys() and all(
+        mine[part] is None or its[part] is None or mine[part] == its[part] for part in mine
+    )
+
+
+class DatasetNode(Node, Dataset):
+    """A dataset that is built when an iterator's initializer runs.
+
+    >>> Dataset.range(placeholder("int64")).batch(2).output_shapes
+    TensorShape([None])
+    """
+
+    structure: Any = None
+
+    def as_numpy_iterator(self) -> DatasetIterator:
+        return Step(None).evaluate(self).as_numpy_iterator()
+
+    def __iter__(self) -> DatasetIterator:
+        return iter(Step(None).evaluate(self))
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.name}, built when a session runs it>"
+
+    _repr_html_ = None  # type: ignore[assignment]
+
+
+def element_structure(dataset: Any) -> Any:
+    """Describe the elements of a dataset. After a `map`, that means reading the first one.
+
+    >>> element_structure(Dataset.range(3).map(lambda x: (x, "text")))[0].dtype
+    dtype('int64')
+    """
+    if isinstance(dataset, DatasetNode):
+        return dataset.structure
+    stage = dataset.stage
+    if all(leaf is not UNKNOWN for leaf in flatten(stage.spec)):
+        return stage.spec
+    with closing(DryRun().at(stage)) as elements:
+        for first in elements:
+            return _with_sizes(spec_of(first), lambda sizes: [None] * len(sizes))
+    return None
+
+
+def _element_after(method: str, given: SimpleNamespace) -> Any:
+    """Describe the elements of the dataset that a deferred call will make."""
+    match method:
+        case "from_tensors":
+            return map_structure(_leaf_spec, given.tensors)
+        case "from_tensor_slices":
+            return _with_sizes(map_structure(_leaf_spec, given.tensors), lambda sizes: sizes[1:])
+        case "from_generator":
+            return given.output_signature or declared(given.output_types)
+        case "range":
+            return TensorSpec((), given.output_type)
+        case "counter":
+            return TensorSpec((), given.dtype)
+        case "load":
+            return given.element_spec
+        case "zip":
+            datasets = given.datasets or (given.args[0] if len(given.args) == 1 else given.args)
+            return map_structure(element_structure, datasets)
+        case "choose_from_datasets" | "sample_from_datasets":
+            return element_structure(given.datasets[0])
+        case "CsvDataset":
+            return (None,) * len(given.record_defaults)
+        case "SqlDataset":
+            return declared(tuple(given.output_types))
+    if hasattr(given, "self"):
+        return _after_step(method, given, element_structure(given.self))
+    return TensorSpec((), bytes)  # file names, lines or records
+
+
+def _after_step(method: str, given: SimpleNamespace, structure: Any) -> Any:
+    match method:
+        case "map":
+            return _as_tuples(_traced(given.map_func, structure))
+        case "flat_map" | "interleave":
+            inner = _traced(given.map_func, structure)
+            return None if inner is None else element_structure(inner)
+        case "apply":
+            return element_structure(given.transformation_func.__wrapped__(given.self))
+        case "enumerate":
+            return TensorSpec((), "int64"), structure
+        case "rejection_resample":
+            return None, structure
+        case "group_by_window" | "scan" | "window":
+            return None
+        case "rebatch":
+            return _with_sizes(structure, lambda sizes: [None, *sizes[1:]])
+        case "batch" | "padded_batch" | "ragged_batch" | "bucket_by_sequence_length":
+            return _with_sizes(structure, lambda sizes: [None, *sizes])
+        case "unbatch":
+            return _with_sizes(structure, lambda sizes: sizes[1:])
+    return structure
+
+
+def _traced(array_function: Any, structure: Any) -> Any:
+    """Call the user's function on nodes, as TensorFlow does, to see what kind of nest it gives."""
+    element = parts(placeholder(bytes), structure)
+    function = array_function.__wrapped__
+    try:
+        return function(*element) if type(element) is tuple else function(element)
+    except Exception:  # it needs real values. If it is wrong, it will fail again on them.
+        return None
+
+
+def _as_tuples(result: Any) -> Any:
+    if not nest.is_nested(result):
+        return _leaf_spec(result)
+    mapped = nest.map_parts(_as_tuples, result)
+    return tuple(mapped) if isinstance(mapped, list) else mapped
+
+
+def _leaf_spec(leaf: Any) -> Any:
+    if hasattr(leaf, "dtype") and hasattr(leaf, "shape"):
+        return leaf
+    return None if leaf is None or contains_node(leaf) else to_array(leaf)
 
 
 def _sized(count: Any, like: Any = None) -> list[Any] | None:
@@ -23,7 +212,7 @@ def _known(dtype: Any, shape: Any = None) -> SimpleNamespace:
     return SimpleNamespace(dtype=dtype, shape=shape)
 
 
-def _reshaped(given: SimpleNamespace) -> Any:
+def _reshape_result(given: SimpleNamespace) -> Any:
     is_plain = isinstance(given.shape, list | tuple) and not contains_node(given.shape)
     sizes = [None if size == -1 else size for size in given.shape] if is_plain else None
     return _known(getattr(given.tensor, "dtype", None), sizes)
@@ -60,7 +249,7 @@ _RESULT_STRUCTURES: dict[str, Callable[[SimpleNamespace], Any]] = {
     "parse_single_example": lambda given: dict.fromkeys(given.features),
     "parse_single_sequence_example": _sequence_features,
     "py_function": _results,
-    "reshape": _reshaped,
+    "reshape": _reshape_result,
     "split": _pieces,
     "unique": lambda given: (None, None),
     "unstack": _rows,
@@ -85,12 +274,11 @@ def deferred(tensor_function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
         return step.evaluate(tensor_function(*args, **kwargs))  # the branches of `cond` give nodes
 
     if _makes_dataset(function, name):
-        return DatasetNode(name, call, STEP, args, kwargs).with_structure(
-            element_after(name, given)
-        )
-    return parts(
-        Node(name, call, STEP, args, kwargs), _RESULT_STRUCTURES.get(name, lambda _: None)(given)
-    )
+        node = DatasetNode(name, call, STEP, args, kwargs)
+        node.structure = _element_after(name, given)
+        return node
+    structure = _RESULT_STRUCTURES[name](given) if name in _RESULT_STRUCTURES else None
+    return parts(Node(name, call, STEP, args, kwargs), structure)
 
 
 Lazy.defer = deferred

@@ -11,8 +11,7 @@ from datapipe_lib.compat.conversion import wrap
 from datapipe_lib.compat.data import DatasetIterator
 from datapipe_lib.compat.tensor import Tensor
 from datapipe_lib.compat.unknown_names import checks_keywords
-from datapipe_lib.compat.v1.graph import STEP, Node, Resource, Step, executing_eagerly
-from datapipe_lib.compat.v1.structure import (
+from datapipe_lib.compat.v1.deferred_calls import (
     DatasetNode,
     agree,
     declared,
@@ -20,19 +19,20 @@ from datapipe_lib.compat.v1.structure import (
     element_structure,
     shapes_of,
 )
-from datapipe_lib.compat.v1.tensors import TensorNode, needs_feeding, parts
+from datapipe_lib.compat.v1.graph import (
+    STEP,
+    Node,
+    Resource,
+    Step,
+    TensorNode,
+    executing_eagerly,
+    needs_feeding,
+    parts,
+)
 from datapipe_lib.dataset import effects
 from datapipe_lib.dataset.stage import Memory, Stage, stage_of
 from datapipe_lib.elements import to_bytes
 from datapipe_lib.errors import FailedPreconditionError, NotFoundError
-
-__all__ = [
-    "Iterator",
-    "get_output_shapes",
-    "get_output_types",
-    "make_initializable_iterator",
-    "make_one_shot_iterator",
-]
 
 
 class _Position:

@@ -10,8 +10,15 @@ from datapipe_lib.compat.composite import SparseTensor
 from datapipe_lib.compat.conversion import unwrap, wrap
 from datapipe_lib.compat.tensor import Tensor, Wrapper
 from datapipe_lib.compat.unknown_names import checks_keywords
-from datapipe_lib.compat.v1.graph import Graph, Node, Step, current, entered, get_default_graph
-from datapipe_lib.compat.v1.tensors import TensorNode
+from datapipe_lib.compat.v1.graph import (
+    Graph,
+    Node,
+    Step,
+    TensorNode,
+    current,
+    entered,
+    get_default_graph,
+)
 from datapipe_lib.elements import to_value
 from datapipe_lib.errors import FailedPreconditionError, OutOfRangeError
 from datapipe_lib.queues import Coordinator

@@ -1,4 +1,4 @@
-"""`tf.train.Checkpoint`, for the position of an iterator and for variables such as a step count."""
+"""`tf.train` as it is in TensorFlow 2: the lists in an `Example`, and checkpoints."""
 
 import os
 from collections import deque
@@ -7,17 +7,63 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from datapipe_lib._helpers.arguments import integer
+from datapipe_lib.compat.conversion import unwrap
 from datapipe_lib.compat.data import Position, TensorIterator, memories_of
 from datapipe_lib.compat.tensor import Variable
 from datapipe_lib.dataset import Dataset
 from datapipe_lib.dataset.fingerprint import fingerprint
 from datapipe_lib.errors import InvalidArgumentError, NotFoundError
+from datapipe_lib.formats.example import messages
 from datapipe_lib.formats.files import local_path
 from datapipe_lib.formats.manifest import read_manifest, write_manifest
 from datapipe_lib.formats.tensors import parse_tensor, serialize_tensor
 
-__all__ = ["Checkpoint", "CheckpointManager"]
+_BOOLEANS = {bool, np.bool}
+
+
+class _StandsForMessage(type):
+    """A protobuf class cannot be subclassed, so this forwards everything to the real one."""
+
+    def __instancecheck__(cls, value: Any) -> bool:
+        return isinstance(value, getattr(messages, cls.__name__))
+
+    def __getattr__(cls, name: str) -> Any:
+        return getattr(getattr(messages, cls.__name__), name)
+
+
+class Int64List(metaclass=_StandsForMessage):
+    """A list of integers. It takes booleans too, as the older protobuf of the tutorials did.
+
+    >>> Int64List(value=[np.True_, 7]).value
+    [1, 7]
+    """
+
+    def __new__(cls, *, value: Any = None) -> Any:
+        value = unwrap(value)
+        if isinstance(value, list | tuple | np.ndarray) and _BOOLEANS & set(map(type, value)):
+            value = [int(each) if type(each) in _BOOLEANS else each for each in value]
+        return messages.Int64List(value=value)
+
+
+class BytesList(metaclass=_StandsForMessage):
+    """A list of bytes, whose error for a `str` says what to do.
+
+    >>> BytesList(value=["plum".encode()]).value
+    [b'plum']
+    """
+
+    def __new__(cls, **fields: Any) -> Any:
+        try:
+            return messages.BytesList(**fields)
+        except TypeError as error:
+            error.add_note(
+                "BytesList takes a list of bytes. Encode a str, as in value=[text.encode()], and "
+                "unwrap a tensor, as in value=[tensor.numpy()]."
+            )
+            raise
 
 
 class Checkpoint:
