@@ -23,4 +23,5 @@ dependencies:
   - tqdm>=4.66
   - pip
   - pip:
+      - simplejpeg>=1.8
       - --editable .

@@ -1,6 +1,7 @@
-"""Image files to pixels and back, through Pillow."""
+"""Image files to pixels and back, through Pillow and simplejpeg."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from io import BytesIO
 from typing import Any
 
@@ -16,6 +17,7 @@ _FORMATS = ["PNG", "JPEG", "GIF", "BMP", "WEBP"]
 _GREY_WEIGHTS = np.array([9797, 19234, 3737], np.uint32)  # of red, green and blue, in 2**15ths
 _PNG_BIT_DEPTH = 24  # the position of that byte in the file
 _MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
+_JPEG_MODES = {1: "GRAY", 3: "RGB", 4: "RGBA"}
 
 
 def convert_image_dtype(image: Any, dtype: Any, saturate: bool = False) -> np.ndarray:
@@ -59,34 +61,11 @@ def decode_image(
     >>> dp.io.decode_image(dp.io.read_file(dp.data_path("photos/china.jpg"))).shape
     (427, 640, 3)
     """
-    from PIL import Image  # loaded on first use
-
     data = to_bytes(contents)
-    one_of("decode_image", "channels", channels or 0, [0, 1, 3, 4])
-    try:
-        with Image.open(BytesIO(data), formats=_FORMATS) as picture:
-            has_frames = expand_animations and picture.format in ("GIF", "WEBP")
-            frames = getattr(picture, "n_frames", 1) if has_frames else 1
-            if frames * picture.width * picture.height > MOST_PIXELS:
-                raise ValueError(f"it has more than the limit of {MOST_PIXELS:,} pixels")
-            if picture.format == "GIF":
-                pixels = _gif_frames(picture, frames)
-                if not has_frames:
-                    pixels = _pixels(Image.fromarray(pixels[0]), channels or 3)
-            elif has_frames:
-                channels = channels or (4 if frames > 1 else 0)
-                pixels = np.stack([_pixels(each, channels) for each in _frames(picture, frames)])
-            elif picture.format == "BMP":
-                pixels = _pixels(_as_stored(picture, data), channels or 0)
-            else:
-                pixels = _pixels(picture, channels or 0)
-    except Image.UnidentifiedImageError:
-        raise InvalidArgumentError(
-            f"decode_image: these bytes start with {data[:24]!r}, which is no PNG, JPEG, GIF, "
-            "BMP or WebP. If that is a file's name, read the file first with read_file."
-        ) from None
-    except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
-        raise InvalidArgumentError(f"decode_image: cannot decode this image: {error}.") from None
+    channels = one_of("decode_image", "channels", channels or 0, [0, 1, 3, 4])
+    pixels = _jpeg_pixels(data, channels, is_accurate=False)
+    if pixels is None:
+        pixels = _pillow_pixels(data, channels, expand_animations)
     is_8_bit_png = pixels.dtype == np.uint8 and data.startswith(b"\x89PNG")
     if is_8_bit_png and data[_PNG_BIT_DEPTH] == 16 and as_dtype(dtype) != np.uint8:
         warn("decode_image: a 16-bit colour PNG is read at 8 bits, so fine shades are lost.")
@@ -95,6 +74,44 @@ def decode_image(
     if is_8_bit_png and as_dtype(dtype) == np.uint16:
         return pixels.astype(np.uint16) * 257  # PNG's own rule, which keeps white white
     return pixels if pixels.dtype == as_dtype(dtype) else convert_image_dtype(pixels, dtype)
+
+
+def _jpeg_pixels(data: bytes, channels: int, is_accurate: bool) -> np.ndarray | None:
+    """Give TensorFlow's pixels for a JPEG without faults. Pillow lacks its default method."""
+    import simplejpeg  # loaded on first use
+
+    with suppress(ValueError):  # Pillow then reads the file, or says what is wrong with it
+        height, width, colours, _ = simplejpeg.decode_jpeg_header(data)
+        if height * width <= MOST_PIXELS:
+            mode = _JPEG_MODES[channels or (1 if colours == "Gray" else 3)]
+            return simplejpeg.decode_jpeg(data, mode, fastdct=not is_accurate)
+    return None
+
+
+def _pillow_pixels(data: bytes, channels: int, expand_animations: bool) -> np.ndarray:
+    from PIL import Image  # loaded on first use
+
+    try:
+        with Image.open(BytesIO(data), formats=_FORMATS) as picture:
+            has_frames = expand_animations and picture.format in ("GIF", "WEBP")
+            frames = getattr(picture, "n_frames", 1) if has_frames else 1
+            if frames * picture.width * picture.height > MOST_PIXELS:
+                raise ValueError(f"it has more than the limit of {MOST_PIXELS:,} pixels")
+            if picture.format == "GIF":
+                pixels = _gif_frames(picture, frames)
+                return pixels if has_frames else _pixels(Image.fromarray(pixels[0]), channels or 3)
+            if has_frames:
+                channels = channels or (4 if frames > 1 else 0)
+                return np.stack([_pixels(each, channels) for each in _frames(picture, frames)])
+            is_bitmap = picture.format == "BMP"
+            return _pixels(_as_stored(picture, data) if is_bitmap else picture, channels)
+    except Image.UnidentifiedImageError:
+        raise InvalidArgumentError(
+            f"decode_image: these bytes start with {data[:24]!r}, which is no PNG, JPEG, GIF, "
+            "BMP or WebP. If that is a file's name, read the file first with read_file."
+        ) from None
+    except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
+        raise InvalidArgumentError(f"decode_image: cannot decode this image: {error}.") from None
 
 
 def _frames(picture: Any, count: int) -> Iterator[Any]:
@@ -155,16 +172,16 @@ def decode_png(contents: Any, channels: int = 0, dtype: Any = np.uint8) -> np.nd
 def decode_jpeg(contents: Any, channels: int = 0, *, dct_method: str = "") -> np.ndarray:
     """Decode a JPEG. Like TensorFlow's, it reads the other formats too.
 
-    The pixels are always those of TensorFlow's `dct_method="INTEGER_ACCURATE"`.
+    `dct_method="INTEGER_ACCURATE"` rounds less than the default, and gives Pillow's colours.
 
     >>> dp.io.decode_jpeg(dp.io.read_file(dp.data_path("photos/flower.jpg")), channels=1).shape
     (427, 640, 1)
     """
     one_of("decode_jpeg", "dct_method", dct_method, ["", "INTEGER_ACCURATE", "INTEGER_FAST"])
-    if dct_method == "INTEGER_FAST":
-        warn(
-            "decode_jpeg: INTEGER_ACCURATE is used, so pixels differ a little from INTEGER_FAST's."
-        )
+    if dct_method == "INTEGER_ACCURATE":
+        one_of("decode_jpeg", "channels", channels, [0, 1, 3, 4])
+        if (pixels := _jpeg_pixels(to_bytes(contents), channels, is_accurate=True)) is not None:
+            return pixels
     return decode_image(contents, channels, expand_animations=False)
 
 

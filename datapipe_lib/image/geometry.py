@@ -35,7 +35,12 @@ def flip_left_right(image: Any) -> np.ndarray:
     >>> dp.image.flip_left_right([[[1], [2]], [[3], [4]]])[..., 0].tolist()
     [[2, 1], [4, 3]]
     """
-    return as_images(image, "flip_left_right")[..., ::-1, :]
+    image = as_images(image, "flip_left_right")
+    flipped = np.empty_like(image)
+    # One channel at a time, because NumPy is slow on a reversed view with a short last axis.
+    for channel in range(image.shape[-1]):
+        flipped[..., channel] = image[..., ::-1, channel]
+    return flipped
 
 
 def flip_up_down(image: Any) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Resize and rotate: each new pixel is interpolated from the old pixels around its position."""
 
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -38,37 +39,40 @@ def resize(
     if preserve_aspect_ratio:
         scale = (np.array(new, np.float32) / np.array(old, np.float32)).min()
         new = checked_size("resize", *(round(scale * length) for length in old))
-    # In float32, as TensorFlow computes them: exact arithmetic sometimes picks another pixel.
-    rows, columns = (
-        (np.arange(after, dtype=np.float32) + 0.5) * (np.float32(before) / np.float32(after))
-        for before, after in zip(old, new, strict=True)
-    )
     if method == "nearest":
+        rows, columns = map(_centres, old, new)
         return _pixels(images, rows[:, None].astype(int), columns.astype(int))
-    return _interpolate_grid(images, rows - 0.5, columns - 0.5)
+    return _interpolate_grid(images, *new)
 
 
-def _interpolate_grid(images: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+def _centres(old: int, new: int) -> np.ndarray:
+    """Give the position of each new pixel's centre along one axis, measured in old pixels."""
+    # In float32, as TensorFlow computes them: exact arithmetic sometimes picks another pixel.
+    return (np.arange(new, dtype=np.float32) + 0.5) * (np.float32(old) / np.float32(new))
+
+
+def _interpolate_grid(images: np.ndarray, rows: int, columns: int) -> np.ndarray:
     """Do what `interpolate` does for a grid of positions, one axis after the other."""
     *batch, height, width, channels = images.shape
-    top, bottom, down = _neighbours(rows, height)
-    left, right, across = _neighbours(columns, width)
-    needed, places = np.unique([top, bottom], return_inverse=True)
+    top, bottom, down = _neighbours(height, rows, 1)
+    left, right, across = _neighbours(width, columns, channels)
+    if height > 2 * rows:  # most rows are not needed
+        images = images.take(np.concatenate([top, bottom]), -3)
+        top, bottom = np.arange(2 * rows).reshape(2, rows)
     # NumPy is quickest along one long axis, so each row of pixels becomes one vector.
-    lines = images.take(needed, -3).reshape(*batch, len(needed), width * channels)
-    left, right = (
-        (each[:, None] * channels + np.arange(channels)).ravel() for each in (left, right)
-    )
-    lines = _between(lines.take(left, -1), lines.take(right, -1), across.repeat(channels))
-    top, bottom = places.reshape(2, -1)
+    lines = images.reshape(*images.shape[:-2], width * channels)
+    lines = _between(lines.take(left, -1), lines.take(right, -1), across)
     lines = _between(lines.take(top, -2), lines.take(bottom, -2), down[:, None])
-    return lines.reshape(*batch, len(rows), len(columns), channels)
+    return lines.reshape(*batch, rows, columns, channels)
 
 
-def _neighbours(positions: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Give the pixels before and after each position, and its distance from the one before."""
-    before = np.floor(positions).astype(int)
-    return np.maximum(before, 0), np.minimum(before + 1, size - 1), positions % 1
+@lru_cache  # the images of a dataset often have the same sizes
+def _neighbours(old: int, new: int, channels: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Give the values before and after each new value, and its distance from the one before."""
+    positions = (_centres(old, new) - 0.5).repeat(channels)
+    pixel, channel = np.floor(positions).astype(int), np.tile(np.arange(channels), new)
+    before, after = np.maximum(pixel, 0), np.minimum(pixel + 1, old - 1)
+    return before * channels + channel, after * channels + channel, positions % 1
 
 
 def _between(start: np.ndarray, end: np.ndarray, share: np.ndarray) -> np.ndarray:

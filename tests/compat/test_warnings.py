@@ -8,10 +8,6 @@ from datapipe_lib.compat import tf, tfds
 CALLS = 0
 
 
-def black_jpeg():
-    return tf.io.encode_jpeg(np.zeros((2, 2, 3), np.uint8))
-
-
 @pytest.mark.parametrize(
     ("call", "words"),
     [
@@ -22,7 +18,6 @@ def black_jpeg():
         (lambda: tf.keras.layers.RandomBrightness(0.1)(np.uint8([[[9]]])), "overflow"),
         (lambda: tf.py_function(lambda: [1, 2], [], tf.int32), "only the first"),
         (lambda: tf.strings.regex_replace("É", "(?i)é", ""), "both cases"),
-        (lambda: tf.io.decode_jpeg(black_jpeg(), dct_method="INTEGER_FAST"), "INTEGER_ACCURATE"),
     ],
 )
 def test_warns(call, words):

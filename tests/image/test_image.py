@@ -76,3 +76,26 @@ def test_resizing_axis_by_axis_is_exactly_bilinear_interpolation(shape, size, dt
         dp.image.resize(images, size).tolist()
         == interpolate(images, rows[:, None], columns).tolist()
     )
+
+
+def test_a_jpeg_with_spare_bytes_before_its_end_is_still_read():
+    whole = dp.io.encode_jpeg(IMAGE)
+    padded = whole[:-2] + bytes(20) + whole[-2:]
+    expected = dp.io.decode_jpeg(whole, dct_method="INTEGER_ACCURATE")
+    assert np.array_equal(dp.io.decode_jpeg(padded), expected)
+
+
+def test_a_huge_jpeg_is_refused_before_it_is_decoded():
+    whole = dp.io.encode_jpeg(IMAGE)
+    size = whole.index(b"\xff\xc0") + 5
+    huge = whole[:size] + (9000).to_bytes(2) * 2 + whole[size + 4 :]
+    with pytest.raises(dp.errors.InvalidArgumentError, match="limit of 67,108,864 pixels"):
+        dp.io.decode_jpeg(huge)
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB", "CMYK"])
+def test_a_jpeg_read_with_four_channels_is_opaque(mode):
+    file = BytesIO()
+    Image.fromarray(IMAGE).convert(mode).save(file, "JPEG")
+    colours, with_opacity = (dp.io.decode_image(file.getvalue(), n) for n in (3, 4))
+    assert np.array_equal(with_opacity, np.dstack([colours, np.full((9, 9), 255)]))

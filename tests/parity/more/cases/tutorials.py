@@ -247,3 +247,24 @@ def examples_written_from_tensors(tf):
     return tf.data.TFRecordDataset("a.tfrecord").map(
         lambda record: tf.io.parse_single_example(record, features)
     )
+
+
+def _jpeg(mode="RGB", **options):
+    file, pixels = io.BytesIO(), np.random.default_rng(0).integers(0, 256, (9, 11, 3), np.uint8)
+    Image.fromarray(pixels).convert(mode).save(file, "JPEG", **options)
+    return file.getvalue()
+
+
+def pixels_of_a_jpeg(tf):
+    files = [_jpeg(quality=100), _jpeg(subsampling=0), _jpeg(progressive=True), _jpeg("L")]
+    return [tf.io.decode_image(file, channels) for file in files for channels in (0, 1)]
+
+
+def pixels_of_a_jpeg_by_each_method(tf):
+    methods = ["", "INTEGER_FAST", "INTEGER_ACCURATE"]
+    return [tf.io.decode_jpeg(_jpeg(), n, dct_method=each) for each in methods for n in (1, 3)]
+
+
+def resizing_that_skips_most_rows(tf):
+    images = np.random.default_rng(0).integers(0, 256, (2, 41, 7, 2), np.uint8)
+    return tf.image.resize(images, [3, 9]), tf.image.resize(images[0], [20, 2])
