@@ -89,6 +89,8 @@ def substr(input: Any, pos: Any, len: Any, unit: str = "BYTE") -> Any:
     [b'jpg', b'png']
     """
     take = _slice if one_of("substr", "unit", unit, _UNITS) == "BYTE" else _slice_characters
+    if type(input) is bytes and type(pos) is int and type(len) is int:
+        return take(input, pos, len)
     starts, sizes = id_array(pos, "substr"), id_array(len, "substr")
 
     def cut(texts: Any) -> np.ndarray:
@@ -314,6 +316,8 @@ def pieces_of(where: str, cut: Callable[[bytes], list[bytes]], texts: Any) -> An
     >>> pieces_of("lines", bytes.splitlines, ["a", "b"])
     <RaggedTensor [[b'a'], [b'b']]>
     """
+    if type(texts) is bytes:
+        return np.fromiter(cut(texts), STRING)
     if isinstance(texts, RaggedTensor):
         return RaggedTensor(pieces_of(where, cut, texts.values), texts.row_splits)
     array = text_array(texts, where)
@@ -330,6 +334,9 @@ def pieces_of(where: str, cut: Callable[[bytes], list[bytes]], texts: Any) -> An
 
 
 def _each(where: str, function: Callable[[bytes], Any], texts: Any, dtype: Any = STRING) -> Any:
+    if type(texts) is bytes and dtype is STRING:  # one text, as in a `map`, needs no array
+        return function(texts)
+
     def apply(values: Any) -> np.ndarray:
         array = text_array(values, where)
         return shaped_like(array, map(function, array.ravel().tolist()), dtype)

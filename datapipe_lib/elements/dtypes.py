@@ -91,6 +91,8 @@ def to_array(value: Any, dtype: Any = None) -> np.ndarray:
     dtype = as_dtype(dtype)
     if dtype == STRING:
         return _text_array(value)
+    if type(value) is np.ndarray and value.dtype == dtype:
+        return value
     if isinstance(first := _first_leaf(value), _TEXT) and dtype.kind != "M":
         raise TypeError(f"expected {dtype} numbers, but found the text {first!r:.60}.")
     return _rectangular(value, dtype)

@@ -92,7 +92,7 @@ class RaggedTensor:
         >>> RaggedTensor.from_rows([[1, 2], []]).row_lengths()
         array([2, 0])
         """
-        return np.diff(self.row_splits)
+        return self.row_splits[1:] - self.row_splits[:-1]
 
     def with_flat_values(self, new_values: Any) -> "RaggedTensor":
         """Put other values into the same rows.
@@ -152,8 +152,9 @@ class RaggedTensor:
 
     def _places(self) -> tuple[np.ndarray, np.ndarray]:
         """The row and the column of every value."""
-        rows = np.repeat(np.arange(len(self)), self.row_lengths())
-        return rows, np.arange(len(rows)) - self.row_splits[rows]
+        lengths = self.row_lengths()
+        starts = self.row_splits[:-1].repeat(lengths)
+        return np.arange(len(self)).repeat(lengths), np.arange(len(starts)) - starts
 
     def __len__(self) -> int:
         return len(self.row_splits) - 1

@@ -1,11 +1,12 @@
 """Join elements along a new first axis, and take them apart again."""
 
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
-from datapipe_lib.elements.dtypes import STRING, filler_for, to_array
+from datapipe_lib.elements.dtypes import SCALAR_TYPES, STRING, filler_for, to_array
 from datapipe_lib.elements.nest import (
     Element,
     check_same_parts,
@@ -36,12 +37,14 @@ def _stack(parts: Sequence[Any]) -> Element:
     kinds = set(map(type, parts))
     if len(kinds) > 1 and not all(issubclass(kind, np.generic) for kind in kinds):
         raise TypeError
+    if len(kinds) == 1 and type(first) in SCALAR_TYPES:
+        return np.fromiter(parts, first.dtype, len(parts))
     if isinstance(first, tuple):
         return tuple_like(first, map(_stack, zip(*parts, strict=True)))
     if isinstance(first, dict):
         if len(set(map(len, parts))) > 1:
             raise TypeError
-        return {key: _stack([part[key] for part in parts]) for key in first}
+        return {key: _stack(list(map(itemgetter(key), parts))) for key in first}
     if isinstance(first, bytes):
         return np.fromiter(parts, STRING, len(parts))
     if isinstance(first, SparseTensor | RaggedTensor):
@@ -102,7 +105,7 @@ def spread_over(nest: Element, setting: Element) -> Element:
 
 
 def _padded_leaves(_: Any, shape: Any, filler: Any, *leaves: Any) -> np.ndarray:
-    arrays = [to_array(leaf) for leaf in leaves]
+    arrays = list(map(to_array, leaves))
     dtype = np.result_type(*{array.dtype for array in arrays})
     padded = np.empty((len(arrays), *_padded_shape(arrays, shape)), dtype)
     padded.fill(filler_for(dtype, filler))

@@ -146,6 +146,8 @@ def test_the_fast_path_equals_the_plain_parser(seed, largest, flips):
         fast = outcome(records)
     with mock.patch.object(fast_parsing, "_FEWEST", len(records) + 1):
         assert fast == outcome(records)
+        with mock.patch.object(parsing, "fast_parse_lists", lambda *_: None):
+            assert fast == outcome(records)
     alone = list(map(outcome, records))
     with mock.patch.object(parsing, "fast_parse_one", lambda *_: None):
         assert alone == list(map(outcome, records))
@@ -178,11 +180,14 @@ def test_lists_of_a_whole_batch_are_the_lists_record_by_record(seed, flips, shor
         "ids": dp.io.VarLenFeature("int64"),
         "pairs": dp.io.FixedLenSequenceFeature([2], "int64", allow_missing=True),
         "label": dp.io.FixedLenFeature([], "int64"),
+        "sizes": dp.io.RaggedFeature("float32"),
+        "words": dp.io.VarLenFeature("string"),
     }
 
     def record():
         ids = rng.choice([0, 7, 300, -1, 2**40], rng.integers(shortest, 5))
         row = {"ids": ids, "pairs": np.repeat(ids, 2), "label": 3, "other": "text"}
+        row |= {"sizes": ids / 3, "words": np.array([bytes(n % 3) for n in ids], object)}
         return bytearray(dp.io.to_example(row).SerializeToString(deterministic=True))
 
     def parsed():

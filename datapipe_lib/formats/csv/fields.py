@@ -17,7 +17,6 @@ MARK_ADVICE = (
 )
 
 _QUOTE, _CR, _LF = b'"\r\n'  # as integers, which `in` finds faster than bytes
-_QUOTE_OR_LINE_END = re.compile(rb'["\r\n]')
 
 
 class FieldError(Exception):
@@ -65,7 +64,7 @@ def split_fields(
     [b'7', b'Paris, Texas', b'a "quote" too', b'']
     """
     most = most or MOST_FIELDS + 1
-    if record and not _QUOTE_OR_LINE_END.search(record):
+    if record and not (_QUOTE in record or _CR in record or _LF in record):
         fields = record.split(delimiter, most)[:most]
     else:
         fields = _split_quoted(record, delimiter, quotes, most)
@@ -77,23 +76,21 @@ def split_fields(
 def _split_quoted(record: bytes, delimiter: bytes, quotes: bool, most: int) -> list[bytes]:
     fields: list[bytes] = []
     position, size = 0, len(record)
-    while position < size and len(fields) != most:
-        if (byte := record[position]) in b"\r\n":  # TensorFlow skips these before a field
-            position += 1
-            continue
-        if quotes and byte == _QUOTE:
-            field, end = _quoted_field(record, position, delimiter, len(fields))
-        else:
-            field, end = _bare_field(record, position, delimiter, quotes, len(fields))
-        fields.append(field)
-        position = end + 1
-    return [*fields, b""][:most] if record.endswith(delimiter) else fields
+    while position < size and (column := len(fields)) != most:
+        if (byte := record[position]) == _QUOTE and quotes:
+            field, position = _quoted_field(record, position, delimiter, column)
+            fields.append(field)
+        elif byte != _CR and byte != _LF:  # TensorFlow skips these before a field
+            field, position = _bare_field(record, position, delimiter, quotes, column)
+            fields.append(field)
+        position += 1
+    return [*fields, b""][:most] if record[-1:] == delimiter else fields
 
 
 def _quoted_field(record: bytes, start: int, delimiter: bytes, column: int) -> tuple[bytes, int]:
-    field, first = bytearray(), start + 1
+    field, first, size = bytearray(), start + 1, len(record)
     end = record.find(_QUOTE, first) + 1
-    while end and record[end : end + 1] == b'"':  # a doubled quote stands for one quote
+    while 0 < end < size and record[end] == _QUOTE:  # a doubled quote stands for one quote
         field += record[first:end]
         first = end + 1
         end = record.find(_QUOTE, first) + 1
@@ -101,7 +98,7 @@ def _quoted_field(record: bytes, start: int, delimiter: bytes, column: int) -> t
         raise UnclosedQuoteError(
             f"the quote that opens {shown(record[start:])} never closes.", column
         )
-    if record[end : end + 1] not in (delimiter, b""):
+    if end < size and record[end] not in delimiter:
         raise FieldError(
             f"text follows the closing quote in {shown(record[start:])}.",
             column,
@@ -143,7 +140,8 @@ def read_records(
     stop = re.escape(delimiter)
     # A repeat written *+ never backtracks, so it needs no memory for each quote that it passes.
     field = rb'(?>"[^"]*+(?:"[^%b][^"]*+)*+"|(?!")[^%b]*+)' % (stop, stop)
-    is_complete = re.compile(rb"(?>%b%b)*+%b" % (field, stop, field)).fullmatch
+    closed = rb'(?s:.*+)(?<=[^"%b]")' % stop  # no scan is needed: that last quote ends a field
+    is_complete = re.compile(rb"%b|(?>%b%b)*+%b" % (closed, field, stop, field)).fullmatch
     # Latin-1 maps bytes to characters one to one, so Python can find CR, LF and CRLF for us.
     with io.TextIOWrapper(open_decompressed(path, compression), "latin-1", newline="") as file:
         begun, first = bytearray(), 1  # the lines so far of a record whose quote is open

@@ -16,9 +16,8 @@ import numpy as np
 from google.protobuf.message import DecodeError
 
 from datapipe_lib.elements import RaggedTensor
-from datapipe_lib.formats.example.features import Description, FixedLenFeature
-from datapipe_lib.formats.example.messages import BytesList, Example, Int64List
-from datapipe_lib.formats.proto.schema import define_messages
+from datapipe_lib.formats.example.features import Description, FixedLenFeature, RaggedFeature
+from datapipe_lib.formats.example.messages import BytesList, Example, Feature, Int64List
 from datapipe_lib.formats.proto.wire import WITH_LENGTH, Field, fields
 
 _FEWEST = 24  # a smaller group is parsed sooner than its layout is found
@@ -182,63 +181,33 @@ def fast_parse_one(record: Any, features: Any) -> dict[str, Any] | None:
     return parsed
 
 
-# Protobuf merges messages that are joined end to end. With these types, that lists the keys and the
-# serialized features of a whole batch, and then the packed numbers of one feature in all records.
-_JOINED = define_messages("""
-package datapipe_lib.joined;
-message Examples { Features features = 1; }
-message Features { Entries entries = 1; }
-message Entries { repeated string keys = 1; repeated bytes features = 2; }
-message Lists { Packed int64_list = 3; }
-message Packed { repeated bytes runs = 1; }
-""")
-_END_KEY = "end of a record"
-_END = Example(features={"feature": {_END_KEY: {}}}).SerializeToString()
-
-
 def fast_parse_lists(
     records: Sequence[bytes], features: Mapping[str, Description]
 ) -> dict[str, RaggedTensor] | None:
-    """Parse a batch of integer lists whose lengths vary. All records must have the same keys.
+    """Parse a batch one feature at a time. Give `None` if a list is missing, empty or wrong.
 
     >>> records = [dp.io.to_example({"ids": ids}).SerializeToString() for ids in ([4, 500], [6])]
     >>> fast_parse_lists(records, {"ids": dp.io.VarLenFeature("int64")})
     {'ids': <RaggedTensor [[4, 500], [6]]>}
     """
-    wanted = features.values()
-    if all(isinstance(each, FixedLenFeature) for each in wanted) or not all(map(_is_plain, wanted)):
+    if not records or max(map(len, records)) > _LONGEST:
         return None
     try:
-        for record in records:
-            Example.FromString(record)  # only to find damage, which joining can hide
-        entries = _JOINED["Examples"].FromString(_END.join([*records, b""])).features.entries
-        keys = np.array(entries.keys[:], object).reshape(len(records), -1)
-        stored = np.array(entries.features[:], object).reshape(keys.shape)
-        if (keys[:, -1] != _END_KEY).any():
-            return None
-        return {key: _integer_rows(stored, keys == key, each) for key, each in features.items()}
+        stored = [Example.FromString(record).features.feature for record in records]
+        return {key: _rows(stored, key, wanted) for key, wanted in features.items()}
     except (DecodeError, ValueError):
         return None
 
 
-def _is_plain(wanted: Description) -> bool:
-    is_renamed_or_cut = getattr(wanted, "value_key", None) or getattr(wanted, "partitions", None)
-    return wanted.kind == "int64_list" and not is_renamed_or_cut
-
-
-def _integer_rows(stored: np.ndarray, chosen: np.ndarray, wanted: Description) -> RaggedTensor:
-    lists = _JOINED["Lists"].FromString(b"".join(stored[chosen]))
-    runs, size = lists.int64_list.runs[:], lists.ByteSize()
-    lists.DiscardUnknownFields()
-    if (chosen.sum(axis=1) != 1).any() or len(runs) != len(stored) or size != lists.ByteSize():
-        raise ValueError("a record lacks the feature, or stores it in an unusual way")
-    packed, ends = b"".join(runs), np.cumsum(list(map(len, runs)))
-    last_bytes = np.flatnonzero(np.frombuffer(packed, np.uint8) < 0x80)  # of each varint
-    splits = last_bytes.searchsorted([0, *ends])
-    lengths = np.diff(splits)
-    is_wrong = (
-        lengths != wanted.size if isinstance(wanted, FixedLenFeature) else lengths % wanted.size
-    )
-    if not lengths.all() or is_wrong.any() or (last_bytes[splits[1:] - 1] != ends - 1).any():
-        raise ValueError("a list is empty, damaged or of the wrong length")
-    return RaggedTensor(_varints(packed).reshape(-1, *wanted.dimensions), splits // wanted.size)
+def _rows(stored: list[Any], key: str, wanted: Description) -> RaggedTensor:
+    if isinstance(wanted, RaggedFeature) and (wanted.value_key or wanted.partitions):
+        raise ValueError("the feature is renamed, or cut into rows")
+    rows = [getattr(each[key], wanted.kind).value for each in stored]
+    lengths, spare = np.divmod(list(map(len, rows)), wanted.size)
+    if spare.any() or not lengths.all() or (type(wanted) is FixedLenFeature and lengths.max() > 1):
+        raise ValueError("a list has the wrong length")
+    joined = getattr(Feature(), wanted.kind).value
+    for row in rows:
+        joined.extend(row)  # protobuf copies the values without making Python objects
+    values = np.array(joined, wanted.stored_dtype).reshape(-1, *wanted.dimensions)
+    return RaggedTensor.from_row_lengths(values, lengths)

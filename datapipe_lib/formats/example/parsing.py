@@ -1,6 +1,6 @@
 """Serialized `Example`s to dicts of arrays, as a feature description directs."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Any, get_args
 
@@ -61,15 +61,14 @@ def parse_example(
         return parse_single_example(records, features)
 
     def parse(numbers: Sequence[int]) -> dict[str, Any]:
-        def stored() -> Iterator[tuple[str, Any]]:
-            for number in numbers:
-                place = f"{where}, record {number} of the batch"
-                yield place, decode(Example, records[number], place).features.feature
+        if lists := fast_parse_lists([records[number] for number in numbers], features):
+            return {key: _shaped(lists[key], wanted) for key, wanted in features.items()}
+        return parse_many(map(decoded, numbers), features)
 
-        return parse_many(stored(), features)
+    def decoded(number: int) -> tuple[str, Any]:
+        place = f"{where}, record {number} of the batch"
+        return place, decode(Example, records[number], place).features.feature
 
-    if lists := fast_parse_lists(records, features):
-        return {key: _shaped(lists[key], wanted) for key, wanted in features.items()}
     columns, left = fast_parse_batch(records, features)
     if len(left) == len(records):
         return parse(left)
