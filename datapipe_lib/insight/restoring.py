@@ -1,4 +1,4 @@
-"""Undo what a look at a pipeline does to the global random generators."""
+"""Undo the draws that running a user's code makes from the global random generators."""
 
 import random
 from collections.abc import Iterator

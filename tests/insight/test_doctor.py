@@ -552,3 +552,15 @@ def test_the_global_generators_stay_where_they_were():
         found = codes(examined)
         draws.append((random.random(), np.random.random()))
     assert found == ["cached-randomness"] and draws[0] == draws[1]
+
+
+def test_the_fix_for_shared_examples_reads_tensorflows_tensors():
+    images = np.random.default_rng(0).random((30, 8, 8))
+    train, test = (
+        tf.data.Dataset.from_tensor_slices({"image": part, "name": ["a"] * len(part)})
+        for part in (images, images[20:])
+    )
+    (finding,) = dp.doctor(train, test).findings
+    scope = {"train": train, "test": test}
+    exec(finding.fix, scope)
+    assert len(list(scope["train"])) == 20

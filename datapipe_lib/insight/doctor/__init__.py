@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from datapipe_lib._helpers.wording import counted
 from datapipe_lib.dataset import stage_of
 from datapipe_lib.dataset.effects import Expand
 from datapipe_lib.insight.doctor import caches, files, flow, pairs, shuffling, splits, values
-from datapipe_lib.insight.doctor.examination import Examination, Sample, fingerprint
+from datapipe_lib.insight.doctor.examination import Examination, Sample, only, shuffles
 from datapipe_lib.insight.doctor.report import Finding, Report
-from datapipe_lib.insight.doctor.stages import only, shuffles
+from datapipe_lib.insight.doctor.splits import fingerprint
 from datapipe_lib.insight.restoring import global_generators_restored
 
 __all__ = ["Finding", "Report", "doctor", "fingerprint"]
@@ -99,7 +100,7 @@ def doctor(*datasets: Any) -> Report:
 
 
 def _how_much(start: Sample, number: int) -> str:
-    count = f"{len(start.items):,} element{'s' * (len(start.items) != 1)}"
+    count = counted(len(start.items))
     if start.complete:
         return f"Read dataset {number} to its end: {count}."
     return f"Read {f'the first {count}' if start.items else 'no element'} of dataset {number}."

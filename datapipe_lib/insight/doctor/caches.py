@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from datapipe_lib.dataset import Stage
 from datapipe_lib.dataset.display import label
 from datapipe_lib.dataset.effects import Cache, Expand, ReadFiles, Repeat, Slice
-from datapipe_lib.insight.doctor.examination import Examination, Sampler, nothing
-from datapipe_lib.insight.doctor.report import Finding, as_code
-from datapipe_lib.insight.doctor.stages import (
+from datapipe_lib.insight.doctor.examination import (
+    Examination,
     Place,
+    Sampler,
     batches,
     expands,
     matches,
+    nothing,
     only,
     repeats,
     reshuffles,
@@ -20,6 +21,7 @@ from datapipe_lib.insight.doctor.stages import (
     stops_early,
     until,
 )
+from datapipe_lib.insight.doctor.report import Finding, as_code
 
 
 def cached_randomness(exam: Examination) -> Iterator[Finding]:
@@ -137,10 +139,8 @@ def cache_inside_function(exam: Examination) -> Iterator[Finding]:
         caches = [each for each in built if each.effect == Cache(path=None)]
         if not caches or only(built, repeats) or only(place.after, Cache):
             continue
-        again = Sampler()
-        if exam.sample(place.stage, 1, nothing, again).items and again.inner.keys().isdisjoint(
-            caches
-        ):
+        again = exam.sample(place.stage, 1, nothing)
+        if again.items and again.inner.keys().isdisjoint(caches):
             yield Finding.at(
                 caches[0],
                 "cache-never-fills",

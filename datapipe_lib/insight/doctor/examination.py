@@ -1,19 +1,19 @@
-"""Take limited samples from the pipelines, and measure what their stages do."""
+"""How the checks examine a pipeline: by what its stages declare, and by limited samples."""
 
-import hashlib
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from datapipe_lib.dataset import DryRun, Observer, Run, Stage
+from datapipe_lib.dataset import UNKNOWN_CARDINALITY, DryRun, Observer, Run, Stage, batching
 from datapipe_lib.dataset.effects import (
+    Cache,
     Effect,
     Expand,
     Filter,
@@ -21,26 +21,166 @@ from datapipe_lib.dataset.effects import (
     Map,
     Merge,
     Orderly,
+    Prefetch,
+    Repeat,
     Shuffle,
+    Zip,
 )
+from datapipe_lib.dataset.fingerprint import digest
 from datapipe_lib.dataset.run import INNER
 from datapipe_lib.dataset.stage import straight_line
-from datapipe_lib.elements import Element, RaggedTensor, SparseTensor, flatten, frozen
-from datapipe_lib.insight.doctor.stages import (
-    Kind,
-    Place,
-    examples,
-    matches,
-    one_epoch,
-    only,
-    places,
-    rebuilt,
-    repeats,
-    reshuffles,
-    selection,
-    shuffles,
-    source_of,
-)
+from datapipe_lib.elements import Element, flatten, frozen
+
+# What stages declare
+
+Kind: TypeAlias = type[Effect] | Callable[[Stage], bool]  # a class of effects, or a test
+
+
+def matches(stage: Stage, *kinds: Kind) -> bool:
+    """Say whether a stage is of one of these kinds."""
+    return any(
+        isinstance(stage.effect, kind) if isinstance(kind, type) else kind(stage) for kind in kinds
+    )
+
+
+def only(stages: Iterable[Stage], *kinds: Kind) -> list[Stage]:
+    """Give the stages that are of one of these kinds."""
+    return [stage for stage in stages if matches(stage, *kinds)]
+
+
+def until(stages: Iterable[Stage], *kinds: Kind) -> list[Stage]:
+    """Give the stages before the first one that is of these kinds, or has several inputs."""
+    kept = []
+    for stage in stages:
+        if matches(stage, *kinds) or len(stage.inputs) > 1:
+            break
+        kept.append(stage)
+    return kept
+
+
+def batches(stage: Stage) -> bool:
+    """Say whether a stage adds a batch axis."""
+    return stage.effect.added_axes > 0
+
+
+def expands(stage: Stage) -> bool:
+    """Say whether a stage may turn one element into several. One that declares nothing may."""
+    effect = stage.effect
+    return isinstance(effect, Expand) or effect.added_axes < 0 or type(effect) is Effect
+
+
+def stops_early(stage: Stage) -> bool:
+    """Say whether a stage may end before it has read all of its input."""
+    return stage.effect.can_end_early or isinstance(stage.effect, Zip)
+
+
+def filters(stage: Stage) -> bool:
+    """Say whether a stage drops the elements that a function refuses."""
+    return isinstance(stage.effect, Filter) and stage.effect.predicate is not None
+
+
+def shuffles(stage: Stage) -> bool:
+    """Say whether a stage is a shuffle that can change the order at all."""
+    effect = stage.effect
+    return (
+        isinstance(effect, Shuffle) and effect.buffer_size != 1 and stage.cardinality not in (0, 1)
+    )
+
+
+def reshuffles(stage: Stage) -> bool:
+    """Say whether a stage is a shuffle that gives another order on every pass."""
+    return isinstance(stage.effect, Shuffle) and stage.effect.reshuffles and shuffles(stage)
+
+
+def repeats(stage: Stage) -> bool:
+    """Say whether a stage gives several passes of its input."""
+    return isinstance(stage.effect, Repeat) and stage.effect.count not in (0, 1)
+
+
+@dataclass(frozen=True)
+class Place:
+    """One stage, with the stages before and after it on a path from a source to the end.
+
+    >>> place = list(places(dp.Dataset.range(9).cache().take(3).stage))[1]
+    >>> place.before, place.stage, place.after
+    ((<Stage range>,), <Stage cache>, (<Stage take>,))
+    """
+
+    before: tuple[Stage, ...]
+    stage: Stage
+    after: tuple[Stage, ...]
+
+    @property
+    def path(self) -> tuple[Stage, ...]:
+        return (*self.before, self.stage, *self.after)
+
+    @property
+    def effect(self) -> Any:
+        return self.stage.effect
+
+    def moved(self, other: Stage, behind: bool = False) -> list[Stage]:
+        """Give the path with this stage just before `other`, or just behind it."""
+        rest = [*self.before, *self.after]
+        rest.insert(rest.index(other) + behind, self.stage)
+        return rest
+
+
+def places(stage: Stage, after: tuple[Stage, ...] = ()) -> Iterator[Place]:
+    """Yield every stage of a tree, once for each path that it is on."""
+    for each in stage.inputs:
+        yield from places(each, (stage, *after))
+    if not stage.inputs:
+        path = (stage, *after)
+        yield from (Place(path[:i], path[i], path[i + 1 :]) for i in range(len(path)))
+
+
+# Changed copies of stages, to try out
+
+
+def rebuilt(source: Stage, stages: Iterable[Stage]) -> Stage:
+    """Chain copies of `stages` onto `source`."""
+    for stage in stages:
+        source = replace(stage, inputs=(source,), cardinality=UNKNOWN_CARDINALITY)
+    return source
+
+
+def one_epoch(stage: Stage) -> Stage:
+    """Give a stage as it would be without any `repeat` that leads to it.
+
+    >>> len(list(dp.Dataset(one_epoch(dp.Dataset.range(3).repeat().map(abs).stage))))
+    3
+    """
+    line = straight_line(stage)
+    if not (found := only(line, repeats)):
+        return stage
+    rest = line[line.index(found[0]) :]
+    return rebuilt(found[0].inputs[0], [each for each in rest if not matches(each, Repeat, Cache)])
+
+
+def selection(stage: Stage) -> Stage:
+    """Go back to the stage that decides which examples a dataset holds.
+
+    >>> selection(dp.Dataset.range(9).take(4).shuffle(4).batch(2).stage)
+    <Stage take>
+    """
+    while matches(stage, Map, Shuffle, Repeat, Cache, Prefetch) or stage.effect.added_axes:
+        stage = stage.inputs[0]
+    return stage
+
+
+def examples(stage: Stage) -> Stage:
+    """Give the single examples of a stage, also if it gives batches."""
+    if not stage.batch_axes:
+        return stage
+    return Stage("examples", {}, lambda run: batching.unbatch(run.input()), (stage,))
+
+
+def source_of(elements: list[Element]) -> Stage:
+    """Build a source that gives these elements."""
+    return Stage("elements", {}, lambda run: map(frozen, elements))
+
+
+# Samples
 
 MOST_ELEMENTS = 20_000  # in one sample
 MOST_SECONDS = 2.0  # for one sample, and an eighth of that once three times as long has passed
@@ -48,27 +188,6 @@ FEW = 64  # elements, where a few show enough
 _START = 500  # elements in which errors and warnings are looked for
 _MOST_STEPS = 200_000  # elements of all stages together, in one sample
 _MOST_INNER_STAGES = 200
-
-
-def fingerprint(element: Element) -> bytes:
-    """Give a hash of the values of an element.
-
-    >>> fingerprint((np.arange(3), b"a")) == fingerprint((np.arange(3), b"a"))
-    True
-    """
-    digest = hashlib.blake2b(digest_size=12)
-    for leaf in flatten(element):
-        if isinstance(leaf, SparseTensor):
-            digest.update(fingerprint((leaf.indices, leaf.values)))
-        elif isinstance(leaf, RaggedTensor):
-            digest.update(fingerprint((leaf.row_splits, leaf.values)))
-        elif hasattr(leaf, "stage"):
-            digest.update(fingerprint(tuple(islice(DryRun().at(leaf.stage), FEW))))
-        elif (array := np.asarray(leaf)).dtype.kind in "OSU":
-            digest.update(repr(array.tolist()).encode())
-        else:
-            digest.update(array.tobytes())
-    return digest.digest()
 
 
 def nothing(element: Element) -> None:
@@ -90,6 +209,7 @@ class Sample:
     error: Exception | None = None
     failed: Stage | None = None  # the stage that raised the error
     warnings: list[tuple[Stage, Warning | str]] = field(default_factory=list)
+    inner: dict[Stage, Stage] = field(default_factory=dict)  # from a built stage to its builder
 
 
 class Sampler(Observer):
@@ -101,7 +221,6 @@ class Sampler(Observer):
 
     def __init__(self) -> None:
         self.dry_run = DryRun(self)
-        self.inner: dict[Stage, Stage] = {}  # from a stage that a function built to its caller
 
     def read(
         self, stage: Stage, limit: int, keep: Callable[[Element], Any], seconds: float
@@ -126,8 +245,8 @@ class Sampler(Observer):
         outer = run
         while INNER in outer.place and outer.parent:
             outer = outer.parent
-        if outer is not run and len(self.inner) < _MOST_INNER_STAGES:
-            self.inner[run.stage] = outer.stage
+        if outer is not run and len(self._sample.inner) < _MOST_INNER_STAGES:
+            self._sample.inner[run.stage] = outer.stage
         try:
             for element in elements:
                 if self._caught:  # the first stage to give an element after a warning caused it
@@ -156,8 +275,7 @@ class Examination:
         self.single_use: set[Stage] = set()  # sources that a sample would use up
         self.notes: list[str] = []  # what was compared, for the report
         self._started = time.monotonic()
-        self._is_random: dict[Stage, bool] = {}
-        self._reorders: dict[Stage, bool] = {}
+        self._compared: dict[tuple[Stage, int], list[Sample]] = {}
         self._lengths: dict[Stage, int | None] = {}
 
     def places(self, *kinds: Kind) -> list[Place]:
@@ -172,7 +290,7 @@ class Examination:
         self,
         stage: Stage,
         limit: int = MOST_ELEMENTS,
-        keep: Callable[[Element], Any] = fingerprint,
+        keep: Callable[[Element], Any] = digest,
         sampler: Sampler | None = None,
     ) -> Sample:
         """Read up to `limit` elements, and store only `keep(element)`. Nothing is changed."""
@@ -182,7 +300,7 @@ class Examination:
         return (sampler or Sampler()).read(stage, limit, keep, MOST_SECONDS / (8 if is_late else 1))
 
     def two_passes(
-        self, stage: Stage, limit: int = MOST_ELEMENTS, keep: Callable[[Element], Any] = fingerprint
+        self, stage: Stage, limit: int = MOST_ELEMENTS, keep: Callable[[Element], Any] = digest
     ) -> list[Sample]:
         """Sample the next pass of a stage, and the one after it."""
         sampler = Sampler()
@@ -195,21 +313,15 @@ class Examination:
         return self.sample(unshuffled, limit, frozen).items
 
     @cached_property
-    def _first_pass(self) -> tuple[list[Sample], dict[Stage, Stage]]:
-        sampler = Sampler()
-        return [
-            self.sample(root, _START, _is_finite, sampler) for root in self.roots
-        ], sampler.inner
-
-    @property
     def starts(self) -> list[Sample]:
         """The start of each dataset. Its items say whether each element is finite."""
-        return self._first_pass[0]
+        sampler = Sampler()
+        return [self.sample(root, _START, _is_finite, sampler) for root in self.roots]
 
-    @property
+    @cached_property
     def inner_stages(self) -> dict[Stage, Stage]:
         """The stages that were built during those starts, each with the stage that built it."""
-        return self._first_pass[1]
+        return {stage: outer for start in self.starts for stage, outer in start.inner.items()}
 
     def built_by(self, outer: Stage) -> list[Stage]:
         """Give the stages of the datasets that a stage's function returned, last stages first."""
@@ -254,15 +366,11 @@ class Examination:
 
     def is_random(self, stage: Stage) -> bool:
         """Say whether a user's code gives other results for the same input on another pass."""
-        effect = stage.effect
-        is_unknown = type(effect) in (Effect, Orderly) and len(stage.inputs) < 2
-        calls = (isinstance(effect, Filter) and effect.predicate) or matches(
-            stage, Map, Expand, Generate
-        )
-        if (calls or is_unknown) and stage not in self._is_random:
-            first, second = self._on_the_same_input(stage, 4 * FEW)
-            self._is_random[stage] = bool(first and second) and first != second
-        return self._is_random.get(stage, False)
+        is_unknown = type(stage.effect) in (Effect, Orderly) and len(stage.inputs) < 2
+        if not (is_unknown or matches(stage, Map, Expand, Generate, filters)):
+            return False
+        first, second = self._on_the_same_input(stage, 4 * FEW)
+        return bool(first and second) and first != second
 
     def reorders(self, stage: Stage) -> bool:
         """Say whether a stage gives the same elements in another order on every pass."""
@@ -271,15 +379,16 @@ class Examination:
             return effect.reshuffles
         if (effect.keeps_order and not isinstance(effect, Expand)) or not self.is_random(stage):
             return reshuffles(stage)
-        if stage not in self._reorders:
-            first, second = self._on_the_same_input(stage, MOST_ELEMENTS)
-            self._reorders[stage] = not set(first).isdisjoint(second)
-        return self._reorders[stage]
+        first, second = self._on_the_same_input(stage, MOST_ELEMENTS)
+        return not set(first).isdisjoint(second)
 
     def _on_the_same_input(self, stage: Stage, limit: int) -> tuple[list[bytes], list[bytes]]:
-        if stage.inputs:
-            stage = rebuilt(source_of(self.some_elements(stage.inputs[0])), [stage])
-        first, second = self.two_passes(stage, limit)
+        if (stage, limit) not in self._compared:
+            alone = stage
+            if stage.inputs:
+                alone = rebuilt(source_of(self.some_elements(stage.inputs[0])), [stage])
+            self._compared[stage, limit] = self.two_passes(alone, limit)
+        first, second = self._compared[stage, limit]
         if first.complete and second.complete:
             return first.items, second.items
         shared = min(len(first.items), len(second.items))  # the time limit may have ended one

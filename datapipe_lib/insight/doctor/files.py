@@ -14,9 +14,8 @@ from datapipe_lib.dataset.effects import Expand, Filter, Map, ReadCsv, ReadFiles
 from datapipe_lib.errors import OpError
 from datapipe_lib.formats.csv.fields import FieldError, read_records, shown, split_fields
 from datapipe_lib.formats.lines import read_lines
-from datapipe_lib.insight.doctor.examination import Examination
+from datapipe_lib.insight.doctor.examination import Examination, Kind, filters, matches, only, until
 from datapipe_lib.insight.doctor.report import Finding
-from datapipe_lib.insight.doctor.stages import Kind, matches, only, until
 
 _MOST_FILES = 200  # of one reader
 _MOST_ROWS = 20_000  # of all of a reader's files together
@@ -28,7 +27,7 @@ def header_in_data(exam: Examination) -> Iterator[Finding]:
     for place in exam.places(ReadLines, Expand):
         stages = [place.stage, *exam.built_by(place.stage)]
         effects: list[Any] = [each.effect for each in only(stages, ReadLines)]
-        skips = only(until(place.after, _filters), _skips_one)
+        skips = only(until(place.after, filters), _skips_one)
         if not (effects and skips) or effects[0].skips_header or only(stages, Filter):
             continue
         paths = {path for each in only(stages, ReadLines) for path in _paths(exam, each)}
@@ -46,10 +45,6 @@ def header_in_data(exam: Examination) -> Iterator[Finding]:
                 if isinstance(effects[0], ReadCsv)
                 else "files.interleave(lambda path: dp.TextLineDataset(path).skip(1))",
             )
-
-
-def _filters(stage: Stage) -> bool:
-    return isinstance(stage.effect, Filter) and stage.effect.predicate is not None
 
 
 def _skips_one(stage: Stage) -> bool:
@@ -70,11 +65,8 @@ def columns_differ(exam: Examination) -> Iterator[Finding]:
             for each in headers
         ]
         for path, its in zip(paths, names, strict=True):
-            if (
-                its != names[0]
-                and sorted(its) == sorted(names[0])
-                and not any(map(_is_number, its))
-            ):
+            is_reordered = its != names[0] and sorted(its) == sorted(names[0])
+            if is_reordered and not any(map(_is_number, its)):
                 yield Finding.at(
                     reader,
                     "columns-differ",
@@ -124,7 +116,7 @@ def _numbers_as_text(reader: Stage, name: str, fields: list[bytes], rows: int) -
 
 def blank_rows(exam: Examination) -> Iterator[Finding]:
     """A spreadsheet saves a row that was emptied as a line of delimiters."""
-    if exam.places(_filters) or only(exam.inner_stages, _filters):
+    if exam.places(filters) or only(exam.inner_stages, filters):
         return
     for reader, effect, paths in _readers(exam, ReadLines):
         delimiter = effect.layout.delimiter if isinstance(effect, ReadCsv) else b","
@@ -149,7 +141,7 @@ def byte_order_mark(exam: Examination) -> Iterator[Finding]:
         if isinstance(effect, ReadCsv) and effect.names:
             is_removed = effect.skips_header and not effect.names[0].startswith("\ufeff")
         else:
-            is_removed = effect.skips_header or bool(only(place.after, _skips_one, _filters, Map))
+            is_removed = effect.skips_header or bool(only(place.after, _skips_one, filters, Map))
         for path in [] if is_removed else _paths(exam, place.stage):
             if _first_line(effect, path).startswith(codecs.BOM_UTF8):
                 yield Finding.at(

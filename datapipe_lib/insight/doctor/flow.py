@@ -22,18 +22,19 @@ from datapipe_lib.dataset.effects import (
     Window,
 )
 from datapipe_lib.elements import flatten
-from datapipe_lib.insight.doctor.examination import Examination, nothing
-from datapipe_lib.insight.doctor.report import Finding, as_code, changed
-from datapipe_lib.insight.doctor.stages import (
+from datapipe_lib.insight.doctor.examination import (
+    Examination,
     Place,
     batches,
     expands,
     matches,
+    nothing,
     one_epoch,
     only,
     stops_early,
     until,
 )
+from datapipe_lib.insight.doctor.report import Finding, as_code, changed
 
 
 def fails(exam: Examination) -> Iterator[Finding]:

@@ -10,9 +10,8 @@ from datapipe_lib.dataset import Run, Stage
 from datapipe_lib.dataset.effects import Cache, Effect, Filter, Map, Repeat, Shuffle, Zip
 from datapipe_lib.dataset.stage import straight_line
 from datapipe_lib.elements import Element, flatten, frozen, map_structure
-from datapipe_lib.insight.doctor.examination import Examination
-from datapipe_lib.insight.doctor.report import Finding, as_call
-from datapipe_lib.insight.doctor.stages import (
+from datapipe_lib.insight.doctor.examination import (
+    Examination,
     examples,
     matches,
     only,
@@ -21,6 +20,7 @@ from datapipe_lib.insight.doctor.stages import (
     source_of,
     until,
 )
+from datapipe_lib.insight.doctor.report import Finding, as_call
 
 
 def unpaired_zip(exam: Examination) -> Iterator[Finding]:

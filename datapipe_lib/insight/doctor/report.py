@@ -79,7 +79,7 @@ class Finding:
         return SEVERITIES[self.code]
 
     def urgency(self) -> int:
-        """Give a number that sorts the most severe first. The `notes` say what was read."""
+        """Give a number that sorts the most severe first."""
         return list(SEVERITIES).index(self.code)
 
     def __str__(self) -> str:

@@ -25,9 +25,9 @@ from datapipe_lib.dataset.effects import (
 from datapipe_lib.dataset.shuffling import shuffle_stage
 from datapipe_lib.dataset.stage import straight_line
 from datapipe_lib.elements import Element, map_structure, named_leaves
-from datapipe_lib.insight.doctor.examination import MOST_ELEMENTS, Examination
-from datapipe_lib.insight.doctor.report import Finding, as_call, as_code, changed, with_arguments
-from datapipe_lib.insight.doctor.stages import (
+from datapipe_lib.insight.doctor.examination import (
+    MOST_ELEMENTS,
+    Examination,
     batches,
     examples,
     expands,
@@ -40,6 +40,7 @@ from datapipe_lib.insight.doctor.stages import (
     shuffles,
     until,
 )
+from datapipe_lib.insight.doctor.report import Finding, as_call, as_code, changed, with_arguments
 
 _MOST_BETWEEN = 0.3  # label-sorted MNIST passes at about the buffer size where it trains well
 _MOST_CLASSES = 100

@@ -18,12 +18,13 @@ from datapipe_lib.dataset.effects import (
     Shuffle,
     Slice,
 )
+from datapipe_lib.dataset.fingerprint import digest
 from datapipe_lib.dataset.stage import straight_line
-from datapipe_lib.elements import flatten
-from datapipe_lib.insight.doctor.examination import Examination, Sample, Sampler, fingerprint
-from datapipe_lib.insight.doctor.report import Finding, as_code, changed, with_arguments
-from datapipe_lib.insight.doctor.shuffling import full_shuffle
-from datapipe_lib.insight.doctor.stages import (
+from datapipe_lib.elements import Element, flatten
+from datapipe_lib.insight.doctor.examination import (
+    Examination,
+    Sample,
+    Sampler,
     examples,
     matches,
     one_epoch,
@@ -34,6 +35,8 @@ from datapipe_lib.insight.doctor.stages import (
     selection,
     shuffles,
 )
+from datapipe_lib.insight.doctor.report import Finding, as_code, changed, with_arguments
+from datapipe_lib.insight.doctor.shuffling import full_shuffle
 
 _EPOCHS = 3
 _TOLERATED = 0.02  # the share of duplicates that real data sets often have, and at least 2
@@ -182,7 +185,7 @@ def _skips(part: _Part) -> bool:
 def _is_detailed(exam: Examination, stage: Stage) -> bool:
     """Say whether examples hold so much that two are never equal by chance, as photos do."""
     details, columns = [], defaultdict(set)
-    distinct = {fingerprint(each): flatten(each) for each in exam.some_elements(stage)}
+    distinct = {digest(each): flatten(each) for each in exam.some_elements(stage)}
     for leaves in distinct.values():
         arrays = [each for each in leaves if isinstance(each, np.ndarray | np.generic)]
         numbers = [
@@ -266,4 +269,15 @@ def _separated(parts: list[_Part], test: _Part, train: _Part) -> str:
         "from datapipe_lib.insight.doctor import fingerprint\n"
         "held_out = set(map(fingerprint, test))\n"
         "train = train.filter(lambda *example: fingerprint(example) not in held_out)"
+    )
+
+
+def fingerprint(example: Element) -> bytes:
+    """Hash the values of an example, for the fix above. It may hold `compat`'s tensors.
+
+    >>> fingerprint((np.arange(3), b"a")) == fingerprint((np.arange(3), b"a"))
+    True
+    """
+    return digest(
+        tuple(leaf.numpy() if hasattr(leaf, "numpy") else leaf for leaf in flatten(example))
     )

@@ -1,12 +1,10 @@
 """Values that the functions of a pipeline have made implausible, or have not changed."""
 
-import inspect
 import re
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
 from types import FrameType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,9 +12,8 @@ from datapipe_lib.dataset import Stage
 from datapipe_lib.dataset.effects import Map
 from datapipe_lib.elements import Element, flatten
 from datapipe_lib.image import convert_image_dtype
-from datapipe_lib.insight.doctor.examination import Examination
+from datapipe_lib.insight.doctor.examination import Examination, Place, examples, only, source_of
 from datapipe_lib.insight.doctor.report import Finding, as_call
-from datapipe_lib.insight.doctor.stages import Place, examples, only, source_of
 from datapipe_lib.layers import Layer, Normalization, TextVectorization
 from datapipe_lib.random.seeds import temporary_seed
 
@@ -26,10 +23,10 @@ _LARGEST_RATIO = 30  # between the sizes of the values in two parts of a split
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 
 
-@dataclass(frozen=True)
-class _Call:
-    """One call of a layer or of `convert_image_dtype`, made by the function of a `map`."""
+class _Call(NamedTuple):
+    """One call of a layer, or of `convert_image_dtype` if `layer` is `None`."""
 
+    layer: Any
     arguments: dict[str, Any]
     result: Any
 
@@ -51,7 +48,7 @@ def _calls_in(exam: Examination, place: Place) -> list[_Call]:
 
     def record(frame: FrameType, event: str, result: Any) -> None:
         if event == "return" and frame.f_code in watched and result is not None:
-            calls.append(_Call(dict(inspect.getargvalues(frame).locals), result))
+            calls.append(_Call(frame.f_locals.get("self"), dict(frame.f_locals), result))
 
     def call(element: Element) -> None:
         sys.setprofile(record)
@@ -66,19 +63,12 @@ def _calls_in(exam: Examination, place: Place) -> list[_Call]:
     return calls
 
 
-def _layer_calls(calls: list[_Call], kind: type) -> list[tuple[Any, _Call]]:
-    return [
-        (layer, each) for each in calls if isinstance(layer := each.arguments.get("self"), kind)
-    ]
-
-
 def _constant_column(place: Place, calls: list[_Call]) -> Iterator[Finding]:
     """A `Normalization` learned a variance of 0, and now gets another value in that column."""
-    for layer, call in _layer_calls(calls, Normalization):
-        constant, largest = (
-            np.count_nonzero(layer.variance == 0),
-            np.abs(call.result).max(initial=0),
-        )
+    for layer, _, result in calls:
+        if not isinstance(layer, Normalization):
+            continue
+        constant, largest = np.count_nonzero(layer.variance == 0), np.abs(result).max(initial=0)
         if constant and largest > _LARGEST_Z_SCORE:
             yield Finding.at(
                 place.stage,
@@ -93,9 +83,8 @@ def _constant_column(place: Place, calls: list[_Call]) -> Iterator[Finding]:
 
 def _augmentation_off(place: Place, calls: list[_Call]) -> Iterator[Finding]:
     """A random layer gives back its input, because nobody told it that this is training."""
-    for layer, call in _layer_calls(calls, Layer):
-        is_off = not getattr(layer, "training_by_default", True)
-        if is_off and call.arguments["training"] is None:
+    for layer, arguments, _ in calls:
+        if not getattr(layer, "training_by_default", True) and arguments["training"] is None:
             yield Finding.at(
                 place.stage,
                 "augmentation-off",
@@ -109,8 +98,10 @@ def _augmentation_off(place: Place, calls: list[_Call]) -> Iterator[Finding]:
 def _text_not_prepared(place: Place, calls: list[_Call]) -> Iterator[Finding]:
     """By default, `TextVectorization` splits at spaces only, and knows only the letters A to Z."""
     tokens, is_split, is_lowered = [], False, False
-    for layer, call in _layer_calls(calls, TextVectorization):
-        cut = layer.tokenize(call.arguments["inputs"])
+    for layer, arguments, _ in calls:
+        if not isinstance(layer, TextVectorization):
+            continue
+        cut = layer.tokenize(arguments["inputs"])
         tokens += [
             each.decode(errors="replace") for each in np.ravel(getattr(cut, "flat_values", cut))
         ]
@@ -146,7 +137,7 @@ def _pixel_range(exam: Examination, place: Place, calls: list[_Call]) -> Iterato
     ) is None:
         return
     before = _pixels(exam, place.before[-1])
-    converted = [each.result for each in calls if "saturate" in each.arguments]
+    converted = [each.result for each in calls if each.layer is None]
     found = f"from {after.min():.3g} to {after.max():.3g}"
     if min(after.max(), last.max()) > 2 and any(
         each.dtype.kind == "f" and each.max() > 2 for each in converted
