@@ -23,31 +23,8 @@ _SOLUTION_FAILED = "The exercise's own solution failed here, so your answer was 
 _FILL_IN = "Replace each `...` with your answer, then run the cell again."
 
 
-class Definition(ABC):
-    """What the author of an exercise provides."""
-
-    hints: Sequence[str]
-
-    @property
-    @abstractmethod
-    def explanation(self) -> str:
-        """Why the solution works, as Markdown."""
-
-    @abstractmethod
-    def judge(self, answer: Any) -> Verdict:
-        """Return the verdict on an answer."""
-
-    @abstractmethod
-    def solution_code(self, name: str) -> str:
-        """Return code that defines a right answer under this name."""
-
-    @abstractmethod
-    def known_mistakes(self) -> list[tuple[Any, str]]:
-        """Return wrong answers, each with the message that it should get."""
-
-
 @dataclass(eq=False)
-class Compared(Definition):
+class Compared(ABC):
     """An exercise whose answer must behave as the solution does."""
 
     solution: Code
@@ -74,6 +51,7 @@ class Compared(Definition):
 
     @property
     def explanation(self) -> str:
+        """Why the solution works, as Markdown."""
         return inspect.getdoc(self.solution) or ""
 
     def mistake(self, message: str) -> Callable[[Code], Code]:
@@ -86,6 +64,7 @@ class Compared(Definition):
         return remember
 
     def known_mistakes(self) -> list[tuple[Any, str]]:
+        """Return wrong answers, each with the message that it should get."""
         return [(self.as_answer(code), message) for code, message in self.mistakes]
 
     def judge(self, answer: Any) -> Verdict:
@@ -219,17 +198,13 @@ class Value(Compared):
 
 
 @dataclass(eq=False)
-class Choice(Definition):
+class Choice:
     """The answer is the letter of an option."""
 
     right: str
-    because: str
+    explanation: str
     wrong: Mapping[str, str]
     hints: Sequence[str]
-
-    @property
-    def explanation(self) -> str:
-        return self.because
 
     def solution_code(self, name: str) -> str:
         return f'{name} = "{self.right}"'
@@ -243,9 +218,12 @@ class Choice(Definition):
             return Verdict("untried", f"Replace `...` with one of {options}.")
         chosen = answer.strip(" ().").lower() if isinstance(answer, str) else None
         if chosen == self.right.lower():
-            return Verdict("solved", self.because)
+            return Verdict("solved", self.explanation)
         feedback = {option.lower(): message for option, message in self.wrong.items()}
         return Verdict("wrong", feedback.get(chosen or "", f"Answer with one of {options}."))
+
+
+Definition = Task | Value | Choice  # what the author of an exercise provides
 
 
 def _parameters(function: Code) -> list[str]:

@@ -3,10 +3,10 @@
 import gc
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib.dataset import Dataset, DryRun, Observer, Run, Stage, effects
-from datapipe_lib.elements import Element
+from datapipe_lib.elements import Element, flatten
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.exercises.preview import Stream, kind_of
 from datapipe_lib.exercises.results import difference, elements, settle
@@ -148,3 +148,90 @@ def _widened(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return type(value)(map(_widened, value))
     return np.int64(value) if isinstance(value, np.integer) else value
+
+
+# How an answer splits, shuffles and works ahead
+
+Facts = dict[str, bool]
+
+
+def first_unmet(cases: Iterable[Facts]) -> Facts:
+    """Return the facts of the first case that fails a requirement, or else of the last case.
+
+    >>> first_unmet({"is small": n < 2} for n in range(5))
+    {'is small': False}
+    """
+    for facts in cases:
+        if not all(facts.values()):
+            break
+    return facts
+
+
+def read_parts(parts: Any, order: Sequence[int]) -> list[list[Any]]:
+    """Read the datasets of a split in this order. Some splits leak in only one order.
+
+    >>> [len(part) for part in read_parts([dp.Dataset.range(3), dp.Dataset.range(1)], [1, 0])]
+    [3, 1]
+    """
+    if not isinstance(parts, tuple | list) or len(parts) != len(order):
+        raise Wrong(f"Return {len(order)} datasets, in the order that the task gives.")
+    found = {index: elements(parts[index]) for index in order}
+    return [found[index] for index in sorted(found)]
+
+
+def positions(order: Iterable[Any], reference: Iterable[Any]) -> np.ndarray:
+    """Give the position that each item of `order` has in `reference`.
+
+    >>> positions("cab", "abc").tolist()
+    [2, 0, 1]
+    """
+    position_of = {item: position for position, item in enumerate(reference)}
+    return np.array([position_of[item] for item in order])
+
+
+def separates_neighbours(moved: np.ndarray) -> bool:
+    """Tell from `positions` whether single items have moved, and not only whole batches.
+
+    >>> separates_neighbours(np.array([3, 4, 5, 0, 1, 2]))
+    False
+    """
+    return bool(np.mean(abs(np.diff(moved)) == 1) < 0.5)
+
+
+def is_fully_shuffled(*orders: Sequence[Any]) -> bool:
+    """Tell whether each order of the same items is unrelated to the order before it.
+
+    >>> numbers = dp.Dataset.range(2000)
+    >>> [is_fully_shuffled(range(2000), list(numbers.shuffle(n, seed=1))) for n in [1000, 2000]]
+    [False, True]
+    """
+    for before, after in pairwise(orders):
+        moved = positions(after, before)
+        correlation = np.corrcoef(moved, np.arange(len(moved)))[0, 1]
+        # A true shuffle is this many standard deviations from 0 less than once in a million tries.
+        if abs(correlation) > 5 / np.sqrt(len(moved)) or not separates_neighbours(moved):
+            return False
+    return True
+
+
+def is_made_ahead(batches: Any) -> bool:
+    """Tell whether another thread makes the finished batches, as it does after a `prefetch`.
+
+    >>> numbers = dp.Dataset.range(8)
+    >>> is_made_ahead(numbers.batch(4).prefetch(1)), is_made_ahead(numbers.prefetch(1).batch(4))
+    (True, False)
+    """
+    made: list[np.ndarray] = []
+
+    def note(frame: Any, event: str, result: Any) -> None:
+        if event == "return":
+            parts = result if type(result) is tuple else (result,)
+            made.extend(part for part in parts if isinstance(part, np.ndarray))
+
+    previous = threading.getprofile()
+    threading.setprofile(note)  # It sees what functions return, on new threads only.
+    try:
+        first = np.asarray(flatten(next(iter(batches)))[0])
+    finally:
+        threading.setprofile(previous)
+    return any(np.array_equal(first, each) for each in list(made))

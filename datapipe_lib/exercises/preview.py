@@ -70,7 +70,7 @@ def outline(value: Any) -> str:
             return f"a dict with the keys `{brief(list(value))}`"
         case tuple() | list():
             items = [outline(item) for item in value[:3]] + ["…"] * (len(value) > 3)
-            count = f"{len(value)} item{'s' * (len(value) != 1)}"
+            count = counted(len(value), "item")
             return f"a {type(value).__name__} of {count} ({', '.join(items)})".removesuffix(" ()")
     return kind_of(value)
 

@@ -1,13 +1,23 @@
-"""A project's steps: the learner's own where they are correct, and borrowed ones elsewhere."""
+"""A project's steps, the learner's own or borrowed ones, and the check of its last step."""
 
 import contextlib
 import inspect
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 from typing import Any
+
+import numpy as np
 
 from datapipe_lib.exercises.course import exercise
 from datapipe_lib.exercises.kinds import Task
+from datapipe_lib.exercises.preview import kind_of
+from datapipe_lib.exercises.verdict import Wrong
+from datapipe_lib.training import Model
+
+Examples = tuple[np.ndarray, np.ndarray]  # inputs and labels
+GOAL = 0.8  # the accuracy that both projects ask for
+_MOST_BATCHES = 200  # more than a project's epoch; `fit` may be given an endless dataset
 
 
 class Project:
@@ -109,3 +119,67 @@ def is_solution(answer: Any, name: str) -> bool:
     False
     """
     return inspect.unwrap(answer) is getattr(exercise(name).definition, "solution", None)
+
+
+def examine_model(
+    train: Callable[[], Any],
+    steps: LentSteps,
+    needed: Sequence[str],
+    held_out: Examples,
+    test_inputs: Iterable[Any],
+    advice: str,
+) -> None:
+    """Raise `Wrong` unless the last step of a project trains a good model by a valid method.
+
+    The score comes from `held_out`. The test set only serves to see that it was not used.
+    """
+    from unittest import mock  # slow to import, and only the projects need it
+
+    with mock.patch.object(Model, "fit", autospec=True, side_effect=Model.fit) as fit:
+        model = train()
+    if not isinstance(model, Model):
+        raise Wrong(f"Return the model. I got {kind_of(model)}.")
+    if unused := [name for name in needed if name not in steps.used]:
+        raise Wrong(f"Use the earlier steps: `steps.{unused[0]}` was never used.")
+    try:
+        accuracy = np.mean(model.predict(held_out[0]).argmax(axis=1) == held_out[1])
+    except (IndexError, TypeError, ValueError):
+        raise Wrong("The model cannot read raw examples. Put your layers in its `front`.") from None
+
+    fits = [_examples_in_fit(*call.args, **call.kwargs) for call in fit.call_args_list]
+    forbidden = {*map(_identity, held_out[0]), *map(_identity, test_inputs)}
+    if any(forbidden & (training | validation) for training, validation in fits):
+        raise Wrong(
+            "`fit` got examples that your function was not given. Use only its arguments: "
+            "not the test set, and not datasets from other cells."
+        )
+    if not any(validation and not validation & training for training, validation in fits):
+        raise Wrong("Give `fit` a `validation_data` that shares no example with the training data.")
+    if accuracy < GOAL:
+        raise Wrong(
+            f"The accuracy on the check's validation set is too low. {advice}",
+            expected=f"{GOAL:.0%} or more",
+            actual=f"{accuracy:.1%}",
+        )
+
+
+def _examples_in_fit(
+    model: Model,
+    dataset: Any,
+    epochs: Any = None,
+    steps_per_epoch: Any = None,
+    validation_data: Any = None,
+    *others: Any,
+    **options: Any,
+) -> list[set[bytes]]:
+    return [
+        {_identity(each) for batch in islice(part, _MOST_BATCHES) for each in np.asarray(batch[0])}
+        for part in (dataset, () if validation_data is None else validation_data)
+    ]
+
+
+def _identity(example: Any) -> bytes:
+    """Name a text or an image, whatever its dtype and shape have become."""
+    if isinstance(example, str):
+        return example.encode()
+    return example if isinstance(example, bytes) else np.asarray(example, "float32").tobytes()

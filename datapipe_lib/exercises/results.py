@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from datapipe_lib.elements import map_structure
 from datapipe_lib.exercises.preview import Stream, brief, kind_of
 from datapipe_lib.exercises.verdict import Wrong
 
@@ -30,7 +31,7 @@ def elements(dataset: Any, limit: int = 10_000) -> list[Any]:
     """
     if not is_dataset(dataset):
         raise Wrong(f"I expected a dataset, but got {kind_of(dataset)}.")
-    found = [_unwrap(element) for element in islice(dataset, limit + 1)]
+    found = [map_structure(_unwrap, element) for element in islice(dataset, limit + 1)]
     if len(found) > limit:
         raise Wrong(f"Your dataset is still going after {limit:,} elements. Does it ever end?")
     return found
@@ -63,12 +64,8 @@ def settle(value: Any) -> Any:
     return np.asarray(value)[()] if hasattr(type(value), "__array__") else value
 
 
-def _unwrap(element: Any) -> Any:
-    if isinstance(element, dict):
-        return {key: _unwrap(item) for key, item in element.items()}
-    if type(element) is tuple:
-        return tuple(_unwrap(item) for item in element)
-    return element.numpy() if hasattr(element, "numpy") else element
+def _unwrap(leaf: Any) -> Any:
+    return leaf.numpy() if hasattr(leaf, "numpy") else leaf
 
 
 @dataclass

@@ -24,6 +24,7 @@ from datapipe_lib.exercises import source
 from datapipe_lib.exercises.preview import MOST_ITEMS, Stream, outline
 from datapipe_lib.exercises.results import difference, elements, is_dataset, settle
 from datapipe_lib.exercises.verdict import Call, NotTried, Wrong
+from datapipe_lib.insight.restoring import global_generators_restored
 from datapipe_lib.random.seeds import temporary_seed
 
 # Code that waits, or shares a busy machine, uses little processor time. It gets this much longer.
@@ -186,8 +187,7 @@ def isolated() -> Iterator[None]:
         undo.callback(DEFINITIONS.update, dict(DEFINITIONS))
         undo.callback(DEFINITIONS.clear)
         undo.enter_context(temporary_seed(0))
-        undo.callback(random.setstate, random.getstate())
-        undo.callback(np.random.set_state, np.random.get_state())
+        undo.enter_context(global_generators_restored())
         random.seed(0)
         np.random.seed(0)
         yield

@@ -21,7 +21,7 @@ from datapipe_lib.elements import Element
 
 IDLE, STEP = 0, 1  # what a thread does outside all stages; the stages are numbered from 2
 _DRAWN_MOMENTS = 300
-_BLAMED_MOMENTS = 3000
+_SAMPLED_MOMENTS = 3000
 
 
 @dataclass
@@ -157,7 +157,7 @@ class StageTime(NamedTuple):
     """One stage's seconds, added up over all threads.
 
     `own` is its work, and `waiting` the time in which it was asked for an element but needed
-    its inputs or its threads. `delay` is how much of the loop's wait for data is its doing.
+    its inputs or its threads. `delay` is how much of the loop's wait for data it caused.
     """
 
     name: str
@@ -223,7 +223,7 @@ def delays(logs: list[ThreadLog], began: float, ended: float) -> dict[int, float
     """
     busy: dict[tuple[int, int], list[int]] = defaultdict(list)  # by moment, and threads' owner
     for log in logs:
-        for moment, index in _samples(log, began, ended, _BLAMED_MOMENTS):
+        for moment, index in _samples(log, began, ended, _SAMPLED_MOMENTS):
             if log.doing[index] != IDLE:
                 busy[moment, log.owner].append(log.doing[index])
 
@@ -234,19 +234,19 @@ def delays(logs: list[ThreadLog], began: float, ended: float) -> dict[int, float
         for each in behind:
             yield from causes(each, moment, share / len(behind))
 
-    blamed: dict[int, float] = defaultdict(float)
+    delay_of: dict[int, float] = defaultdict(float)
     for activity, seconds in logs[0].totals.items():
         if activity > STEP:
-            blamed[activity] += seconds
+            delay_of[activity] += seconds
         elif activity < 0:
-            moments = [n for n in range(_BLAMED_MOMENTS) if busy[n, IDLE] == [activity]]
+            moments = [n for n in range(_SAMPLED_MOMENTS) if busy[n, IDLE] == [activity]]
             shares: dict[int, float] = defaultdict(float)
             for moment in moments:
                 for cause, share in causes(activity, moment, 1):
                     shares[cause] += share
             for cause, share in shares.items():
-                blamed[cause] += seconds * share / len(moments)
-    return blamed
+                delay_of[cause] += seconds * share / len(moments)
+    return delay_of
 
 
 def stage_times(recorder: Recorder, began: float, ended: float) -> list[StageTime]:
@@ -257,7 +257,7 @@ def stage_times(recorder: Recorder, began: float, ended: float) -> list[StageTim
     >>> [(stage.label, stage.elements) for stage in stage_times(recorder, 0, 0)]
     [('range(4)', 4), ('batch(2)', 2)]
     """
-    logs, blamed = recorder.logs, delays(recorder.logs, began, ended)
+    logs, delay_of = recorder.logs, delays(recorder.logs, began, ended)
     times = []
     for account in recorder.in_reading_order():
         number, name, text = account.number, account.first.name, label(account.first)
@@ -269,7 +269,7 @@ def stage_times(recorder: Recorder, began: float, ended: float) -> list[StageTim
                 elements=sum(log.given[number] for log in logs),
                 own=sum(log.totals[number] for log in logs),
                 waiting=max(sum(log.asked[number] - log.totals[number] for log in readers), 0),
-                delay=blamed[number],
+                delay=delay_of[number],
                 threads=len(logs) - len(readers),
                 place=account.place,
                 stage=account.first,

@@ -5,7 +5,7 @@ import numpy as np
 import datapipe_lib as dp
 from datapipe_lib.catalog.registry import DEFINITIONS
 from datapipe_lib.exercises import Wrong, choice, elements, task, value
-from datapipe_lib.exercises.measures import first_unmet, read_parts
+from datapipe_lib.exercises.observers import first_unmet, read_parts
 
 
 @value(hints=["`iris` has 150 flowers. Compute the position of each end of the slice."])

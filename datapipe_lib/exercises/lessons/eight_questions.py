@@ -7,7 +7,7 @@ import numpy as np
 
 import datapipe_lib as dp
 from datapipe_lib.exercises import Wrong, choice, elements, task
-from datapipe_lib.exercises.measures import is_fully_shuffled, is_made_ahead
+from datapipe_lib.exercises.observers import is_fully_shuffled, is_made_ahead
 
 # 1. Why use a data API at all?
 

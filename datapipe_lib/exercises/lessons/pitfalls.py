@@ -6,8 +6,7 @@ import numpy as np
 
 import datapipe_lib as dp
 from datapipe_lib.exercises import Wrong, elements, task
-from datapipe_lib.exercises.measures import is_fully_shuffled
-from datapipe_lib.exercises.observers import stopping_at_a_typo
+from datapipe_lib.exercises.observers import is_fully_shuffled, stopping_at_a_typo
 from datapipe_lib.exercises.results import settle
 
 

@@ -7,13 +7,8 @@ import numpy as np
 
 import datapipe_lib as dp
 from datapipe_lib.exercises import Wrong, elements, task
-from datapipe_lib.exercises.measures import (
-    examine_model,
-    first_unmet,
-    is_fully_shuffled,
-    read_parts,
-)
-from datapipe_lib.exercises.project import LentSteps, given_to_step, is_solution
+from datapipe_lib.exercises.observers import first_unmet, is_fully_shuffled, read_parts
+from datapipe_lib.exercises.project import LentSteps, examine_model, given_to_step, is_solution
 
 
 @functools.cache

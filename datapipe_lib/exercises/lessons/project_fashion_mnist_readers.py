@@ -9,7 +9,7 @@ import numpy as np
 
 import datapipe_lib as dp
 from datapipe_lib.exercises import Wrong, elements, task
-from datapipe_lib.exercises.measures import is_made_ahead, positions, separates_neighbours
+from datapipe_lib.exercises.observers import is_made_ahead, positions, separates_neighbours
 
 
 def _numbered_shards(rng):

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from datapipe_lib.exercises import Wrong, choice, task
-from datapipe_lib.exercises.measures import first_unmet
+from datapipe_lib.exercises.observers import first_unmet
 from datapipe_lib.exercises.preview import kind_of
 
 _SECONDS = 20  # The first trial may have to import PyTorch.

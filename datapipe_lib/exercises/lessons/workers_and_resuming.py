@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 from datapipe_lib.exercises import Wrong, task, value
-from datapipe_lib.exercises.measures import first_unmet
+from datapipe_lib.exercises.observers import first_unmet
 
 
 def _facts_of_shares(answer, count, workers, seed):
