@@ -65,6 +65,11 @@ def load(
     `split` is a name, a slice such as `"train[:90%]"`, or a list of them. Without it, the result
     is a dict of every split. `as_supervised` turns each dict into an `(input, label)` pair.
 
+    `batch_size` pads features whose sizes vary, and -1 gives the whole split as arrays.
+    `shuffle_files` reads the shards in a new order in each epoch. It does not shuffle examples,
+    and a sample has only one shard. With `download=False`, the data must already be prepared.
+    `with_info` also gives a `DatasetInfo`.
+
     >>> train, valid = dp.catalog.load("mnist", split=["train[:90%]", "train[90%:]"])
     >>> len(train), len(valid)
     (3600, 400)
@@ -116,6 +121,10 @@ def register(
     `examples` receives the path of each download, and returns a dict from the name of each split
     to its examples, which are dicts. With a `version` they are prepared once, as TFRecord shards,
     until the version changes. Without one they are read into memory at every `load`.
+    Images that are given as paths stay on disk.
+
+    An example may also be a `(key, dict)` pair. The hash of the key sets its place in the split.
+    The default key is the example's position.
 
     >>> dp.catalog.register(
     ...     "greetings",
@@ -146,6 +155,8 @@ def register_image_folder(
     """Register `folder/CLASS/image.jpg`, or `folder/SPLIT/CLASS/image.jpg` if a split is "train".
 
     The classes are numbered in alphabetical order. `details` go to `register`.
+    It reads PNG, JPEG, GIF, BMP and WebP. It skips hidden files, and skips HEIC, TIFF and AVIF
+    with a warning.
 
     >>> for path in ["pets/cat/1.png", "pets/cat/2.png", "pets/dog/1.png"]:
     ...     dp.io.write_file(path, dp.io.encode_png(np.zeros((4, 4, 3), np.uint8)))

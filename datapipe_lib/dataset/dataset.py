@@ -50,6 +50,8 @@ class Dataset:
         """Give the rows of an array, or of each array in a tuple or dict. A list is one array.
 
         For a pandas DataFrame, pass `dict(frame)`.
+        The rows of a `RaggedTensor` are arrays. `batch` makes them ragged again, but not after a
+        `map`: use `ragged_batch` there.
 
         >>> for name, age in Dataset.from_tensor_slices((["Ada", "Bob"], [36, 41])):
         ...     print(name, age)
@@ -196,8 +198,9 @@ class Dataset:
     ) -> Dataset:
         """Replace each element by `map_func(element)`. A tuple is passed as separate arguments.
 
-        `num_parallel_calls` threads make the calls; with `AUTOTUNE`, only if they prove slow.
-        The order is kept whatever `deterministic` says.
+        `num_parallel_calls` threads make the calls. The order is kept whatever `deterministic`
+        says. `AUTOTUNE` starts threads only after three calls in a row take over 0.5 ms each. It
+        then uses one for each core (at least 4, at most 16), and checks again every 1,000 calls.
 
         >>> print(*Dataset.range(4).map(lambda x: x * 10))
         0 10 20 30
@@ -247,6 +250,8 @@ class Dataset:
         """Like `flat_map`, but read `cycle_length` datasets (4) in turn, `block_length` (1) each.
 
         `num_parallel_calls` threads read ahead. The order is kept whatever `deterministic` says.
+        With threads, twice `cycle_length` datasets are open, with up to two blocks of each in
+        memory.
 
         >>> tens = Dataset.range(10, 40, 10)
         >>> print(*tens.interleave(lambda n: Dataset.range(n, n + 2), cycle_length=2))

@@ -35,6 +35,9 @@ def split(
     `group` and `stratify` are a column's name or a function. The examples of one `group` stay
     together. With `stratify`, each part gets its fraction of every class.
 
+    The fractions are exact to one example, or as near as whole groups allow. With both arguments,
+    a group counts as its commonest class.
+
     >>> train, valid = dp.split(dp.Dataset.range(10).shuffle(10), [0.8, 0.2])
     >>> len(train), set(train) & set(valid)
     (8, set())
@@ -42,7 +45,8 @@ def split(
     >>> [sum(row["late"] for row in part) for part in dp.split(rows, [0.5, 0.5], stratify="late")]
     [np.int32(1), np.int32(1)]
 
-    Rows that are equal count as different examples. To keep them together, make them a `group`.
+    Rows that are equal count as different examples, unless a `repeat` comes before the split. To
+    keep them together, make them a `group`.
     """
     source, shares = stage_of(dataset, "split"), _checked_fractions(fractions)
     if source.is_endless:

@@ -61,7 +61,10 @@ class Embedding(Layer):
 
     @classmethod
     def from_pretrained(cls, source: Any = DEFAULT_MODEL, trainable: bool = False) -> Self:
-        """Load the word table of a model on the Hugging Face Hub, or in a local folder."""
+        """Load the word table of a model on the Hugging Face Hub, or in a local folder.
+
+        The model must have the files `model.safetensors` and `vocab.txt`.
+        """
         vocabulary, table = load_word_table(source)
         rows, columns = table.shape
         return cls(rows, columns, weights=table, vocabulary=vocabulary, trainable=trainable)

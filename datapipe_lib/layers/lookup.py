@@ -240,7 +240,7 @@ class StringLookup(Lookup):
 
     `adapt` orders the vocabulary by frequency. `max_tokens` limits its size, counting the
     `num_oov_indices` slots for unknown tokens and the one for `mask_token`, which come first.
-    `invert=True` goes from indices back to text.
+    `invert=True` goes from indices back to text. The mask has an index only in "int" mode.
 
     >>> layer = dp.layers.StringLookup()
     >>> layer.adapt(["Paris", "Auckland", "Paris"])

@@ -18,6 +18,7 @@ class Normalization(Layer):
     """Subtract the mean and divide by the standard deviation, for each place along `axis`.
 
     `axis=None` learns one mean for everything, and so does a one-dimensional column.
+    A standard deviation below 1e-7 counts as 1e-7.
 
     >>> layer = dp.layers.Normalization()
     >>> layer.adapt([[1, 100], [3, 300]])

@@ -26,6 +26,8 @@ class PreprocessingStage(Layer):
     Lists and dicts may hold each other. In a dict, `None` keeps a column as it is, a tuple of
     names takes several columns at once, and columns that are not named are dropped.
 
+    If any value in the input dict is a single number or text, the dict is one row, not a batch.
+
     >>> from datapipe_lib.layers import Concatenate, Normalization, StringLookup
     >>> columns = {"age": Normalization(), "city": StringLookup(output_mode="one_hot")}
     >>> stage = dp.layers.PreprocessingStage([columns, Concatenate()])

@@ -176,6 +176,9 @@ class Quantiles:
     `count / (capacity * 2**h)` times, in whatever way the data was split and merged. So each level
     costs `count / capacity`, and 40 levels are more than any data set fills.
 
+    The capacity is `40 / epsilon` values. Below that count the result is exact. Above it, each
+    doubling of the data adds one level.
+
     >>> sketch = Quantiles().update(range(1, 51)).merge(Quantiles().update(range(51, 101)))
     >>> sketch.quantiles([0.25, 0.5, 1.0]).tolist()
     [25.0, 50.0, 100.0]

@@ -89,6 +89,7 @@ class BytePairTokenizer(Layer):
     """Cut text into subwords. Common words stay whole, rare ones are split, and none is unknown.
 
     Index 0 is padding and the next 256 are the bytes. `adapt` adds pieces up to `max_tokens`.
+    `detokenize` restores every byte of the text.
 
     >>> layer = dp.layers.BytePairTokenizer(max_tokens=300)
     >>> layer.adapt(["low lower lowest", "slow slower"])

@@ -21,6 +21,7 @@ class FillMissing(Layer):
 
     `adapt` learns the "mean", the "median" or the "commonest" value of each column. A `value` is
     used as it is. Text can be filled with the commonest text, or with a `value`.
+    From 40,000 values on, the median is an estimate, whose rank is off by at most 0.1%.
 
     >>> layer = dp.layers.FillMissing()
     >>> layer.adapt([1.0, np.nan, 5.0])

@@ -92,9 +92,11 @@ def _rounded(name: str, score: float) -> str:
 class Model(Savable):
     """What the models share. `layers` starts with `front`: a function, a layer or a list of them.
 
-    An embedding in the front is trained with the model, as is any part that has
-    `backward(gradient, learning_rate)`. `save` stores the model with its front, for
-    `dp.training.load`.
+    An embedding in the front is trained with the model. So are the last parts of the front, if
+    each has `backward(gradient, learning_rate)`. That method receives the gradient of the loss
+    with respect to the part's latest output, and returns the one with respect to its input.
+
+    `save` stores the model with its front, in the file format of layers, for `dp.training.load`.
 
     >>> pairs = dp.Dataset.from_tensor_slices(([0, 100, 200], [1.0, 3.0, 5.0])).batch(3)
     >>> model = dp.training.LinearRegression(learning_rate=0.3, front=lambda x: x / 100)
@@ -183,6 +185,7 @@ class Model(Savable):
     ) -> History:
         """Train on `(features, labels)` batches. An epoch is one pass, or `steps_per_epoch` steps.
 
+        With `steps_per_epoch`, each epoch continues where the last one stopped.
         `verbose` is 0 for silence, 2 for a line after each epoch, and 1 for a progress bar too.
         `class_weight`, such as `{1: 9.0}`, multiplies the training loss of each class's examples.
 
@@ -352,6 +355,7 @@ class NeuralNetwork(Model):
     """Has one hidden layer of ReLUs. It predicts a class, or without `num_classes` a number.
 
     The learning rate is 0.1 for classes and 0.01 for a number, unless given.
+    The first weights depend on `seed`, or else on `dp.set_seed`.
 
     >>> dp.training.NeuralNetwork(10, hidden_units=32, seed=0)
     <NeuralNetwork: predicts one of 10 classes>

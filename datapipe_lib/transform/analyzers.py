@@ -1,8 +1,7 @@
 """Statistics of a whole data set, for use inside a function given to `analyze`.
 
 An analyzer, such as `mean`, gives a statistic. A mapper, such as `scale_to_z_score`, also applies
-it to each value. Missing values (NaN) are left out. With `reduce_instance_dims=False` or
-`elementwise=True`, each position of a vector gets a statistic of its own.
+it to each value. Missing values (NaN) are left out.
 """
 
 import builtins
@@ -75,6 +74,7 @@ def quantiles(x: Any, num_buckets: int, epsilon: float = 0.001) -> Any:
     """Give the boundaries of equally full buckets, in the shape `[1, num_buckets - 1]`.
 
     A boundary's rank is off by at most `epsilon` times the number of values.
+    With fewer than `40 / epsilon` values, the boundaries are exact.
 
     >>> median = lambda batch: {"median": quantiles(batch["x"], 2)[0, 0]}
     >>> dp.transform.analyze(median, [{"x": [1.0, 2.0, 90.0]}])({"x": 0.0})
@@ -146,6 +146,7 @@ def bucketize(x: Any, num_buckets: int, epsilon: float | None = None) -> Any:
     """Give the number of each value's bucket, where the buckets are about equally full.
 
     A value on a boundary goes in the bucket above it, and a missing one in the last.
+    `epsilon` is as in `quantiles`. By default it is 0.01, or `1 / num_buckets` if that is smaller.
 
     >>> cut = lambda batch: {"x": bucketize(batch["x"], 4)}
     >>> dp.transform.analyze(cut, [{"x": np.arange(1, 101)}])({"x": [1, 25, 60, 999]})
@@ -171,6 +172,8 @@ def compute_and_apply_vocabulary(
     """Replace text or integers by their index in a vocabulary, the most frequent first.
 
     An unknown token gets `default_value`, or is hashed into one of the buckets after the last.
+    Empty text, and text with a line end, are always unknown. Tokens with equal counts are in
+    reverse order of their text. Every different token is counted in memory, even with `top_k`.
 
     >>> index = lambda batch: {"pet": compute_and_apply_vocabulary(batch["pet"])}
     >>> dp.transform.analyze(index, [{"pet": ["cat", "dog", "dog"]}])({"pet": ["cat", "yak"]})

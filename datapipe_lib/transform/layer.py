@@ -27,6 +27,7 @@ class Transform(Layer):
     """Applies a preprocessing function to a batch or to one row, with what `analyze` learned.
 
     `learned` holds the statistics, and `passes` says how often the data was read for them.
+    In `learned`, `#1` is the first input of an analyzer that is not a plain column.
     A column that the function only passes on, such as the label, may be left out.
 
     >>> def centre(batch):
