@@ -42,10 +42,13 @@ class Int64List(metaclass=_StandsForMessage):
     """
 
     def __new__(cls, *, value: Any = None) -> Any:
-        value = unwrap(value)
-        if isinstance(value, list | tuple | np.ndarray) and _BOOLEANS & set(map(type, value)):
-            value = [int(each) if type(each) in _BOOLEANS else each for each in value]
-        return messages.Int64List(value=value)
+        try:
+            return messages.Int64List(value=value)
+        except TypeError:
+            value = unwrap(value)
+            if not isinstance(value, list | tuple | np.ndarray):  # an iterator is partly used
+                raise
+        return messages.Int64List(value=[int(v) if type(v) in _BOOLEANS else v for v in value])
 
 
 class BytesList(metaclass=_StandsForMessage):

@@ -1,7 +1,8 @@
 """The file behind `Dataset.cache(filename)`.
 
-After a line that names the format and its version, each element is a line of JSON that lays it
-out, then the bytes of its arrays, then a CRC-32 of both. The line "end" closes the file.
+The first line is `datapipe cache 1`, which names the format and its version. Each element is a
+line of JSON with its byte count and layout, then the bytes of its arrays, then a CRC-32 of both.
+The line "end" closes the file.
 """
 
 import json

@@ -57,6 +57,8 @@ def test_an_int64_list_takes_booleans_but_no_floats():
     assert isinstance(made, tf.train.Int64List)
     with pytest.raises(TypeError):
         tf.train.Int64List(value=[np.True_, 1.5])
+    with pytest.raises(TypeError):  # and never a list that lacks the first values
+        tf.train.Int64List(value=iter([1, np.True_, 2]))
 
 
 def test_the_result_of_unique_can_be_pickled():

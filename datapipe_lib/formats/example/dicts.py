@@ -12,7 +12,7 @@ from datapipe_lib.formats.example.messages import DTYPES, Example, SequenceExamp
 
 
 def to_example(row: Mapping[str, Any]) -> Any:
-    """Build an `Example`. Integers become int64, floats float32, and text bytes.
+    """Build an `Example`. Integers and booleans become int64, floats float32, and text bytes.
 
     An array is flattened. `None` and `[]` become a feature with no list, which parses as missing.
 
