@@ -2,14 +2,14 @@
 
 import copy
 import random
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 
 from datapipe_lib.exercises import Wrong, choice, task
-from datapipe_lib.exercises.observers import first_unmet
+from datapipe_lib.exercises.observers import first_unmet, positions, separates_neighbours
 from datapipe_lib.exercises.preview import kind_of
 
 _SECONDS = 20  # The first trial may have to import PyTorch.
@@ -45,7 +45,7 @@ def _reads_one_line(answer, path):
     Path(path).write_bytes(b" ".join(before) + b"\n" + b"x" * len(rest.split(b"\n")[0]) + b"\n")
     try:
         is_direct = set(dataset[4]) == {"x"}
-    except (LookupError, StopIteration):
+    except Exception:  # A search for a line that is no longer there can fail in any way.
         is_direct = False
     if not is_direct and lines["lines"][4:5] == [rest.splitlines()[0].decode()]:
         raise Wrong("Do not keep the text, and do not search for the line. Use `seek` to go to it.")
@@ -82,17 +82,17 @@ class IndexedLines:
 
 
 @IndexedLines.mistake(  # type: ignore[attr-defined]
-    "The lines are right, but they are all in memory. Store only their positions."
+    '`strip()` also removes the spaces of the line. Use `rstrip("\\r\\n")`.'
 )
-class _LinesInMemory:
+class _Stripped:
     def __init__(self, path):
-        self.lines = Path(path).read_text(encoding="utf-8").splitlines()
+        self.lines = IndexedLines(path)
 
     def __len__(self):
         return len(self.lines)
 
     def __getitem__(self, index):
-        return self.lines[index]
+        return self.lines[index].strip()
 
 
 def _reviews(rng):
@@ -151,6 +151,8 @@ def _sampled_epochs(answer, dataset, labels, batch_size):
         loader = answer(dataset, labels, batch_size)
         if not isinstance(loader, torch.utils.data.DataLoader):
             raise Wrong(f"Return a `DataLoader`. I got {kind_of(loader)}.")
+        if loader.num_workers:
+            raise Wrong("Use no workers in this exercise. Leave `num_workers` at 0.")
         epochs = [[(x - 1000).tolist() for x, _ in islice(loader, 2000)] for _ in range(6)]
     chosen = np.concatenate([batch for epoch in epochs for batch in epoch])
     shares = np.bincount(labels[chosen], minlength=labels.max() + 1) / len(chosen)
@@ -193,6 +195,17 @@ def _(dataset, labels, batch_size):
     return DataLoader(dataset, batch_size=batch_size, shuffle=True)
 
 
+@balanced_loader.mistake(
+    "Only a few examples are ever chosen. A `WeightedRandomSampler` needs one weight for each "
+    "example, not for each class."
+)
+def _(dataset, labels, batch_size):
+    from torch.utils.data import DataLoader, WeightedRandomSampler
+
+    sampler = WeightedRandomSampler(1 / np.bincount(labels), len(dataset))
+    return DataLoader(dataset, batch_size=batch_size, sampler=sampler)
+
+
 def _files(rng):
     return [[f"part-{number}.txt" for number in range(rng.integers(25, 50))]]
 
@@ -218,10 +231,14 @@ def _division(answer, paths):
         epochs = [_shares(answer, paths, count, epoch) for epoch in range(3)]
         orders = [tuple(path for share in shares for path in share) for shares in epochs]
         sizes = [len(share) for share in epochs[0]]
+        is_short = len(paths) < 10
+        is_once = all(sorted(order) == sorted(paths) for order in orders)
+        moves = [positions(after, before) for before, after in pairwise(orders) if is_once]
         return {
-            "each file is read exactly once": all(sorted(o) == sorted(paths) for o in orders),
+            "each file is read exactly once": is_once,
             "the numbers of files differ by at most one": max(sizes) - min(sizes) <= 1,
-            "each epoch has a new order": len(paths) < 10 or len(set(orders)) == 3,
+            "each epoch has a new order": is_short or len(set(orders)) == 3,
+            "each order is random": is_short or all(map(separates_neighbours, moves)),
         }
 
     cases = [(2, paths), (0, paths), (1, paths), (7, paths), (4, paths[:3])]

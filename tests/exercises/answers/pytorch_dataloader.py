@@ -40,6 +40,23 @@ class Searches(Told):
         return Path(self.path).read_text(encoding="utf-8").split("\n")[index]
 
 
+class Scans(Told):
+    def __getitem__(self, index):
+        with open(self.path, encoding="utf-8") as file:
+            for number, line in enumerate(file):
+                if number == index:
+                    return line.rstrip("\n")
+
+
+class KeepsLines(Told):
+    def __init__(self, path):
+        super().__init__(path)
+        self.lines = Path(path).read_text(encoding="utf-8").splitlines()
+
+    def __getitem__(self, index):
+        return self.lines[index]
+
+
 class Strips(Told):
     def __getitem__(self, index):
         return super().__getitem__(index).strip()
@@ -84,13 +101,13 @@ def padded_then_collated(examples):
     )
 
 
-def weighted(dataset, labels, batch_size, weights=None, **options):
+def weighted(dataset, labels, batch_size, weights=None, workers=0, **options):
     from torch.utils.data import DataLoader, WeightedRandomSampler
 
     if weights is None:
         weights = [1 / np.mean(labels == label) for label in labels]
     sampler = WeightedRandomSampler(weights, len(labels), **options)
-    return DataLoader(dataset, batch_size, sampler=sampler)
+    return DataLoader(dataset, batch_size, sampler=sampler, num_workers=workers)
 
 
 def class_first(dataset, labels, batch_size, freeze=lambda sampler: sampler):
@@ -120,6 +137,11 @@ def shuffled_then_divided(paths, worker, epoch):
     return paths[worker.id :: worker.num_workers] if worker else paths
 
 
+def rotated(paths, worker, epoch):
+    order = paths[epoch:] + paths[:epoch]
+    return order[worker.id :: worker.num_workers] if worker else order
+
+
 RIGHT = {
     "IndexedLines": [Spans, Told],
     "collate_with_mask": [filled, padded_then_collated],
@@ -129,7 +151,9 @@ RIGHT = {
 WRONG = {
     "IndexedLines": [
         (Searches, "seek"),
-        Strips,
+        (Scans, "seek"),
+        (KeepsLines, "keep the text"),
+        (Strips, "spaces"),
         KeepsCarriageReturn,
         CountsCharacters,
         (KeepsFile, "open file"),
@@ -140,12 +164,14 @@ WRONG = {
         lambda examples: [part.long() for part in filled(examples)],
     ],
     "balanced_loader": [
-        lambda dataset, labels, size: weighted(dataset, labels, size, 1 / np.bincount(labels)),
+        (lambda *given: weighted(*given, 1 / np.bincount(given[1])), "for each example"),
+        (lambda *given: weighted(*given, workers=1), "no workers"),
         (lambda *given: weighted(*given, replacement=False), "exactly once"),
         (lambda *given: class_first(*given, freeze=list), "new examples"),
     ],
     "files_of_worker": [
         (shuffled_then_divided, "exactly once"),
+        (rotated, "random"),
         lambda paths, worker, epoch: in_blocks(paths, worker, worker.seed if worker else epoch),
         lambda paths, worker, epoch: in_blocks(paths, worker, epoch) if worker else paths,
         lambda paths, worker, epoch: [] if worker and worker.id else in_blocks(paths, None, epoch),
