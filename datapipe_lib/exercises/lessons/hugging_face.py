@@ -1,6 +1,5 @@
 """Exercises of the lesson on Hugging Face. Its libraries are imported only when one is checked."""
 
-from collections.abc import Sized
 from itertools import islice
 
 import numpy as np
@@ -9,6 +8,7 @@ from datapipe_lib.exercises import Wrong, task
 from datapipe_lib.exercises.preview import kind_of
 
 _SECONDS = 20  # The first trial may have to import `datasets`, which imports PyTorch if it can.
+_LONG = 2000  # More rows than an answer reads ahead.
 _WORDS = ["a", "good", "bad", "film", "plot", "very", "not"]
 
 
@@ -87,8 +87,13 @@ def _(dataset, tokenizer, max_length):
     return dataset.map(encode, remove_columns="text")
 
 
+def _reviews_with_ids(rng):
+    dataset, *others = _reviews(rng)
+    return [dataset.add_column("id", list(range(len(dataset)))), *others]
+
+
 @task(
-    inputs=_reviews,
+    inputs=_reviews_with_ids,
     observe=_rows,
     seconds=_SECONDS,
     hints=[
@@ -98,8 +103,8 @@ def _(dataset, tokenizer, max_length):
     ],
 )
 def review_pieces(dataset, tokenizer, size):
-    """The function returns a new `label` column, with one value for each piece. It replaces the
-    old one, and `text` is removed, so all columns have the same length. Split the reviews into
+    """The function returns a new `label` column, with one value for each piece. All the old
+    columns are removed, because they have one value for each review. Split the reviews into
     training and validation sets *before* this step, or pieces of one review will be in both."""
 
     def cut(batch):
@@ -111,7 +116,7 @@ def review_pieces(dataset, tokenizer, size):
                 pieces["label"].append(label)
         return pieces
 
-    return dataset.map(cut, batched=True, remove_columns="text")
+    return dataset.map(cut, batched=True, remove_columns=dataset.column_names)
 
 
 @review_pieces.mistake("The short piece at the end of a review is lost. Keep it too.")
@@ -194,11 +199,15 @@ def _crash(rng):
 def _resumed(answer, count, seed, epoch, seen):
     def rest(epoch, seen):
         shuffled = _stream(range(count), shards=4).shuffle(seed=seed, buffer_size=10)
-        rows = answer(shuffled, epoch, seen)
-        if isinstance(rows, Sized):
-            raise Wrong("Do not collect the rows. Return an iterator, or use `yield`.")
-        return _ids(rows)
+        return _ids(answer(shuffled, epoch, seen))
 
+    read = []
+    long = _stream(range(_LONG), shards=4).shuffle(seed=seed, buffer_size=10)
+    next(iter(answer(long.map(lambda row: read.append(row) or row), epoch, seen)), None)
+    if len(read) >= _LONG:
+        raise Wrong(
+            "Do not collect the rows. Give each one as you read it, with `yield` or `islice`."
+        )
     return {
         "ids after a stop at the start of epoch 0": rest(0, 0),
         "ids after a stop at the end of an epoch": rest(epoch, count),
@@ -234,8 +243,8 @@ def _(shuffled, epoch, seen):
 
 
 @rest_of_stream.mistake(
-    "These rows come from the order of epoch 0. `skip` makes a new dataset at epoch 0, so ignore "
-    "the rows with `itertools.islice` instead."
+    "These rows come from the order of epoch 0. Call `set_epoch` on the dataset that you loop "
+    "over. (`skip` makes a new dataset at epoch 0, so ignore the rows with `itertools.islice`.)"
 )
 def _(shuffled, epoch, seen):
     shuffled.set_epoch(epoch)

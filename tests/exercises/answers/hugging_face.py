@@ -35,12 +35,12 @@ def from_rows(dataset, tokenizer, size, special=False):
     )
 
 
-def one_review_at_a_time(dataset, tokenizer, size):
+def one_review_at_a_time(dataset, tokenizer, size, old=None):
     def cut(batch):
         pieces = pieces_of(batch["text"][0], tokenizer, size)
         return {"ids": pieces, "label": batch["label"] * len(pieces)}
 
-    return dataset.map(cut, batched=True, batch_size=1, remove_columns=dataset.column_names)
+    return dataset.map(cut, batched=True, batch_size=1, remove_columns=old or dataset.column_names)
 
 
 def shuffled_first(stream, every, buffer_size):
@@ -100,6 +100,7 @@ WRONG = {
     ],
     "review_pieces": [
         lambda *given: from_rows(*given, special=True),
+        lambda *given: one_review_at_a_time(*given, old="text"),
         (lambda *given: from_rows(*given).to_list(), "Dataset"),
     ],
     "stream_split": [
@@ -108,7 +109,12 @@ WRONG = {
         lambda stream, every, size: by_column(stream, every, 10),
         lambda stream, every, size: (stream.shuffle(seed=0), by_column(stream, every, size)[1]),
     ],
-    "rest_of_stream": [from_the_state, (lambda *given: list(advanced(*given)), "collect")],
+    "rest_of_stream": [
+        from_the_state,
+        (lambda *given: list(advanced(*given)), "collect"),
+        (lambda *given: iter(list(advanced(*given))), "collect"),
+        (lambda shuffled, epoch, seen: islice(shuffled, seen, None), "Call `set_epoch`"),
+    ],
 }
 EQUIVALENT = {
     "stream_split": {
