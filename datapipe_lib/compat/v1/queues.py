@@ -25,7 +25,7 @@ from datapipe_lib.compat.v1.graph import (
 from datapipe_lib.compat.v1.session import Session
 from datapipe_lib.elements import TensorSpec, map_structure, to_value
 from datapipe_lib.errors import FailedPreconditionError, UnimplementedError
-from datapipe_lib.queues.readers import Record
+from datapipe_lib.queues.pipeline import Record
 
 
 def _method_node(resource: Node, method: str, *arguments: Any) -> Node:
