@@ -126,8 +126,7 @@ def _sampled_spec(stage: Stage) -> Any:
 
 
 def _is_safe_to_read(stage: Stage) -> bool:
-    effect = stage.effect
-    if isinstance(effect, effects.Generate):
+    if isinstance(stage.effect, effects.Generate):
         return False  # it may give its values only once
     functions = [value for value in stage.arguments.values() if callable(value)]
     return not any(getattr(function, "has_side_effects", False) for function in functions)

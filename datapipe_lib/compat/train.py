@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib._helpers.arguments import integer
+from datapipe_lib._helpers.arguments import optional_integer
 from datapipe_lib.compat.conversion import unwrap
 from datapipe_lib.compat.data import Position, TensorIterator, memories_of
 from datapipe_lib.compat.tensor import Variable
@@ -179,8 +179,7 @@ class CheckpointManager:
     """
 
     def __init__(self, checkpoint: Checkpoint, directory: Any, max_to_keep: int | None) -> None:
-        if max_to_keep is not None:
-            integer("CheckpointManager", "max_to_keep", max_to_keep, minimum=1)
+        optional_integer("CheckpointManager", "max_to_keep", max_to_keep, minimum=1)
         self.checkpoint, self._most = checkpoint, max_to_keep
         self.directory = local_path(directory, "CheckpointManager")
         self._list = Path(self.directory, "checkpoints.json")

@@ -117,7 +117,9 @@ class TensorShape:
         return len(mine) == len(its) and all(a == b or None in (a, b) for a, b in pairs)
 
     def concatenate(self, other: Iterable[Any]) -> "TensorShape":
-        return self + other
+        return TensorShape([*self, *other])
+
+    __add__ = concatenate
 
     def __len__(self) -> int:
         return len(self.as_list())
@@ -130,9 +132,6 @@ class TensorShape:
             return self if isinstance(index, slice) else None
         found = self._sizes[index]
         return TensorShape(found) if isinstance(index, slice) else found
-
-    def __add__(self, other: Iterable[Any]) -> "TensorShape":
-        return TensorShape([*self, *other])
 
     def __radd__(self, other: Iterable[Any]) -> "TensorShape":
         return TensorShape([*other, *self])

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from datapipe_lib._helpers.arguments import function_argument, integer
+from datapipe_lib._helpers.arguments import function_argument, integer, optional_integer
 from datapipe_lib.elements import (
     STRING,
     Element,
@@ -89,8 +89,7 @@ def input_producer(
             f"{where}: every part needs the same number of rows, and at least one, but the "
             f"shapes are {[array.shape for array in flatten(arrays)]}."
         )
-    if num_epochs is not None:
-        num_epochs = integer(where, "num_epochs", num_epochs, minimum=1)
+    num_epochs = optional_integer(where, "num_epochs", num_epochs, minimum=1)
     (count,), words, epochs = lengths, seeded_words(where, seed), itertools.count()
     queue = FIFOQueue(capacity, "inputs")
 

@@ -4,10 +4,11 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from time import monotonic
 from typing import Any
 
-from datapipe_lib._helpers.arguments import integer
+from datapipe_lib._helpers.arguments import integer, optional_integer
 from datapipe_lib.elements import Element, frozen, map_structure, stack, unstack
 from datapipe_lib.elements.values import to_leaf
 from datapipe_lib.errors import (
@@ -217,11 +218,7 @@ class FIFOQueue:
         return self.size() > self.min_after_dequeue or (self._closed and not self._pending)
 
     def _wait(self, ready: Callable[[], bool], timeout: float | None, problem: str) -> None:
-        wait(
-            lambda seconds: self._changed.wait_for(ready, seconds),
-            timeout,
-            problem.format(self.name),
-        )
+        wait(partial(self._changed.wait_for, ready), timeout, problem.format(self.name))
 
     def _report(self, action: str, element: Element = None) -> None:
         if self.observer:
@@ -282,7 +279,7 @@ def seeded_words(where: str, seed: int | None) -> Iterator[int]:
     >>> next(seeded_words("shuffle", 1)) == next(seeded_words("shuffle", 1))
     True
     """
-    return random_words(*shuffle_seeds(None if seed is None else integer(where, "seed", seed)))
+    return random_words(*shuffle_seeds(optional_integer(where, "seed", seed)))
 
 
 def _stored(element: Any) -> Element:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack
 from typing import Any, NamedTuple, Self
 
 from datapipe_lib.compat import nest
@@ -91,11 +91,9 @@ class Session:
         if unreported:
             raise unreported[0]
 
-    @contextmanager
-    def as_default(self) -> Iterator[Self]:
+    def as_default(self) -> AbstractContextManager[Self]:
         """Have `node.run()` and `node.eval()` use this session in a `with` block."""
-        with entered(current.sessions, self):
-            yield self
+        return entered(current.sessions, self)
 
     def __enter__(self) -> Self:
         self._exits.enter_context(self.graph.as_default())
