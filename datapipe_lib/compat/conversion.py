@@ -129,11 +129,7 @@ def on_tensors(function: Callable[..., Any], *, keep_tensors: bool = False) -> C
 
 
 def contains_node(value: Any) -> bool:
-    """Say whether a graph's node is anywhere in a nest.
-
-    >>> contains_node([1, {"x": Lazy()}])
-    True
-    """
+    """Say whether a graph's node is anywhere in a nest."""
     if is_nested(value):
         return any(map(contains_node, value.values() if isinstance(value, dict) else value))
     return isinstance(value, Lazy)

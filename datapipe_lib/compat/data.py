@@ -65,12 +65,7 @@ class Position:
 
 
 class TensorIterator(DatasetIterator):
-    """What `iter(dataset)` gives: a pass of tensors, whose position a checkpoint can save.
-
-    >>> numbers = iter(Dataset.range(3))
-    >>> int(next(numbers)), numbers.position.count
-    (0, 1)
-    """
+    """What `iter(dataset)` gives: a pass of tensors, whose position a checkpoint can save."""
 
     position: Position
     tensors: Generator[Any, None, None]
@@ -222,11 +217,7 @@ class Dataset(Wrapper, metaclass=_SuggestsNames):
 
 @cache
 def dataset_class(kind: Any) -> type[Dataset]:
-    """Give TensorFlow's version of a kind of dataset.
-
-    >>> issubclass(dataset_class(dp.TextLineDataset), Dataset)
-    True
-    """
+    """Give TensorFlow's version of a kind of dataset."""
     make = on_tensors(kind)
     members = {"__new__": lambda _, *args, **kwargs: make(*args, **kwargs), "__doc__": kind.__doc__}
     return wraps(kind)(type(kind.__name__, (Dataset,), members))

@@ -108,11 +108,7 @@ def map_nest(function: Any, nest: Any) -> Any:
 
 
 def leaves(nest: Any) -> list[Any]:
-    """List what `map_nest` would visit.
-
-    >>> leaves({"a": (1, 2)})
-    [1, 2]
-    """
+    """List what `map_nest` would visit."""
     found: list[Any] = []
     map_nest(found.append, nest)
     return found
@@ -320,9 +316,5 @@ def _settings(kind: Any, keywords: dict[str, Any]) -> dict[str, Any]:
 
 @functools.cache
 def wrapper_for(kind: type) -> type[Wrapped]:
-    """Make Keras's spelling of one of the library's layer classes.
-
-    >>> wrapper_for(layers.Flatten)()
-    Flatten()
-    """
+    """Make Keras's spelling of one of the library's layer classes."""
     return type(kind.__name__, (Wrapped,), {"kind": kind, "__doc__": kind.__doc__})

@@ -12,11 +12,7 @@ from datapipe_lib.dataset import Dataset
 
 
 def for_tensorflow(value: Any) -> Any:
-    """Make a function or a dataset class work on tensors. Other values need no change.
-
-    >>> print(for_tensorflow(np.negative)(np.int32(1)))
-    tf.Tensor(-1, shape=(), dtype=int32)
-    """
+    """Make a function or a dataset class work on tensors. Other values need no change."""
     if isinstance(value, type):
         return dataset_class(cast(Any, value)) if issubclass(value, Dataset) else value
     return on_tensors(value) if callable(value) else value

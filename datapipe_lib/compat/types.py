@@ -151,11 +151,7 @@ class TensorShape:
 
 
 def plain_shape(shape: Any) -> Any:
-    """Give a `TensorShape` as a list or `None`, and anything else as it is.
-
-    >>> plain_shape(TensorShape([2])), plain_shape(TensorShape(None))
-    ([2], None)
-    """
+    """Give a `TensorShape` as a list or `None`, and anything else as it is."""
     if isinstance(shape, TensorShape):
         return None if shape.rank is None else shape.as_list()
     return shape

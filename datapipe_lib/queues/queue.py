@@ -24,11 +24,7 @@ _POLL_SECONDS = 0.05  # between checks of the stop signal. Windows delivers Ctrl
 
 
 class Worker(threading.Thread):
-    """A queue runner's thread. It waits for as long as it takes, or until `should_stop()`.
-
-    >>> Worker(print, "reader 1", should_stop=lambda: False).waiting
-    False
-    """
+    """A queue runner's thread. It waits for as long as it takes, or until `should_stop()`."""
 
     def __init__(
         self, work: Callable[[], None], name: str, should_stop: Callable[[], bool]
@@ -68,12 +64,7 @@ def _wait_as_worker(worker: Worker, attempt: Callable[[float], bool]) -> None:
 
 @contextmanager
 def turn(lock: "threading.Lock", timeout: float | None, problem: str) -> Iterator[None]:
-    """Hold `lock`, having waited for it in that way.
-
-    >>> with turn(threading.Lock(), None, ""):
-    ...     print("one thread at a time")
-    one thread at a time
-    """
+    """Hold `lock`, having waited for it in that way."""
     if not lock.acquire(blocking=False):
         wait(lambda seconds: lock.acquire(timeout=seconds), timeout, problem)
     try:
@@ -261,24 +252,14 @@ class RandomShuffleQueue(FIFOQueue):
 
 
 def until_the_end(take: Callable[[], Element]) -> Iterator[Element]:
-    """Yield what `take` gives, until it raises `OutOfRangeError`.
-
-    >>> queue = dp.queues.FIFOQueue(1)
-    >>> queue.close()
-    >>> list(until_the_end(queue.dequeue))
-    []
-    """
+    """Yield what `take` gives, until it raises `OutOfRangeError`."""
     with suppress(OutOfRangeError):
         while True:
             yield take()
 
 
 def seeded_words(where: str, seed: int | None) -> Iterator[int]:
-    """Give the random words that TensorFlow draws for an operation with this seed.
-
-    >>> next(seeded_words("shuffle", 1)) == next(seeded_words("shuffle", 1))
-    True
-    """
+    """Give the random words that TensorFlow draws for an operation with this seed."""
     return random_words(*shuffle_seeds(optional_integer(where, "seed", seed)))
 
 

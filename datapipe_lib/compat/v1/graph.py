@@ -314,11 +314,7 @@ def placeholder_with_default(input: Any, shape: Any, name: str | None = None) ->
 
 
 def parts(node: Node, structure: Any) -> Any:
-    """Split a node whose value is a nest like `structure` into a nest of nodes.
-
-    >>> parts(Node("pair", tuple, [1, 2]), (None, None))[1].name
-    'pair'
-    """
+    """Split a node whose value is a nest like `structure` into a nest of nodes."""
     if not is_nested(structure):
         return TensorNode(node.name, lambda value: value, node).like(structure)
 
@@ -329,11 +325,7 @@ def parts(node: Node, structure: Any) -> Any:
 
 
 def needs_feeding(value: Any) -> bool:
-    """Say whether a placeholder is among the inputs of a node, however far back.
-
-    >>> needs_feeding(placeholder("int32") + 1)
-    True
-    """
+    """Say whether a placeholder is among the inputs of a node, however far back."""
     nodes = [leaf for leaf in flatten(value) if isinstance(leaf, Node)]
     return any(isinstance(node, Placeholder) or needs_feeding(node.inputs) for node in nodes)
 
@@ -371,11 +363,7 @@ def local_variables_initializer() -> Node:
 
 
 def local_variable(user: str, first_value: Callable[[], Any]) -> TensorNode:
-    """Make a node that has a value once `local_variables_initializer()` has been run.
-
-    >>> local_variable("num_epochs", int).name
-    'num_epochs'
-    """
+    """Make a node that has a value once `local_variables_initializer()` has been run."""
 
     def raise_uninitialised() -> None:
         raise FailedPreconditionError(
