@@ -262,7 +262,7 @@ def _scope_like(scope: Any, names: OuterNames, cells: Any, new_cells: Any) -> di
     new["__live_cells__"] = live_cells | {
         id(new_cells[name]): live_cells.get(id(cell), cell) for name, cell in cells.items()
     }
-    new["__cells__"] = (new_cells, scope.get("__cells__"))  # alive, so that their ids stay theirs
+    new["__cells__"] = (new_cells, scope.get("__cells__"))  # kept, so their ids are not reused
     return new
 
 

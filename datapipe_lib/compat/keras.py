@@ -177,13 +177,13 @@ def _download(origin: str, path: Path, checksum: str | None, again: bool) -> Non
 
 
 def _unpack(archive: Path, folder: Path) -> None:
-    """Unpack beside the folder and rename, so that half an archive is never taken for the whole."""
+    """Unpack into a temporary folder first, so that an interruption leaves no partial result."""
     with tempfile.TemporaryDirectory(dir=folder.parent) as draft:
         (contents := Path(draft, "contents")).mkdir()
         try:
             if zipfile.is_zipfile(archive) and not tarfile.is_tarfile(archive):
                 shutil.unpack_archive(archive, contents, "zip")
-            else:  # the filter refuses members that would land outside the folder
+            else:  # the filter refuses members whose paths lead outside the folder
                 shutil.unpack_archive(archive, contents, "tar", filter="data")
         except (tarfile.TarError, zipfile.BadZipFile, shutil.ReadError, EOFError) as error:
             raise DataLossError(

@@ -241,18 +241,18 @@ class Wrapped(Layer):
         if self._cast_to is None or not isinstance(outputs, Tensor):
             return outputs
         dtype, values = as_dtype(unwrap(self._cast_to)), np.asarray(outputs)
-        # To other layers, a dtype of another kind describes the inputs.
+        # Except in CategoryEncoding, a dtype of another kind than the outputs is the inputs' dtype.
         casts = dtype.kind == values.dtype.kind or self.kind is layers.CategoryEncoding
         return Tensor(values.astype(dtype)[()]) if casts else outputs
 
     def adapt(self, data: Any, batch_size: int | None = None, steps: int | None = None) -> None:
-        """Learn afresh from an array, a tensor or a dataset."""
+        """Learn from an array, a tensor or a dataset, and forget what was learned before."""
         self.core.adapt(unwrap(data), steps)
         if self.kind is layers.Normalization and self.core.axis is not None:
             _warn_of_flat_column(data)
 
     def snapshot(self, copy_of: Callable[[Any], Any]) -> "Wrapped":
-        """Give a `Lambda` whose function keeps today's values of its names. See `Snapshot`."""
+        """Give a `Lambda` whose function keeps its variables' current values. See `Snapshot`."""
         if self.kind is not layers.Lambda:
             return self
         copied = copy.copy(self)

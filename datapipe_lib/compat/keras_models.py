@@ -30,7 +30,7 @@ def Input(shape: Any = None, batch_size: Any = None, dtype: Any = None, *, name:
 
 
 class InputLayer(Layer):
-    """Opens a `Sequential`. There it does what an `Input` does.
+    """As the first layer of a `Sequential`, it does what an `Input` does.
 
     >>> print(InputLayer(input_shape=[], dtype="string")(["a"]))
     tf.Tensor([b'a'], shape=(1,), dtype=string)
@@ -125,7 +125,7 @@ class Model(Layer):
         return nest.map_structure(lambda *parts: np.concatenate(parts), *outputs)
 
     def compile(self, *args: Any, **kwargs: Any) -> NoReturn:
-        """Refuse, and name what trains."""
+        """Raise an error that says what to use for training."""
         raise UnimplementedError(ONLY_PREPROCESSING)
 
     fit = evaluate = compile
@@ -187,7 +187,7 @@ class Pipeline(Model):
     holds_functions = True
 
     def snapshot(self, copy_of: Callable[[Any], Any]) -> "Pipeline":
-        """Give a chain whose functions keep today's values of their names. See `Snapshot`."""
+        """Give a chain whose functions keep their variables' current values. See `Snapshot`."""
         copied = copy.copy(self)
         copied.layers = [copy_of(layer) for layer in self.layers]
         return copied

@@ -143,7 +143,7 @@ def _saved(position: Position) -> dict[str, Any]:
 
 
 def _replay(source: Dataset, saved: dict[str, Any], undo: ExitStack) -> TensorIterator:
-    """Read a pass again up to a saved position. `undo` learns how to leave `source` as it was."""
+    """Read a pass again up to a saved position. Closing `undo` puts `source` back as it was."""
     memories = memories_of(source.stage)
     for memory in memories:
         undo.callback(vars(memory).update, vars(memory).copy())

@@ -116,7 +116,7 @@ def checked_keywords(function: Callable[..., Any], keywords: dict[str, Any]) -> 
     """
     try:
         parameters = inspect.signature(function).parameters
-    except ValueError:  # some built-in functions don't tell
+    except ValueError:  # some built-in functions have no signature
         return keywords
     if any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
         return keywords

@@ -104,7 +104,7 @@ def input_producer(
 
 
 def _permutation(count: int, words: Iterator[int]) -> list[int]:
-    """Fisher and Yates's shuffle. As in TensorFlow, it uses up whole blocks of four words."""
+    """Fisher and Yates's shuffle. As in TensorFlow, it draws whole blocks of four words."""
     order = list(range(count))
     drawn = list(itertools.islice(words, (count + 2) // 4 * 4))
     for place in range(count - 1):
@@ -146,7 +146,7 @@ class ReaderBase:
         raise NotImplementedError("Use TextLineReader, TFRecordReader or FixedLengthRecordReader.")
 
     def read(self, queue: Any) -> Record:
-        """Give the next record. Raise `OutOfRangeError` when the queue of names is used up."""
+        """Give the next record. Raise `OutOfRangeError` after the last file in the queue."""
         return self._take(queue, 1)[0]
 
     def read_up_to(self, queue: Any, num_records: int) -> Record:
@@ -271,7 +271,7 @@ class Batches:
     allow_smaller_final_batch: bool = False
 
     def dequeue(self) -> Element:
-        """Take the next batch. Raise `OutOfRangeError` when the input is used up."""
+        """Take the next batch. Raise `OutOfRangeError` at the end of the input."""
         if self.allow_smaller_final_batch:
             return self.queue.dequeue_up_to(self.batch_size)
         return self.queue.dequeue_many(self.batch_size)

@@ -24,7 +24,7 @@ _POLL_SECONDS = 0.05  # between checks of the stop signal. Windows delivers Ctrl
 
 
 class Worker(threading.Thread):
-    """A queue runner's thread. It waits for as long as it takes, or until `should_stop()`."""
+    """A queue runner's thread. It waits with no time limit, until `should_stop()`."""
 
     def __init__(
         self, work: Callable[[], None], name: str, should_stop: Callable[[], bool]
@@ -64,7 +64,7 @@ def _wait_as_worker(worker: Worker, attempt: Callable[[float], bool]) -> None:
 
 @contextmanager
 def turn(lock: "threading.Lock", timeout: float | None, problem: str) -> Iterator[None]:
-    """Hold `lock`, having waited for it in that way."""
+    """Hold `lock` during a `with` block. If another thread holds it, call `wait` first."""
     if not lock.acquire(blocking=False):
         wait(lambda seconds: lock.acquire(timeout=seconds), timeout, problem)
     try:
@@ -79,7 +79,7 @@ TIMEOUT = 5.0
 class FIFOQueue:
     """First in, first out. A thread waits to put while it is full, and to take while it is empty.
 
-    It gives up after `timeout` seconds in which no queue runner was at work. `None` means never.
+    Waiting fails after `timeout` seconds in which no queue runner worked. `None` means no limit.
 
     >>> queue = dp.queues.FIFOQueue(capacity=5)
     >>> queue.enqueue_many([1, 2, 3])

@@ -90,7 +90,7 @@ class Coordinator:
             return not any(each.is_alive() for each in some) or self.wait_for_stop(seconds)
 
         users = [each for each in threads if not isinstance(each, Worker)]
-        wait(partial(stopped_or_done, users), None, "")  # any of these may yet ask for the stop
+        wait(partial(stopped_or_done, users), None, "")  # no time limit: one may request the stop
         wait(partial(stopped_or_done, threads), timeout, _NOT_ASKED)
         deadline = monotonic() + stop_grace_period_secs
         for thread in filter(threading.Thread.is_alive, threads):
@@ -115,8 +115,8 @@ class Coordinator:
 class QueueRunner:
     """Gives each of `enqueue_ops`, a function that puts something in `queue`, a thread.
 
-    The thread calls it again and again. `OutOfRangeError` means that its input is used up, and
-    the last thread to get there closes the queue.
+    The thread calls it again and again. `OutOfRangeError` means that its input has ended. When
+    that has happened in every thread, the queue is closed.
 
     >>> queue, source = dp.queues.FIFOQueue(2), dp.queues.string_input_producer(["a"], 2)
     >>> runner = dp.queues.QueueRunner(queue, [lambda: queue.enqueue(source.dequeue().upper())])
@@ -129,7 +129,7 @@ class QueueRunner:
     def __init__(self, queue: FIFOQueue, enqueue_ops: Iterable[Callable[[], Any]]) -> None:
         self.queue, self.enqueue_ops = queue, list(enqueue_ops)
         if not self.enqueue_ops:
-            raise ValueError("QueueRunner: enqueue_ops is empty. Give one function a thread.")
+            raise ValueError("QueueRunner: enqueue_ops is empty. Pass at least one function.")
         for each in self.enqueue_ops:
             function_argument("QueueRunner", "each of enqueue_ops", each)
         self.started = False
@@ -182,7 +182,7 @@ def start_queue_runners(*queues: Any, coord: Coordinator) -> list[threading.Thre
     runners = [
         runner for each in queues for runner in queue_of(each, "start_queue_runners").runners
     ]
-    # All count as started before any runs, so that none finds the queue before it unattended.
+    # Mark all runners as started first, or a thread could find that nothing fills its input queue.
     threads = [thread for runner in runners for thread in runner.create_threads(coord)]
     for thread in threads:
         thread.start()

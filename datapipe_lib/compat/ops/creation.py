@@ -54,7 +54,7 @@ def identity(input: Any) -> Any:
 
 @op
 def cast(x: Any, dtype: Any) -> Any:
-    """Change the dtype. Floats are cut towards zero.
+    """Change the dtype. A float that becomes an integer is rounded towards zero.
 
     >>> cast([1.9, -1.9], "int32").numpy()
     array([ 1, -1], dtype=int32)

@@ -72,7 +72,7 @@ def _reduction(name: str, reduce: Callable[..., Any], kinds: str) -> Callable[..
 
 
 def _extreme(reduce: Callable[..., Any], sign: int) -> Callable[..., Any]:
-    """Let max or min give the far end of the dtype's range for no values at all."""
+    """For no values, let max give the dtype's lowest value, and min its highest."""
 
     def apply(values: np.ndarray, **options: Any) -> Any:
         if values.dtype.kind == "f":

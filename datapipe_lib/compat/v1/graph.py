@@ -82,7 +82,7 @@ class Resource(Node):
 
     def compute(self, step: Step) -> Any:
         if self not in step.resources:
-            # Of two threads that get here together, both leave with the first one's resource.
+            # If two threads make one at the same time, both use the one that is stored first.
             step.resources.setdefault(self, super().compute(step))
         return step.resources[self]
 
@@ -177,7 +177,7 @@ def executing_eagerly() -> bool:
 
 
 def enable_eager_execution(config: Any = None) -> None:
-    """Have a one-shot iterator's `get_next` give a value at once, as it does at first.
+    """Have a one-shot iterator's `get_next` give a value at once. This is the default.
 
     >>> enable_eager_execution()
     """
@@ -230,7 +230,7 @@ class TensorNode(Node, Operators):
         self.shape = TensorShape(shape)
 
     def numpy(self) -> Any:
-        """Give the value, if it takes no session to know it."""
+        """Give the value, if it can be computed without a session."""
         return Step(None).evaluate(self).numpy()
 
     def to_tensor(self, *args: Any, **kwargs: Any) -> "TensorNode":
@@ -325,7 +325,7 @@ def parts(node: Node, structure: Any) -> Any:
 
 
 def needs_feeding(value: Any) -> bool:
-    """Say whether a placeholder is among the inputs of a node, however far back."""
+    """Say whether a placeholder is among the direct or indirect inputs of a node."""
     nodes = [leaf for leaf in flatten(value) if isinstance(leaf, Node)]
     return any(isinstance(node, Placeholder) or needs_feeding(node.inputs) for node in nodes)
 

@@ -36,7 +36,7 @@ from datapipe_lib.errors import FailedPreconditionError, NotFoundError
 
 
 class _Position:
-    """How far one session has got with one iterator."""
+    """The position of one iterator in one session."""
 
     def __init__(self, dataset: Any = None) -> None:
         self._elements: abc.Iterator[Any] | None = None
@@ -140,7 +140,7 @@ class Iterator:
 
 
 class _EagerIterator(Iterator):
-    """Outside a graph, TensorFlow 2's `get_next` gives values. These nodes carry them along."""
+    """Outside a graph, TensorFlow 2's `get_next` gives values. These nodes hold those values."""
 
     def __init__(self, dataset: Any) -> None:
         super().__init__(Resource("iterator", _Position, dataset), None)

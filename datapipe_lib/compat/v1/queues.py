@@ -248,7 +248,8 @@ class WholeFileReader(ReaderBase):
 
 def _producer(make: Callable[..., Any], rows: Any, structure: Any, *settings: Any) -> QueueBase:
     num_epochs, *others = unwrap(settings)
-    make(["stand-in"] if contains_node(rows) else unwrap(rows), num_epochs, *others)  # fail here
+    # Make one now as well, so that a bad argument fails on the line where it is written.
+    make(["example"] if contains_node(rows) else unwrap(rows), num_epochs, *others)
     epochs = None if num_epochs is None else local_variable("num_epochs", lambda: num_epochs)
     return QueueBase(_filled_queue(on_tensors(make), rows, epochs, *others), structure)
 
@@ -316,7 +317,7 @@ def _batches(
     if not isinstance(tensors, dict) and (not isinstance(tensors, list | tuple) or not tensors):
         raise TypeError(f"tensors must be a list or a dict, as in [x, y], not {tensors!r:.60}.")
     example, settings = tensors if isinstance(tensors, dict) else tuple(tensors), unwrap(settings)
-    make(dict, 1 if contains_node(size) else size, *settings)  # fail here
+    make(dict, 1 if contains_node(size) else size, *settings)  # only to check the arguments now
 
     def create(step: Step) -> Any:
         session = step.session
