@@ -124,7 +124,8 @@ def _draw_bytes(axes: Axes, row: int, part: Span, data: list[Span], end: list[Sp
         edges = np.array([(start, start + size) for start, size in spans]).reshape(-1, 2)
         inside = np.clip(edges - part.start, 0, part.size) / 1000
         if bars := [(left, right - left) for left, right in inside if right > left]:
-            axes.broken_barh(bars, (row - 0.42, 0.84), linewidth=0, **style)
+            # Snapping to pixels would hide some of the reads that are narrower than one.
+            axes.broken_barh(bars, (row - 0.42, 0.84), linewidth=0, snap=False, **style)
 
 
 def _data_and_end(file: WatchedFile) -> tuple[list[Span], list[Span]]:
@@ -134,7 +135,7 @@ def _data_and_end(file: WatchedFile) -> tuple[list[Span], list[Span]]:
 
 
 def _draw_files(axes: Axes, csv: WatchedFile, parquet: WatchedFile) -> None:
-    _draw_bytes(axes, 0, Span(0, csv.size), csv.reads, [])
+    _draw_bytes(axes, 0, Span(0, csv.size), [Span(0, csv.touched())], [])  # Read from its start.
     _draw_bytes(axes, 1, Span(0, parquet.size), *_data_and_end(parquet))
     axes.set_yticks([0, 1], ["CSV", "Parquet"])
     axes.set(xlim=(0, csv.size / 1000), ylim=(1.5, -0.5), xlabel="position in the file (kB)")
@@ -144,6 +145,7 @@ def _draw_files(axes: Axes, csv: WatchedFile, parquet: WatchedFile) -> None:
 def _draw_row_groups(axes: Axes, file: WatchedFile, metadata: pq.FileMetaData) -> None:
     """Draw the Parquet file again, larger, with a new line for each row group."""
     count, reads = metadata.num_row_groups, _data_and_end(file)
+    footer_size = metadata.serialized_size + 8
     for row in range(count):
         chunks = map(metadata.row_group(row).column, range(metadata.num_columns))
         sizes = np.array([chunk.total_compressed_size for chunk in chunks])
@@ -153,10 +155,11 @@ def _draw_row_groups(axes: Axes, file: WatchedFile, metadata: pq.FileMetaData) -
         axes.vlines(ends, row - 0.42, row + 0.42, color="white", linewidth=0.8)
         if row == 0:
             top = axes.secondary_xaxis("top")
-            wide = sizes > 0.02 * sizes.sum()  # The names of narrower chunks would overlap.
-            middles = ends - sizes / 2000
-            top.set_xticks(middles[wide], np.array(_COLUMNS)[wide], rotation=40, ha="left", size=9)
-    footer_size = metadata.serialized_size + 8
+            middles, width = ends - sizes / 2000, max(ends[-1], footer_size / 1000)
+            apart = np.diff(middles, append=np.inf) > 0.03 * width  # Nearer names would overlap.
+            top.set_xticks(
+                middles[apart], np.array(_COLUMNS)[apart], rotation=40, ha="left", size=9
+            )
     _draw_bytes(axes, count, Span(file.size - footer_size, footer_size), *reads)
     ticks = range(0, count, 1 + count // 12)
     ticks = ticks[:-1] if count > 12 else ticks
