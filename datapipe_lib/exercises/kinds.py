@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib.exercises import source
-from datapipe_lib.exercises.preview import kind_of
-from datapipe_lib.exercises.results import difference, settle
+from datapipe_lib.exercises.results import difference, kind_of, settle
 from datapipe_lib.exercises.trial import Outcome, Recorder, Unusable, attempt, describe, isolated
 from datapipe_lib.exercises.verdict import NotTried, Shown, Verdict, Wrong
 

@@ -21,7 +21,7 @@ from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
 
 from datapipe_lib._helpers import course_files
-from datapipe_lib.exercises.course import LOG_VARIABLE, exercise
+from datapipe_lib.exercises import LOG_VARIABLE, exercise
 from datapipe_lib.formats.csv.writing import guarded
 from datapipe_lib.formats.files import replacing
 

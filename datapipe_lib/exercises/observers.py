@@ -16,8 +16,8 @@ import numpy as np
 from datapipe_lib.dataset import Dataset, DryRun, Observer, Run, Stage, effects
 from datapipe_lib.elements import Element, flatten
 from datapipe_lib.errors import InvalidArgumentError
-from datapipe_lib.exercises.preview import Stream, kind_of
-from datapipe_lib.exercises.results import difference, elements, settle
+from datapipe_lib.exercises.results import Stream, difference, kind_of, settle
+from datapipe_lib.exercises.trial import elements
 from datapipe_lib.exercises.verdict import Wrong
 
 _ENCODING_PACKAGES = ("datapipe_lib.encoders", "datapipe_lib.layers", "datapipe_lib.compat")

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib.exercises.course import exercise
+from datapipe_lib.exercises import exercise
 from datapipe_lib.exercises.kinds import Task
-from datapipe_lib.exercises.preview import kind_of
+from datapipe_lib.exercises.results import kind_of
 from datapipe_lib.exercises.verdict import Wrong
 from datapipe_lib.training import Model
 

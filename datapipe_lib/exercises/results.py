@@ -1,40 +1,40 @@
-"""Turn what an answer returns into plain data, and find where two such results differ."""
+"""Turn what an answer returns into plain data, describe it, and find where two results differ."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import islice
-from numbers import Integral, Real
+from numbers import Integral, Number, Real
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 
-from datapipe_lib.elements import map_structure
-from datapipe_lib.exercises.preview import Stream, brief, kind_of
-from datapipe_lib.exercises.verdict import Wrong
+from datapipe_lib._helpers.wording import counted
 
-MOST_ELEMENTS = 1000
+MOST_ELEMENTS = 1000  # read from one dataset
+MOST_ITEMS = 12  # shown of one list or dict
+MOST_CHARACTERS = 300
+
+
+@dataclass
+class Stream:
+    """The first elements of a dataset, and whether it has more."""
+
+    elements: list[Any]
+    goes_on: bool = False
+
+    @property
+    def length(self) -> str:
+        count = len(self.elements)
+        if self.goes_on:
+            return f"a dataset that is still going after {count:,} elements"
+        return counted(count)
 
 
 def is_dataset(value: Any) -> bool:
     """Tell whether a value is a dataset: the library's, `compat`'s or TensorFlow's."""
     return hasattr(type(value), "as_numpy_iterator")
-
-
-def elements(dataset: Any, limit: int = 10_000) -> list[Any]:
-    """Return one pass over a dataset, or tell the learner that it is endless or no dataset.
-
-    >>> elements(dp.Dataset.range(2))
-    [np.int64(0), np.int64(1)]
-    >>> elements(dp.Dataset.range(2).repeat())
-    Traceback (most recent call last):
-    datapipe_lib.exercises.verdict.Wrong: Your dataset is still going after 10,000 elements. ...
-    """
-    if not is_dataset(dataset):
-        raise Wrong(f"I expected a dataset, but got {kind_of(dataset)}.")
-    found = [map_structure(_unwrap, element) for element in islice(dataset, limit + 1)]
-    if len(found) > limit:
-        raise Wrong(f"Your dataset is still going after {limit:,} elements. Does it ever end?")
-    return found
 
 
 def settle(value: Any) -> Any:
@@ -64,8 +64,89 @@ def settle(value: Any) -> Any:
     return np.asarray(value)[()] if hasattr(type(value), "__array__") else value
 
 
-def _unwrap(leaf: Any) -> Any:
-    return leaf.numpy() if hasattr(leaf, "numpy") else leaf
+# Describing a result
+
+
+def kind_of(value: Any) -> str:
+    """Name the kind of a value. Two results of different kinds are never equal."""
+    kinds: dict[Any, str] = {
+        Stream: "a dataset",
+        dict: "a dict",
+        list | tuple: "a tuple or list",
+        set | frozenset: "a set",
+        np.ndarray: "an array",
+        bool | np.bool_: "`True` or `False`",
+        Number: "a number",
+        bytes: "`bytes`",
+        str: "a `str`",
+        type(None): "`None`",
+    }
+    other = f"an object of type `{type(value).__name__}`"
+    return next((name for kind, name in kinds.items() if isinstance(value, kind)), other)
+
+
+def outline(value: Any) -> str:
+    """Describe the structure of a value, without its content.
+
+    >>> outline((np.zeros(3), 2))
+    'a tuple of 2 items (an array of shape `(3,)`, a number)'
+    """
+    match value:
+        case Stream([first, *_]):
+            return f"a dataset whose first element is {outline(first)}"
+        case Stream():
+            return "an empty dataset"
+        case np.ndarray():
+            return f"an array of shape `{value.shape}`"
+        case dict():
+            return f"a dict with the keys `{brief(list(value))}`"
+        case tuple() | list():
+            items = [outline(item) for item in value[:3]] + ["…"] * (len(value) > 3)
+            count = counted(len(value), "item")
+            return f"a {type(value).__name__} of {count} ({', '.join(items)})".removesuffix(" ()")
+    return kind_of(value)
+
+
+def brief(value: Any) -> str:
+    """Describe a value on one short line.
+
+    >>> brief({"x": np.arange(3), "image": np.zeros((28, 28), "uint8")})
+    "{'x': [0 1 2], 'image': <uint8 array of shape (28, 28)>}"
+    >>> brief(np.random.default_rng(0))
+    'Generator(PCG64)'
+    """
+    match value:
+        case Stream():
+            text = f"Dataset({brief(value.elements)})"
+        case dict():
+            text = "{" + _listed(f"{key!r}: {brief(item)}" for key, item in value.items()) + "}"
+        case tuple():
+            text = f"({_listed(map(brief, value))}{',' * (len(value) == 1)})"
+        case list():
+            text = f"[{_listed(map(brief, value))}]"
+        case np.ndarray() if value.size > 40:
+            text = f"<{value.dtype} array of shape {value.shape}>"
+        case np.ndarray():
+            text = re.sub(r"\n\s*", " ", np.array2string(value, precision=5))
+        case float() | np.floating():
+            text = str(float(f"{value:.6g}"))
+        case np.generic():
+            text = repr(value.item())
+        case np.dtype() | PurePath():
+            text = str(value)
+        case _ if callable(value):
+            text = f"<{getattr(value, '__name__', type(value).__name__)}>"
+        case _:
+            text = re.sub(r" at 0x\w+(?=>|$)", "", re.sub(r"\n\s*", " ", repr(value)))
+    return text if len(text) <= MOST_CHARACTERS else text[:MOST_CHARACTERS] + "…"
+
+
+def _listed(texts: Iterator[str]) -> str:
+    shown = list(islice(texts, MOST_ITEMS + 1))
+    return ", ".join(shown[:MOST_ITEMS] + ["…"] * (len(shown) > MOST_ITEMS))
+
+
+# Comparing two results
 
 
 @dataclass

@@ -20,11 +20,19 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib.catalog.registry import DEFINITIONS
+from datapipe_lib.elements import map_structure
 from datapipe_lib.exercises import source
-from datapipe_lib.exercises.preview import MOST_ITEMS, Stream, outline
-from datapipe_lib.exercises.results import difference, elements, is_dataset, settle
+from datapipe_lib.exercises.results import (
+    MOST_ITEMS,
+    Stream,
+    difference,
+    is_dataset,
+    kind_of,
+    outline,
+    settle,
+)
 from datapipe_lib.exercises.verdict import Call, NotTried, Wrong
-from datapipe_lib.insight.restoring import global_generators_restored
+from datapipe_lib.insight import global_generators_restored
 from datapipe_lib.random.seeds import temporary_seed
 
 # Code that waits, or shares a busy machine, uses little processor time. It gets this much longer.
@@ -127,6 +135,27 @@ class Recorder:
                 raise
             arrived = "" if self.last_result is ... else describe(self.last_result)
             raise Unusable(_text_of(error), arrived) from None
+
+
+def elements(dataset: Any, limit: int = 10_000) -> list[Any]:
+    """Return one pass over a dataset, or tell the learner that it is endless or no dataset.
+
+    >>> elements(dp.Dataset.range(2))
+    [np.int64(0), np.int64(1)]
+    >>> elements(dp.Dataset.range(2).repeat())
+    Traceback (most recent call last):
+    datapipe_lib.exercises.verdict.Wrong: Your dataset is still going after 10,000 elements. ...
+    """
+    if not is_dataset(dataset):
+        raise Wrong(f"I expected a dataset, but got {kind_of(dataset)}.")
+    found = [map_structure(_unwrap, element) for element in islice(dataset, limit + 1)]
+    if len(found) > limit:
+        raise Wrong(f"Your dataset is still going after {limit:,} elements. Does it ever end?")
+    return found
+
+
+def _unwrap(leaf: Any) -> Any:
+    return leaf.numpy() if hasattr(leaf, "numpy") else leaf
 
 
 def describe(value: Any) -> str:

@@ -2,11 +2,15 @@
 
 import html
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Literal, NamedTuple
 
-from datapipe_lib.exercises.preview import as_html, brief, side_by_side
+import numpy as np
+
+from datapipe_lib.exercises.results import MOST_ITEMS, Stream, brief
+from datapipe_lib.widgets.pictures import is_image, thumbnail
 
 Status = Literal["solved", "wrong", "untried"]
 Call = dict[str, Any]  # The arguments of one call, by name.
@@ -20,6 +24,8 @@ _HEADINGS = {
 _CELL = 'style="text-align:left;vertical-align:top;padding:3px 10px"'
 _ERROR = 'style="margin:0;white-space:pre-wrap;word-break:normal;overflow-wrap:anywhere"'
 _LONGEST_ERROR = 1500
+MOST_ROWS = 8
+MOST_PICTURES = 6
 
 
 class Shown(NamedTuple):
@@ -54,7 +60,7 @@ class Verdict:
     finding: str = ""  # What differed, when the message names a known mistake instead.
     error: str = ""
     given: Sequence[Shown] = ()
-    rows: Sequence[tuple[str, Shown, Shown]] = field(default_factory=list)
+    rows: Sequence[tuple[str, Shown, Shown]] = ()
 
     def __repr__(self) -> str:
         lines = [f"{_HEADINGS[self.status][0]} {self.message}".strip(), self.finding, self.error]
@@ -132,3 +138,49 @@ def _prose(message: str) -> str:
         return f"<code>{match[1]}</code>" if match[1] else f"<em>{match[2]}</em>"
 
     return re.sub(r"`([^`]+)`|\*(\w[^*`]*)\*", mark_up, html.escape(message))
+
+
+def side_by_side(expected: Any, actual: Any, at: int) -> list[tuple[str, list[Any], list[Any]]]:
+    """Arrange two results in rows around row `at`: a label, and each side's value if it has one.
+
+    >>> side_by_side(Stream([5, 6]), Stream([5]), at=1)
+    [('element 0', [5], [5]), ('element 1', [6], [])]
+    """
+    if isinstance(expected, Stream) and isinstance(actual, Stream):
+        expected = {f"element {i}": each for i, each in enumerate(expected.elements)}
+        actual = {f"element {i}": each for i, each in enumerate(actual.elements)}
+    if not (isinstance(expected, dict) and isinstance(actual, dict)):
+        return [("", [expected], [actual])]
+
+    def value_if_any(side: dict[Any, Any], key: Any) -> list[Any]:
+        return [side[key]] if key in side else []
+
+    first = max(0, at - MOST_ROWS + 2)
+    keys = islice(expected | actual, first, first + MOST_ROWS)
+    return [(str(key), value_if_any(expected, key), value_if_any(actual, key)) for key in keys]
+
+
+def as_html(value: Any, label: str = "") -> str:
+    """Show a value as escaped text, after pictures of the first images in it.
+
+    >>> as_html("<b>")
+    '<span style="...">&#x27;&lt;b&gt;&#x27;</span>'
+    """
+    pictures = "".join(
+        f'<img src="{thumbnail(image, 56)}" alt="image" height="56" style="margin:0 4px 0 0">'
+        for image in islice(_images(value), MOST_PICTURES)
+    )
+    text = f'<span style="font-family:monospace">{html.escape(label + brief(value))}</span>'
+    return f"<div>{pictures}</div>{text}" if pictures else text
+
+
+def _images(value: Any) -> Iterator[np.ndarray]:
+    if is_image(value):
+        yield value
+    elif isinstance(value, Stream):
+        yield from _images(value.elements)
+    elif isinstance(value, dict):
+        yield from _images(list(value.values()))
+    elif isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim > 2):
+        for item in value[:MOST_ITEMS]:
+            yield from _images(item)

@@ -32,7 +32,7 @@ from pathlib import Path
 import numpy as np
 
 import datapipe_lib as dp
-from datapipe_lib.exercises.course import definitions_in, lesson_modules
+from datapipe_lib.exercises import definitions_in, lesson_modules
 from datapipe_lib.exercises.kinds import Task
 from datapipe_lib.exercises.project import LentSteps
 

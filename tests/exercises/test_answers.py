@@ -6,8 +6,7 @@ import pytest
 from mutation import ANSWERS, Solution, listed, tasks_in
 
 import datapipe_lib as dp
-from datapipe_lib.exercises import task
-from datapipe_lib.exercises.course import definitions_in, lesson_modules
+from datapipe_lib.exercises import definitions_in, lesson_modules, task
 
 TASKS = [(module, name) for module in lesson_modules() for name in tasks_in(module)]
 each_task = pytest.mark.parametrize(("module", "name"), TASKS)

@@ -12,7 +12,7 @@ import pytest
 import datapipe_lib as dp
 from datapipe_lib._helpers.course_files import course_notebooks
 from datapipe_lib.elements import flatten
-from datapipe_lib.exercises.course import definitions_in, lesson_modules
+from datapipe_lib.exercises import definitions_in, lesson_modules
 from datapipe_lib.exercises.kinds import Task
 from datapipe_lib.exercises.notebooks import exercise_tags
 

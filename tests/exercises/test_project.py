@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import datapipe_lib as dp
-from datapipe_lib.exercises.course import definitions_in, lesson_modules
+from datapipe_lib.exercises import definitions_in, lesson_modules
 from datapipe_lib.exercises.lessons import eight_questions, project_imdb
 from datapipe_lib.exercises.project import LentSteps, Project, is_solution
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from datapipe_lib.exercises import Wrong, task, value
-from datapipe_lib.exercises.preview import kind_of
+from datapipe_lib.exercises.results import kind_of
 
 
 @value(hints=["A column chunk is one column of one row group. How many groups are read?"])

@@ -5,7 +5,7 @@ from itertools import islice
 import numpy as np
 
 from datapipe_lib.exercises import Wrong, task
-from datapipe_lib.exercises.preview import kind_of
+from datapipe_lib.exercises.results import kind_of
 
 _SECONDS = 20  # The first trial may have to import `datasets`, which imports PyTorch if it can.
 _LONG = 2000  # More rows than an answer reads ahead.

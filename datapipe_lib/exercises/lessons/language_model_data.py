@@ -6,8 +6,7 @@ from itertools import count, islice
 import numpy as np
 
 from datapipe_lib.exercises import Wrong, task, value
-from datapipe_lib.exercises.preview import kind_of
-from datapipe_lib.exercises.results import is_dataset, settle
+from datapipe_lib.exercises.results import is_dataset, kind_of, settle
 
 
 def _as_lists(result):

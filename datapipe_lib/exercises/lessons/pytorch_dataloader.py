@@ -10,7 +10,7 @@ import numpy as np
 
 from datapipe_lib.exercises import Wrong, choice, task
 from datapipe_lib.exercises.observers import first_unmet, positions, separates_neighbours
-from datapipe_lib.exercises.preview import kind_of
+from datapipe_lib.exercises.results import kind_of
 
 _SECONDS = 20  # The first trial may have to import PyTorch.
 

@@ -11,11 +11,11 @@ from typing import Any
 from datapipe_lib._helpers.wording import counted
 from datapipe_lib.dataset import stage_of
 from datapipe_lib.dataset.effects import Expand
+from datapipe_lib.insight import global_generators_restored
 from datapipe_lib.insight.doctor import caches, files, flow, pairs, shuffling, splits, values
 from datapipe_lib.insight.doctor.examination import Examination, Sample, only, shuffles
 from datapipe_lib.insight.doctor.report import Finding, Report
 from datapipe_lib.insight.doctor.splits import fingerprint
-from datapipe_lib.insight.restoring import global_generators_restored
 
 __all__ = ["Finding", "Report", "doctor", "fingerprint"]
 

@@ -14,7 +14,7 @@ from datapipe_lib.dataset.display import label
 from datapipe_lib.dataset.run import INNER, DryRun, Observer, Run
 from datapipe_lib.dataset.stage import Stage
 from datapipe_lib.elements import Element
-from datapipe_lib.insight.restoring import global_generators_restored
+from datapipe_lib.insight import global_generators_restored
 from datapipe_lib.insight.tracing.roles import (
     SHOWN,
     Loop,
