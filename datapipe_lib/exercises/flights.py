@@ -155,15 +155,13 @@ def _judge_model(model: Any, estimate: float) -> Verdict:
     return Verdict("wrong", problem, finding=report)
 
 
-def _judge_hand_in(answer: Any) -> Verdict:
+def _judge_answer(answer: Any) -> Verdict:
     if not isinstance(answer, Mapping) or not {"path", "estimate"} <= answer.keys():
         raise Wrong(_FORM)
     if not isinstance(answer["path"], str | Path):
         raise Wrong(f"Save the model with `model.save(path)`, and give that path. {_FORM}")
-    if (
-        not isinstance(estimate := answer["estimate"], numbers.Real)
-        or not 0 <= float(estimate) <= 1
-    ):
+    estimate = answer["estimate"]
+    if not isinstance(estimate, numbers.Real) or not 0 <= float(estimate) <= 1:
         raise Wrong(f"The estimate must be an AUC, a number from 0 to 1. {_FORM}")
     try:
         model = training.load(answer["path"], answer.get("custom_objects", ()))
@@ -182,10 +180,10 @@ class SavedModel(Value):
     def judge(self, answer: Any) -> Verdict:
         if source.is_blank(answer):
             return Verdict("untried", "Replace each `...`, when you have saved a model.")
-        outcome = attempt(lambda: _judge_hand_in(answer), self.seconds)
+        outcome = attempt(lambda: _judge_answer(answer), self.seconds)
         return outcome.problem.verdict([]) if outcome.problem else outcome.result
 
 
 def saved_model(*, hints: Sequence[str]) -> Callable[[Callable[[], Any]], SavedModel]:
-    """Decorate a function that trains and saves a model, and returns what is handed in."""
+    """Decorate a function that trains and saves a model, and returns the answer's dict."""
     return lambda code: SavedModel(code, hints, seconds=30)

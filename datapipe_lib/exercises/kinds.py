@@ -41,7 +41,7 @@ class Compared(ABC):
         """Try an answer once."""
 
     def as_answer(self, code: Code) -> Any:
-        """Return what a learner would hand in, given the solution's or a mistake's definition."""
+        """Turn the solution's or a mistake's definition into what a learner passes to `check`."""
         return code
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:

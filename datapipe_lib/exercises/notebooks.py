@@ -102,17 +102,14 @@ def _solve(path: Path) -> int:
             f"**Why this works.** {explanation}", id=f"{cell.id}-why"
         )
         notebook.cells.insert(notebook.cells.index(cell) + 1, note)
-    if _is_project(notebook):  # Its stored outputs say that every step is unsolved.
+    # A project's stored outputs say that every step is unsolved, so it runs again.
+    if any("Project()" in cell.source for cell in _code_cells(notebook)):
         for cell in _code_cells(notebook):
             cell.update(outputs=[], execution_count=None)
         if problem := _execute(notebook, path.parent, seconds=600):
             raise ChildProcessError(f"{path}: {problem}")
     nbformat.write(notebook, path)
     return len(stubs)
-
-
-def _is_project(notebook: NotebookNode) -> bool:
-    return any("Project()" in cell.source for cell in _code_cells(notebook))
 
 
 class Mark(NamedTuple):
@@ -147,7 +144,7 @@ def grade(path: Path, seconds: float) -> Grade:
     except Exception as error:  # nbformat has no one class for "this is not a notebook".
         problem = f"cannot be read as a notebook: {_first_line(error)}"
         return Grade(path, _unanswered(path, set()), problem)
-    checked = [_exercises_in(cell) for cell in cells]
+    checked = [{*cell.metadata.get("tags", []), *_CHECK.findall(cell.source)} for cell in cells]
     marks = _unanswered(path, set().union(*checked))
     # New cells, since old outputs don't count.
     copy = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(c.source) for c in cells])
@@ -166,10 +163,6 @@ def grade(path: Path, seconds: float) -> Grade:
 
 def _code_cells(notebook: NotebookNode) -> list[NotebookNode]:
     return [cell for cell in notebook.cells if cell.cell_type == "code" and cell.source]
-
-
-def _exercises_in(cell: NotebookNode) -> set[str]:
-    return {*cell.metadata.get("tags", []), *_CHECK.findall(cell.source)}
 
 
 def _unanswered(path: Path, present: set[str]) -> dict[str, Mark]:

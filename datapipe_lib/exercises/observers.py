@@ -19,6 +19,7 @@ from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.exercises.results import Stream, difference, kind_of, settle
 from datapipe_lib.exercises.trial import elements
 from datapipe_lib.exercises.verdict import Wrong
+from datapipe_lib.insight.shuffle_quality import order_correlation
 
 _ENCODING_PACKAGES = ("datapipe_lib.encoders", "datapipe_lib.layers", "datapipe_lib.compat")
 _LOADING_PACKAGES = tuple(
@@ -207,9 +208,9 @@ def is_fully_shuffled(*orders: Sequence[Any]) -> bool:
     """
     for before, after in pairwise(orders):
         moved = positions(after, before)
-        correlation = np.corrcoef(moved, np.arange(len(moved)))[0, 1]
         # A true shuffle is this many standard deviations from 0 less than once in a million tries.
-        if abs(correlation) > 5 / np.sqrt(len(moved)) or not separates_neighbours(moved):
+        is_related = abs(order_correlation(moved)) > 5 / np.sqrt(len(moved))
+        if is_related or not separates_neighbours(moved):
             return False
     return True
 

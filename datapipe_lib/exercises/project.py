@@ -32,7 +32,7 @@ class Project:
 
     def __init__(self) -> None:
         self._steps: dict[str, Callable[..., Any]] = {}
-        self._borrowed: dict[str, bool] = {}
+        self._notes: dict[str, str] = {}  # whose version each step is
 
     def use(self, name: str, answer: Any) -> None:
         """Make `answer` the step of this name if it passes its check, or else the solution."""
@@ -42,12 +42,11 @@ class Project:
                 f"use: the answer to {name!r} is not a function, so it cannot be a step."
             )
         with contextlib.redirect_stdout(io.StringIO()):  # The check's own cell has shown it all.
-            self._borrowed[name] = definition.judge(answer).status != "solved"
-        self._steps[name] = definition.solution if self._borrowed[name] else answer
-        print(self._credit(name))
-
-    def _credit(self, name: str) -> str:
-        return f"{name}: {'borrowed, until yours is correct' if self._borrowed[name] else 'yours'}"
+            is_solved = definition.judge(answer).status == "solved"
+        self._steps[name] = answer if is_solved else definition.solution
+        owner = "yours" if is_solved else "borrowed, until yours is correct"
+        self._notes[name] = f"{name}: {owner}"
+        print(self._notes[name])
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         if name not in vars(self).get("_steps", {}):
@@ -57,7 +56,7 @@ class Project:
         return self._steps[name]
 
     def __repr__(self) -> str:
-        return "\n".join(map(self._credit, self._steps)) or "No steps yet."
+        return "\n".join(self._notes.values()) or "No steps yet."
 
 
 class LentSteps:
@@ -111,7 +110,7 @@ def given_to_step(name: str, answer: Callable[..., Any], steps: LentSteps, *data
 
 
 def is_solution(answer: Any, name: str) -> bool:
-    """Tell the solution itself from a learner's answer, even from a copy of it.
+    """Say whether an answer is the solution itself. A learner's copy of it is not.
 
     A last step only has to reach a score, so training the solution too would waste time.
 

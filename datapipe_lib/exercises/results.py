@@ -221,18 +221,14 @@ def _in_dicts(actual: dict, expected: dict, tolerance: float) -> Difference | No
     if actual.keys() != expected.keys():
         return _if_unequal(sorted(actual, key=str), sorted(expected, key=str), "the keys ")
     found = _first(((f"`{key!r}`", actual[key], expected[key]) for key in expected), tolerance)
-    if found and _is_unmet_requirement(
-        key := list(expected)[found.row], actual[key], expected[key]
-    ):
+    if found is None:
+        return None
+    key = list(expected)[found.row]
+    # A key may be a requirement in words, such as "each epoch has a new order".
+    is_requirement = " " in str(key) and kind_of(expected[key]) == kind_of(True) and expected[key]
+    if is_requirement and kind_of(actual[key]) == kind_of(True):
         return Difference(f'One requirement is not met: "{key}"', row=found.row)
     return found
-
-
-def _is_unmet_requirement(key: Any, actual: Any, expected: Any) -> bool:
-    """Tell whether a key is a requirement in words, such as "each epoch has a new order"."""
-    return (
-        " " in str(key) and kind_of(actual) == kind_of(expected) == kind_of(True) and bool(expected)
-    )
 
 
 def _in_arrays(actual: np.ndarray, expected: np.ndarray, tolerance: float) -> Difference | None:

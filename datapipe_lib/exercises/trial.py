@@ -80,7 +80,7 @@ class Outcome:
 
 
 class Recorder:
-    """Stands between a check and an answer, to tell the answer's errors from the check's own."""
+    """Calls an answer for a check, and separates the answer's errors from the check's own."""
 
     def __init__(self, answer: Any, parameters: list[str]) -> None:
         self.answer, self.parameters = answer, parameters
@@ -267,7 +267,7 @@ def _ends_in_time(thread: threading.Thread, seconds: float) -> bool:
 
 
 def _stop(thread: threading.Thread) -> None:
-    # Python has no other way to interrupt a thread. One that won't stop is left behind, a daemon.
+    # Python has no other way to interrupt a thread. One that does not stop stays as a daemon.
     for _ in range(5):
         if thread.ident and thread.is_alive():
             ctypes.pythonapi.PyThreadState_SetAsyncExc(

@@ -1,6 +1,6 @@
 """Find where a pipeline's time goes, from a log of what each thread does at every moment.
 
-A thread is always inside one innermost stage, and its time is booked to that stage alone.
+A thread is always inside one innermost stage, and its time counts for that stage alone.
 """
 
 import threading
@@ -25,8 +25,8 @@ _SAMPLED_MOMENTS = 3000
 
 
 @dataclass
-class Account:
-    """One place in the pipeline. The datasets that an `interleave` makes all share theirs."""
+class TimedStage:
+    """One place in the pipeline. All datasets that an `interleave` makes have the same places."""
 
     number: int
     place: tuple[int, ...]
@@ -40,7 +40,7 @@ class ThreadLog:
     A negative number means that the stage was waiting for its own threads.
 
     >>> log = ThreadLog(owner=IDLE, clock=iter([1.0, 3.0]).__next__)
-    >>> log.book(IDLE), log.book(STEP), log.totals[STEP]
+    >>> log.note(IDLE), log.note(STEP), log.totals[STEP]
     (1.0, 3.0, 2.0)
     """
 
@@ -52,8 +52,8 @@ class ThreadLog:
         self.given: Counter[int] = Counter()
         self.asked: dict[int, float] = defaultdict(float)  # seconds from request to answer
 
-    def book(self, activity: int) -> float:
-        """Give the time since the last call to `activity`, and tell the time."""
+    def note(self, activity: int) -> float:
+        """Note that the time since the last call was spent on `activity`. Return the time now."""
         now = self.clock()
         if self.ends:
             self.totals[activity] += now - self.ends[-1]
@@ -67,7 +67,7 @@ class Recorder(Observer):
 
     def __init__(self, clock: Callable[[], float], seconds: float) -> None:
         self.clock, self.deadline, self.dry_run = clock, clock() + seconds, DryRun(self)
-        self.accounts: dict[tuple[tuple[int, ...], str], Account] = {}
+        self.stages: dict[tuple[tuple[int, ...], str], TimedStage] = {}
         self.logs: list[ThreadLog] = []
         self._delegating: WeakSet[Run] = WeakSet()  # have handed work to threads
         self._above_threads: WeakSet[Run] = WeakSet()
@@ -82,17 +82,17 @@ class Recorder(Observer):
             self.logs.append(self._local.log)
             return self._local.log
 
-    def in_reading_order(self) -> list[Account]:
+    def in_reading_order(self) -> list[TimedStage]:
         """List a stage's inputs, then the datasets that it makes, then the stage."""
         return sorted(
-            self.accounts.values(),
+            self.stages.values(),
             key=lambda each: (*(1e9 if turn == INNER else turn for turn in each.place), inf),
         )
 
     def elements(self, run: Run, elements: Iterator[Element]) -> Iterator[Element]:
         if run.parent and run.place[-1] == INNER and run.parent.stage.inputs:
             # Even a parallel interleave calls its function on this thread. That was not waiting.
-            self.log().book(self._number(run.parent))
+            self.log().note(self._number(run.parent))
         return self._timed(run, self._number(run), elements)
 
     def task(self, run: Run, task: Callable[..., Any]) -> Callable[..., Any]:
@@ -102,12 +102,12 @@ class Recorder(Observer):
 
         def timed(*arguments: Any) -> Any:
             log = self.log(number)
-            log.book(IDLE)
+            log.note(IDLE)
             log.inside.append(number)
             try:
                 return task(*arguments)
             finally:
-                log.book(log.inside.pop())
+                log.note(log.inside.pop())
 
         return timed
 
@@ -115,7 +115,7 @@ class Recorder(Observer):
         """From now on the stage works on its threads, and on its reader's it only waits."""
         self._delegating.add(run)
         if (log := self.log()).inside[-1] == number:
-            log.book(number)
+            log.note(number)
             log.inside[-1] = -number
         reader: Run | None = run
         while reader:
@@ -125,7 +125,7 @@ class Recorder(Observer):
     def _timed(self, run: Run, number: int, elements: Iterator[Element]) -> Iterator[Element]:
         while True:
             log = self.log()
-            asked = log.book(log.inside[-1])
+            asked = log.note(log.inside[-1])
             if asked > self.deadline:
                 self.dry_run.budget = 0
             log.inside.append(-number if run in self._delegating else number)
@@ -138,16 +138,16 @@ class Recorder(Observer):
                     return
                 raise
             finally:
-                log.asked[number] += log.book(log.inside.pop()) - asked
+                log.asked[number] += log.note(log.inside.pop()) - asked
             log.given[number] += 1
             yield element
 
     def _number(self, run: Run) -> int:
         with self._lock:
-            fresh = Account(len(self.accounts) + 2, run.place, run.stage, run.stage)
-            account = self.accounts.setdefault((run.place, run.stage.name), fresh)
-        account.last = run.stage
-        return account.number
+            fresh = TimedStage(len(self.stages) + 2, run.place, run.stage, run.stage)
+            stage = self.stages.setdefault((run.place, run.stage.name), fresh)
+        stage.last = run.stage
+        return stage.number
 
 
 # From the logs to times and to a timeline
@@ -193,7 +193,7 @@ def stretches(log: ThreadLog, began: float, ended: float) -> Iterator[tuple[floa
     """Give a start, an end and an activity for each stretch that is long enough to draw.
 
     >>> log = ThreadLog(IDLE, clock=iter([0, 100, 200]).__next__)
-    >>> _ = log.book(IDLE), log.book(STEP), log.book(STEP)
+    >>> _ = log.note(IDLE), log.note(STEP), log.note(STEP)
     >>> list(stretches(log, began=0, ended=300))
     [(0.0, 100.0, 1), (100.0, 200.0, 1)]
     """
@@ -217,7 +217,7 @@ def delays(logs: list[ThreadLog], began: float, ended: float) -> dict[int, float
 
     >>> loop = ThreadLog(IDLE, clock=iter([0, 5]).__next__)
     >>> worker = ThreadLog(owner=3, clock=iter([0, 5]).__next__)
-    >>> _ = loop.book(IDLE), loop.book(-3), worker.book(IDLE), worker.book(2)
+    >>> _ = loop.note(IDLE), loop.note(-3), worker.note(IDLE), worker.note(2)
     >>> dict(delays([loop, worker], began=0, ended=5))
     {2: 5.0}
     """
@@ -259,20 +259,20 @@ def stage_times(recorder: Recorder, began: float, ended: float) -> list[StageTim
     """
     logs, delay_of = recorder.logs, delays(recorder.logs, began, ended)
     times = []
-    for account in recorder.in_reading_order():
-        number, name, text = account.number, account.first.name, label(account.first)
+    for stage in recorder.in_reading_order():
+        number, name, text = stage.number, stage.first.name, label(stage.first)
         readers = [log for log in logs if log.owner != number]
         times.append(
             StageTime(
                 name,
-                label=text if text == label(account.last) else f"{name}(…)",
+                label=text if text == label(stage.last) else f"{name}(…)",
                 elements=sum(log.given[number] for log in logs),
                 own=sum(log.totals[number] for log in logs),
                 waiting=max(sum(log.asked[number] - log.totals[number] for log in readers), 0),
                 delay=delay_of[number],
                 threads=len(logs) - len(readers),
-                place=account.place,
-                stage=account.first,
+                place=stage.place,
+                stage=stage.first,
             )
         )
     return times
@@ -280,13 +280,13 @@ def stage_times(recorder: Recorder, began: float, ended: float) -> list[StageTim
 
 def timeline(recorder: Recorder, began: float, ended: float) -> list[tuple[str, list[Span]]]:
     """Give each thread's name, and samples of what it did."""
-    accounts, logs = recorder.in_reading_order(), recorder.logs
-    names: dict[int, int | str] = {each.number: i for i, each in enumerate(accounts)}
+    stages, logs = recorder.in_reading_order(), recorder.logs
+    names: dict[int, int | str] = {each.number: i for i, each in enumerate(stages)}
     names[STEP] = "step"
     lanes = [("your loop", logs[0])]
-    for account in reversed(accounts):
-        own = [log for log in logs if log.owner == account.number]
-        name = f"{account.first.name} thread"
+    for stage in reversed(stages):
+        own = [log for log in logs if log.owner == stage.number]
+        name = f"{stage.first.name} thread"
         lanes += [(f"{name} {n}" if len(own) > 1 else name, log) for n, log in enumerate(own, 1)]
     return [
         (name, [Span(a, b, names.get(what, "wait")) for a, b, what in stretches(log, began, ended)])

@@ -72,16 +72,16 @@ def profile(
     train = None if step is None else _training_step(step)
     recorder = Recorder(perf_counter, seconds)
     log, count, first = recorder.log(), 0, None
-    began = log.book(IDLE)
+    began = log.note(IDLE)
     with closing(recorder.dry_run.at(stage)) as elements:
         for element in islice(elements, steps):
-            arrived, count = log.book(IDLE), count + 1
+            arrived, count = log.note(IDLE), count + 1
             first = arrived if first is None else first
             if train:
                 train(element)
-            done = log.book(STEP if train else IDLE)
+            done = log.note(STEP if train else IDLE)
         # The wait for threads to stop, after the last step, is no wait for data.
-        ended = done if count and (count == steps or recorder.dry_run.cut_short) else log.book(IDLE)
+        ended = done if count and (count == steps or recorder.dry_run.cut_short) else log.note(IDLE)
     return ProfileReport(
         stage_times(recorder, began, ended),
         timeline(recorder, began, ended),

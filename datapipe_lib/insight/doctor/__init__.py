@@ -14,7 +14,7 @@ from datapipe_lib.dataset.effects import Expand
 from datapipe_lib.insight import global_generators_restored
 from datapipe_lib.insight.doctor import caches, files, flow, pairs, shuffling, splits, values
 from datapipe_lib.insight.doctor.examination import Examination, Sample, only, shuffles
-from datapipe_lib.insight.doctor.report import Finding, Report
+from datapipe_lib.insight.doctor.report import SEVERITIES, Finding, Report
 from datapipe_lib.insight.doctor.splits import fingerprint
 
 __all__ = ["Finding", "Report", "doctor", "fingerprint"]
@@ -96,7 +96,8 @@ def doctor(*datasets: Any) -> Report:
         for finding in _examine(exam, _CHECKS):  # a stage that datasets share is reported once
             found.setdefault((finding.code, finding.stage, finding.message), finding)
     read = [_how_much(start, number) for number, start in enumerate(exam.starts, 1)]
-    return Report(sorted(found.values(), key=Finding.urgency), [" ".join(read), *exam.notes])
+    findings = sorted(found.values(), key=lambda finding: list(SEVERITIES).index(finding.code))
+    return Report(findings, [" ".join(read), *exam.notes])
 
 
 def _how_much(start: Sample, number: int) -> str:

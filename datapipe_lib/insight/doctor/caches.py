@@ -96,10 +96,9 @@ def cache_after_repeat(exam: Examination) -> Iterator[Finding]:
 
 def cache_never_fills(exam: Examination) -> Iterator[Finding]:
     """No pass reads the cache's input to its end, so nothing is ever stored."""
-    uses: dict[Stage, list[Place]] = {}
-    for place in exam.places(Cache):
-        uses.setdefault(place.stage, []).append(place)
-    for cache, its_uses in uses.items():
+    places = exam.places(Cache)
+    for cache in dict.fromkeys(place.stage for place in places):
+        its_uses = [place for place in places if place.stage is cache]
         if cache.is_endless or _has_file(its_uses[0]):
             continue
         stoppers = [_early_stop(exam, place) for place in its_uses]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -50,12 +50,7 @@ def only(stages: Iterable[Stage], *kinds: Kind) -> list[Stage]:
 
 def until(stages: Iterable[Stage], *kinds: Kind) -> list[Stage]:
     """Give the stages before the first one that is of these kinds, or has several inputs."""
-    kept = []
-    for stage in stages:
-        if matches(stage, *kinds) or len(stage.inputs) > 1:
-            break
-        kept.append(stage)
-    return kept
+    return list(takewhile(lambda each: len(each.inputs) < 2 and not matches(each, *kinds), stages))
 
 
 def batches(stage: Stage) -> bool:

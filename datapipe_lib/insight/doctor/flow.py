@@ -191,7 +191,7 @@ def single_element(exam: Examination) -> Iterator[Finding]:
                 place.stage,
                 "single-element",
                 f"This dataset is one element that holds all {rows:,} rows, so {users[0].name} "
-                "has nothing to work with. from_tensor_slices gives one element for each row.",
+                "gets only that one. from_tensor_slices gives one element for each row.",
                 as_code(place.path).replace("from_tensors", "from_tensor_slices"),
             )
 

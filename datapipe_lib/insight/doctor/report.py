@@ -12,7 +12,7 @@ from datapipe_lib.dataset.effects import InMemory, Merge, ReadCsv, ReadFiles, Sh
 from datapipe_lib.dataset.stage import straight_line
 
 # "serious" makes results wrong, "harmful" makes training worse or loses data, and "mild" has a
-# small effect or wastes time.
+# small effect or wastes time. A report lists its findings in this order.
 SEVERITIES = {
     "leaking-split": "serious",
     "overlapping-split": "serious",
@@ -77,10 +77,6 @@ class Finding:
     def severity(self) -> str:
         """One of "serious", "harmful" and "mild"."""
         return SEVERITIES[self.code]
-
-    def urgency(self) -> int:
-        """Give a number that sorts the most severe first."""
-        return list(SEVERITIES).index(self.code)
 
     def __str__(self) -> str:
         body = f"{textwrap.fill(self.message, 86)}\nFix:\n{textwrap.indent(self.fix, '  ')}"

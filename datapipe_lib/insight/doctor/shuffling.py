@@ -83,7 +83,7 @@ def small_buffer(exam: Examination) -> Iterator[Finding]:
     for place in exam.places(Shuffle):
         size = place.effect.buffer_size
         if size is None or only(until(place.after, batches, expands), shuffles):
-            continue  # the last of several shuffles is measured for all
+            continue  # only the last of several shuffles is measured
         length = exam.length(one_epoch(place.before[-1]))
         if length is not None and 2 * size >= length:
             continue

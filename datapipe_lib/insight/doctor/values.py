@@ -132,9 +132,8 @@ def _text_not_prepared(place: Place, calls: list[_Call]) -> Iterator[Finding]:
 
 def _pixel_range(exam: Examination, place: Place, calls: list[_Call]) -> Iterator[Finding]:
     """This function gives the pixels a range that makes no sense, and they still have it later."""
-    if (after := _pixels(exam, place.stage)) is None or (
-        last := _pixels(exam, place.path[-1])
-    ) is None:
+    after = _pixels(exam, place.stage)
+    if after is None or (last := _pixels(exam, place.path[-1])) is None:
         return
     before = _pixels(exam, place.before[-1])
     converted = [each.result for each in calls if each.layer is None]

@@ -68,9 +68,9 @@ class Recorder(Observer):
         self.scene, self.turns, self.dry_run = Scene(stage), Turns(), DryRun(self, BUDGET)
         self.trace = Trace(_title(stage), self.scene.loop.station)
         self.most_steps, self.deadline = steps, time.monotonic() + SECONDS
-        self.stalled: Role | None = None  # takes in so much that its steps are skipped
-        self.stalled_at = 0
-        self.longest_streak: dict[Station, int] = {}  # inputs in a row, before steps are skipped
+        self.skipping: Role | None = None  # takes in so much that its steps are skipped
+        self.skipped_from = 0
+        self.most_in_a_row: dict[Station, int] = {}  # inputs shown, before steps are skipped
         self.stop_reason = ""
         self.failures: list[tuple[BaseException, Role]] = []  # an error is first seen at its source
         self.ignored: Exception | None = None
@@ -104,7 +104,7 @@ class Recorder(Observer):
     def task(self, run: Run, task: Callable[..., Any]) -> Callable[..., Any]:
         self.turns.wait()
         role = self.scene.role(run)
-        # prefetch orders a refill just before it hands an element over. Show them the other way.
+        # prefetch asks for a new element just before it gives one. Show the giving first.
         if isinstance(role, Prefetch) and role.threaded:
             self._give(run, role.held[0].element)
             role.handed_over = True
@@ -118,7 +118,7 @@ class Recorder(Observer):
         marked: Sequence[Token] = (),
         kind: Kind = "move",
     ) -> None:
-        if self.stalled or self.dry_run.budget == 0:
+        if self.skipping or self.dry_run.budget == 0:
             return
         if len(self.trace.steps) > self.most_steps:
             self._stop(f"These were the first {self.most_steps:,} steps. Raise steps= to see more.")
@@ -149,14 +149,14 @@ class Recorder(Observer):
         if not self.is_cut_short:
             return f"The end: your loop received {counted(self.scene.loop.taken)}."
         limit = f"{SECONDS} seconds" if self.dry_run.budget == 0 else f"{BUDGET:,} moves"
-        if role := self.stalled:
-            busy = f"{role.name} has taken in {counted(role.streak)} in a row and given none"
+        if role := self.skipping:
+            busy = f"{role.name} has taken in {counted(role.in_a_row)} in a row and given none"
             return f"Watching stops after {limit}: {busy}."
         return f"Watching stops after {limit}. The pipeline would go on."
 
     def _start(self, run: Run) -> Role:
         reader = self.scene.reader(run)
-        opener = brief(reader.held[-1].element) if reader.just_fed and reader.held else None
+        opener = brief(reader.held[-1].element) if reader.just_read and reader.held else None
         role = self.scene.role(run)
         if run.place[-1:] == (INNER,):
             what = f"a dataset made from {opener}" if opener else label(run.stage)
@@ -172,40 +172,40 @@ class Recorder(Observer):
         if isinstance(role, Prefetch) and role.handed_over:
             role.handed_over = False
             return
-        self._catch_up(role)
-        if isinstance(role, Shuffle) and not self.stalled:
+        self._stop_skipping(role)
+        if isinstance(role, Shuffle) and not self.skipping:
             picked = role.find(element)
             self.say(role.picks(picked), role.station, [picked], "pick")
         token = role.give(element)
-        role.given, role.streak, role.just_fed = role.given + 1, 0, False
-        if self.stalled:
+        role.given, role.in_a_row, role.just_read = role.given + 1, 0, False
+        if self.skipping:
             token.origins = ()  # or a large buffer would hold every earlier form of each element
         reader.take(token)
-        reader.taken, reader.streak = reader.taken + 1, reader.streak + 1
+        reader.taken, reader.in_a_row = reader.taken + 1, reader.in_a_row + 1
         is_inner = run.place[-1:] == (INNER,)
-        reader.just_fed = not is_inner
+        reader.just_read = not is_inner
         if is_inner and not reader.threaded:  # it passes straight through, in one step
             reader.passing = role
-        elif not self.stalled:
+        elif not self.skipping:
             giver = role.passing or role
             self.say(f"{role.gave(token)} {reader.took(token)}", giver.station, [token])
-        longest_streak = self.longest_streak.get(reader.station, SHOWN)
-        if reader.streak > longest_streak and reader is not self.scene.loop and not self.stalled:
-            self.stalled, self.stalled_at = reader, reader.taken
+        most_in_a_row = self.most_in_a_row.get(reader.station, SHOWN)
+        if reader.in_a_row > most_in_a_row and reader is not self.scene.loop and not self.skipping:
+            self.skipping, self.skipped_from = reader, reader.taken
         if time.monotonic() > self.deadline:
             self.dry_run.budget = 0
 
-    def _catch_up(self, role: Role) -> None:
-        if role is self.stalled:
-            self.stalled, self.longest_streak[role.station] = None, 2
-            if skipped := role.taken - self.stalled_at:
+    def _stop_skipping(self, role: Role) -> None:
+        if role is self.skipping:
+            self.skipping, self.most_in_a_row[role.station] = None, 2
+            if skipped := role.taken - self.skipped_from:
                 caption = f"Fast forward: {role.name} takes in {skipped:,} more."
                 self.say(caption, role.station, kind="skip")
 
     def _drop(self, role: Role, tokens: list[Token]) -> None:
         if tokens:
             role.drop(tokens)
-            if not self.stalled:
+            if not self.skipping:
                 what = brief(tokens[0].element) if len(tokens) == 1 else counted(len(tokens))
                 self.say(role.dropped(what), role.station, kind="drop")
 
@@ -220,7 +220,7 @@ class Recorder(Observer):
 
     def _end(self, run: Run) -> None:
         role, reader = self.scene.role(run), self.scene.reader(run)
-        self._catch_up(role)
+        self._stop_skipping(role)
         if isinstance(role, Unbatch):
             role.held = []
         self._drop(role, role.held)
@@ -296,8 +296,8 @@ class Scene:
             if len(host.lanes) < MOST_LANES:
                 host.station.lanes.append(lane)
         host.lanes.append(lane)
-        opener = host.held.pop() if host.just_fed and host.held else Token(None, next(self._tints))
-        host.just_fed = False
+        opener = host.held.pop() if host.just_read and host.held else Token(None, next(self._tints))
+        host.just_read = False
         tints = (opener.rows if any(map(is_window, run.stage.walk())) else ()) or (opener.tint,)
         self._lay_out(run.stage, lane, lambda number: tints[number % len(tints)] or 0)
         return lane

@@ -28,16 +28,16 @@ class Role:
         self.effect: Any = stage.effect
         self.held: list[Token] = []
         self.taken = self.given = 0
-        self.streak = 0  # taken since it last gave
+        self.in_a_row = 0  # inputs taken since it last gave an element
         self.pass_number = 0  # 0 until it is first asked for an element
         self.threaded = False
-        self.just_fed = False  # its newest token came from an input, and may open a lane
+        self.just_read = False  # its newest token came from an input, and may open a lane
         self.passing: Role | None = None  # the inner dataset whose element it is passing on
         self.lanes: list[Station] = []  # one for each inner dataset that is open
         self.free_lanes: deque[Station] = deque()
 
     def follow(self, earlier: "Role") -> None:
-        """Carry on from the same stage's previous pass."""
+        """Continue from the same stage's previous pass."""
         self.pass_number = earlier.pass_number
 
     def take(self, token: Token) -> None:
