@@ -4,7 +4,7 @@ import time
 from functools import partial
 
 import datapipe_lib as dp
-from datapipe_lib.widgets.prefetch import simulate
+from datapipe_lib.widgets.speed import simulate
 
 READ, MAP, TRAIN, BATCHES = 10, 30, 20, 20
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import datapipe_lib as dp
 from datapipe_lib.dataset import threads
 from datapipe_lib.widgets import profile_report
-from datapipe_lib.widgets.prefetch import simulate
+from datapipe_lib.widgets.speed import simulate
 
 RealPool = concurrent.futures.ThreadPoolExecutor
 numbers = dp.Dataset.range

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import datapipe_lib as dp
-from datapipe_lib.widgets.prefetch import simulate
+from datapipe_lib.widgets.speed import simulate
 
 SHAPES = [(0, 0), (0, 1), (0, 3), (2, 0), (3, 2)]  # workers, depth
 
