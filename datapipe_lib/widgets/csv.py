@@ -18,7 +18,7 @@ from datapipe_lib.formats.csv.decoding import decode_csv
 from datapipe_lib.formats.csv.fields import FieldError, shown, split_fields
 from datapipe_lib.widgets.drawing import static_file
 from datapipe_lib.widgets.explorer import Code, Explorer, Html, Part
-from datapipe_lib.widgets.pictures import new_figure
+from datapipe_lib.widgets.pictures import MONOSPACE, new_figure
 
 _FLOWER = "[0.0, 0.0, 0.0, 0.0, 0]"
 EXAMPLES = {
@@ -106,15 +106,14 @@ class CsvExplorer(Explorer):
         figure = new_figure(7, 1.1 + 0.28 * (len(self.cells) + 1))
         axes = figure.subplots()
         axes.set_axis_off()
-        style: dict[str, Any] = {"family": "monospace", "size": 9, "parse_math": False}
-        axes.set_title(textwrap.fill(self.call, 85), loc="left", **style)
-        figure.supxlabel(textwrap.fill(self.result, 85), x=0.01, ha="left", **style)
+        axes.set_title(textwrap.fill(self.call, 85), loc="left", **MONOSPACE)
+        figure.supxlabel(textwrap.fill(self.result, 85), x=0.01, ha="left", **MONOSPACE)
         table = axes.table([Cell._fields, *self.cells], cellLoc="left", bbox=Bbox.unit())
         table.auto_set_font_size(False)
         table.auto_set_column_width(range(len(Cell._fields)))
         for cell in table.get_celld().values():
             cell.set_edgecolor("#cccccc")
-            cell.set_text_props(**style)
+            cell.set_text_props(**MONOSPACE)
         return figure
 
     def _load_example(self, change: Any) -> None:

@@ -2,7 +2,6 @@
 
 import html
 import textwrap
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,7 +24,7 @@ from datapipe_lib.layers import (
 from datapipe_lib.layers.inputs import is_table
 from datapipe_lib.widgets.drawing import static_file
 from datapipe_lib.widgets.explorer import Code, Explorer, Html, Part, menu, slider
-from datapipe_lib.widgets.pictures import COLORS, as_png, drawable, new_figure
+from datapipe_lib.widgets.pictures import COLORS, MONOSPACE, as_png, drawable, new_figure
 
 _PROXIMITIES = ("<1H OCEAN", "INLAND", "NEAR OCEAN", "NEAR BAY", "ISLAND")
 _MOST_CATEGORIES = 30
@@ -85,36 +84,31 @@ class Card:
         )
 
 
-def cards_html(cards: Iterable[Card], layout: str) -> Html:
-    """Put cards side by side ("dp-beside") or one under another ("dp-steps").
+class CardExplorer(Explorer):
+    """An explorer whose `draw` sets `cards`."""
 
-    >>> cards_html([], "dp-steps").endswith('<div class="dp-steps"></div>')
-    True
-    """
-    body = "".join(card.markup() for card in cards)
-    return Html(f'<style>{static_file("cards.css")}</style><div class="{layout}">{body}</div>')
+    cards: list[Card]
 
+    def _cards_html(self, layout: str) -> Html:
+        """Put the cards side by side ("dp-beside") or one under another ("dp-steps")."""
+        body = "".join(card.markup() for card in self.cards)
+        return Html(f'<style>{static_file("cards.css")}</style><div class="{layout}">{body}</div>')
 
-def cards_picture(cards: Iterable[Card]) -> bytes:
-    """Write the cards into a PNG picture.
-
-    >>> cards_picture([Card("Tokens", [[Chip("$数$")]], "")])[1:4]
-    b'PNG'
-    """
-    lines = []
-    for card in cards:
-        rows = [
-            "  ".join(f"{chip.text}" + f" ({chip.label})" * (chip.label != "") for chip in row)
-            for row in card.rows
-        ]
-        lines.append((card.title, "bold"))
-        for text in [*rows, card.note]:
-            lines += [("  " + line, "normal") for line in textwrap.wrap(text, 88, max_lines=3)]
-    figure = new_figure(7.6, 0.2 * len(lines) + 0.2)
-    for number, (line, weight) in enumerate(lines, start=1):
-        top = 1 - (number + 0.2) / (len(lines) + 1)
-        figure.text(0.01, top, line, family="monospace", size=9, weight=weight, parse_math=False)
-    return as_png(figure)
+    def picture(self) -> bytes:
+        lines = []
+        for card in self.cards:
+            rows = [
+                "  ".join(f"{chip.text}" + f" ({chip.label})" * (chip.label != "") for chip in row)
+                for row in card.rows
+            ]
+            lines.append((card.title, "bold"))
+            for text in [*rows, card.note]:
+                lines += [("  " + line, "normal") for line in textwrap.wrap(text, 88, max_lines=3)]
+        figure = new_figure(7.6, 0.2 * len(lines) + 0.2)
+        for number, (line, weight) in enumerate(lines, start=1):
+            top = 1 - (number + 0.2) / (len(lines) + 1)
+            figure.text(0.01, top, line, weight=weight, **MONOSPACE)
+        return as_png(figure)
 
 
 def encoding_explorer(
@@ -153,7 +147,7 @@ def encoding_explorer(
     )
 
 
-class EncodingExplorer(Explorer):
+class EncodingExplorer(CardExplorer):
     """What `encoding_explorer` returns."""
 
     def __init__(self, known: list[str], **controls: ipywidgets.ValueWidget) -> None:
@@ -162,9 +156,6 @@ class EncodingExplorer(Explorer):
 
     def describe(self) -> str:
         return f"Encoding explorer: {self.values['category']!r} has index {self.index}"
-
-    def picture(self) -> bytes:
-        return cards_picture(self.cards)
 
     def draw(self, category: str, num_oov_indices: int, num_bins: int) -> list[Part]:
         lookup = StringLookup(num_oov_indices=num_oov_indices, vocabulary=self.known)
@@ -187,7 +178,7 @@ class EncodingExplorer(Explorer):
             _hash_card(self.known, category, num_bins),
             _embedding_card(names, kinds, self.index),
         ]
-        return [cards_html(self.cards, "dp-beside")]
+        return [self._cards_html("dp-beside")]
 
 
 def _hash_card(known: list[str], category: str, num_bins: int) -> Card:
@@ -248,7 +239,7 @@ def text_explorer(
     )
 
 
-class TextExplorer(Explorer):
+class TextExplorer(CardExplorer):
     """What `text_explorer` returns."""
 
     def __init__(self, corpus: np.ndarray, **controls: ipywidgets.ValueWidget) -> None:
@@ -258,9 +249,6 @@ class TextExplorer(Explorer):
 
     def describe(self) -> str:
         return f"Text explorer: {self.parts[0]}"
-
-    def picture(self) -> bytes:
-        return cards_picture(self.cards)
 
     def draw(
         self, text: str, tokens: str, output_mode: str, max_tokens: int, clean: bool
@@ -293,7 +281,7 @@ class TextExplorer(Explorer):
             _lookup_card(pieces, vocabulary),
             _output_card(layer([text])[0], vocabulary, output_mode),
         ]
-        return [Code(code), cards_html(self.cards, "dp-steps")]
+        return [Code(code), self._cards_html("dp-steps")]
 
     def _layer(self, kind: Any, settings: dict[str, Any]) -> tuple[str, Any]:
         """Adapt once for each choice of settings, so that typing stays quick."""

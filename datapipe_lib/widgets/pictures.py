@@ -36,6 +36,9 @@ STYLE: dict[Any, Any] = {
     "lines.linewidth": 2,
 }
 
+# For data and code in a figure. Without `parse_math`, two dollar signs would start a formula.
+MONOSPACE: dict[str, Any] = {"family": "monospace", "size": 9, "parse_math": False}
+
 # Matplotlib's own font has no Chinese. These are the usual fonts of Linux, Windows and macOS.
 _CHINESE_FONTS = (
     *("Noto Sans CJK SC", "Noto Sans CJK JP", "WenQuanYi Micro Hei", "WenQuanYi Zen Hei"),
@@ -132,6 +135,11 @@ def blank_axes(width: float, height: float, area: Any = (0, 0, 1, 1)) -> "tuple[
     axes = figure.add_axes(area)
     axes.set_axis_off()
     return figure, axes
+
+
+def write_text(axes: "Axes", x: float, y: float, text: str, **style: Any) -> None:
+    """Write one line of text, centred on the height `y`."""
+    axes.text(x, y, text, va="center", **MONOSPACE | style)
 
 
 @functools.cache

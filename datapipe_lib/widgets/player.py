@@ -25,7 +25,14 @@ from datapipe_lib.insight.tracing.trace import (
     window_contents,
 )
 from datapipe_lib.widgets.drawing import Drawing, script, styles
-from datapipe_lib.widgets.pictures import as_pixels, blank_axes, is_image, thumbnail, tint_color
+from datapipe_lib.widgets.pictures import (
+    as_pixels,
+    blank_axes,
+    is_image,
+    thumbnail,
+    tint_color,
+    write_text,
+)
 
 MOST_STEPS = 5_000
 MOST_ROWS = 8
@@ -94,15 +101,8 @@ def cell_parts(element: Element) -> list[Any]:
     """
     if is_image(element):
         return [{"image": thumbnail(element, 36)}]
-    if (
-        isinstance(element, np.ndarray)
-        and element.ndim > 2
-        and element.size
-        and is_image(element[0])
-    ):
-        shown = [piece for image in element[:MOST_PARTS] for piece in cell_parts(image)]
-        return shown + [f"+{len(element) - MOST_PARTS}"] * (len(element) > MOST_PARTS)
-    if isinstance(element, tuple):
+    is_stack = isinstance(element, np.ndarray) and element.ndim > 2 and element.size
+    if isinstance(element, tuple) or (is_stack and is_image(element[0])):
         found = [piece for part in element[:MOST_PARTS] for piece in cell_parts(part)]
     elif isinstance(element, dict):
         found = [
@@ -123,10 +123,8 @@ def token_view(token: Token, element: Element) -> dict[str, Any]:
     """
     rows = _rows(element) if token.rows else None
     if rows is None:
-        return {
-            "text": brief(element, 200),
-            "cells": [[_rounded(token.tint), *cell_parts(element)]],
-        }
+        cell = [_rounded(token.tint), *cell_parts(element)]
+        return {"text": brief(element, 200), "cells": [cell]}
     cells: list[list[Any]] = []
     for tint, row in zip(token.rows[:MOST_ROWS], rows, strict=False):
         if sum(len(piece) for cell in cells for piece in cell[1:] if isinstance(piece, str)) < 60:
@@ -232,12 +230,6 @@ def _draw_token(axes: Axes, x: float, row: int, token: Token | None, element: An
     color = "white" if token is None else tint_color(None if token.rows else token.tint)
     write_text(axes, x, row, text, bbox={"boxstyle": "round,pad=0.4", "fc": color, "ec": "#999"})
     return _LETTER * len(text) + 0.18
-
-
-def write_text(axes: Axes, x: float, y: float, text: str, **style: Any) -> None:
-    """Write one line of text, centred on the height `y`."""
-    style = {"family": "monospace", "size": 9, "va": "center", "parse_math": False, **style}
-    axes.text(x, y, text, **style)
 
 
 # A learner's own generator function: what it reads, what it holds and what it gives

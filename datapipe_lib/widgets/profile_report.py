@@ -99,7 +99,7 @@ def _training_step(step: Any) -> Callable[[Element], Any]:
     function_argument("profile", "step", step)
     try:
         parameters = inspect.signature(step).parameters.values()
-    except ValueError:  # some built-in functions don't tell
+    except ValueError:  # some built-in functions have no signature
         return step
     if len(parameters) == 1 and all(each.kind != each.VAR_POSITIONAL for each in parameters):
         return step
@@ -234,17 +234,15 @@ class ProfileReport:
         )
 
     def _timeline_html(self) -> str:
-        lanes = [
-            (
-                name,
-                [Block(1000 * a, 1000 * b, *_fill_and_text(activity)) for a, b, activity in spans],
-            )
-            for name, spans in self.timeline
-        ]
+        lanes = [(name, list(map(_block, spans))) for name, spans in self.timeline]
         legend = (
             f"Blocks are marked as in the table. {swatch(*WAITING)} is a wait for other threads."
         )
         return f"{lanes_html(lanes, 1000 * self.seconds, 'ms')}<div>{legend}</div>"
+
+
+def _block(span: Span) -> Block:
+    return Block(1000 * span.start, 1000 * span.end, *_fill_and_text(span.activity))
 
 
 def _fill_and_text(activity: int | str) -> tuple[str, str]:
@@ -279,7 +277,7 @@ def _for_bottleneck(slow: StageTime, report: ProfileReport) -> list[str]:
         tips = [tip]
     elif slow.threads and slow.delay > 2 * slow.own and not _has([slow], effects.Map):
         tips = [
-            f"{slow.name} mostly hands elements from thread to thread. Use it without "
+            f"{slow.name} mostly passes elements from thread to thread. Use it without "
             "threads, or on larger elements, such as batches."
         ]
     else:

@@ -20,7 +20,7 @@ from datapipe_lib.formats.tfrecord import Place, unframe
 from datapipe_lib.insight.record_bytes import Piece, explain, image_format, is_text
 from datapipe_lib.insight.records import HEADINGS, FileSummary, as_example
 from datapipe_lib.widgets.drawing import Drawing, script, styles
-from datapipe_lib.widgets.pictures import COLORS, is_image, new_figure, thumbnail
+from datapipe_lib.widgets.pictures import COLORS, is_image, new_figure, thumbnail, write_text
 
 _MOST_BYTES = 12  # shown of one piece
 _MOST_GALLERIES = 4
@@ -73,17 +73,11 @@ class RecordInspector(Drawing):
             for piece in row["pieces"][:5]:
                 color = COLORS[_ROLE_COLORS[piece["role"]]]
                 box = {"facecolor": color, "alpha": 0.35, "linewidth": 0, "pad": 2}
-                style: Any = {
-                    "family": "monospace",
-                    "size": 8,
-                    "parse_math": False,
-                    "clip_on": True,
-                }
                 stored = bytes.fromhex(piece["hex"])
                 digits = stored[:8].hex(" ") + " ..." * (len(stored) > 8)
                 label = piece["label"]
-                axes.text(left + 1, line, digits, bbox=box, va="center", **style)
-                axes.text(right, line, label, bbox=box, va="center", **style)
+                write_text(axes, left + 1, line, digits, bbox=box, size=8, clip_on=True)
+                write_text(axes, right, line, label, bbox=box, size=8, clip_on=True)
                 left, right = left + 0.9 * len(digits) + 1.5, right + 0.9 * len(label) + 1.5
         return figure
 

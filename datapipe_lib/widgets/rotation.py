@@ -1,7 +1,6 @@
 """The rotation explorer: turn and flip a real digit."""
 
 import html
-from typing import Any
 
 import ipywidgets
 import numpy as np
@@ -51,13 +50,19 @@ class RotationExplorer(Explorer):
     def describe(self) -> str:
         return f"Rotation explorer: {', then '.join(self.images)}"
 
-    def draw(self, digit: int, example: int, **settings: Any) -> list[Part]:
+    def draw(
+        self, digit: int, example: int, degrees: int, quarter_turns: int, **flips: bool
+    ) -> list[Part]:
         row = np.flatnonzero(self._labels == digit)[example]
         current = self._digits[row][..., np.newaxis]
         self.images = {f"a {digit}": current}
         lines = ['images = dp.catalog.load_arrays("mnist")[0][0]']
         lines += [f"image = images[{row}][..., np.newaxis]  # a {digit}, with shape (28, 28, 1)"]
-        for name, keywords in _calls(**settings):
+        calls = {"rotate": {"degrees": degrees}} if degrees else {}
+        if quarter_turns:
+            calls["rot90"] = {"k": quarter_turns}
+        calls |= {name: {} for name, is_wanted in flips.items() if is_wanted}
+        for name, keywords in calls.items():
             current = getattr(image, name)(current, **keywords)
             call = f"{name}(image{''.join(f', {k}={v}' for k, v in keywords.items())})"
             self.images[call] = current
@@ -75,22 +80,8 @@ class RotationExplorer(Explorer):
 
     def _strip(self) -> str:
         figures = "".join(
-            f'<figure><img class="dp-thumbnail" alt="{title}" src="{thumbnail(pixels)}">'
-            f"<figcaption>{title}</figcaption></figure>"
-            for title, pixels in zip(
-                map(html.escape, self.images), self.images.values(), strict=True
-            )
+            f'<figure><img class="dp-thumbnail" alt="{html.escape(title)}" '
+            f'src="{thumbnail(pixels)}"><figcaption>{html.escape(title)}</figcaption></figure>'
+            for title, pixels in self.images.items()
         )
         return f'<style>{static_file("rotation.css")}</style><div class="dp-turns">{figures}</div>'
-
-
-def _calls(
-    degrees: int, quarter_turns: int, flip_left_right: bool, flip_up_down: bool
-) -> list[tuple[str, dict[str, int]]]:
-    calls = [
-        (degrees, "rotate", {"degrees": degrees}),
-        (quarter_turns, "rot90", {"k": quarter_turns}),
-        (flip_left_right, "flip_left_right", {}),
-        (flip_up_down, "flip_up_down", {}),
-    ]
-    return [(name, keywords) for wanted, name, keywords in calls if wanted]

@@ -17,21 +17,15 @@ from matplotlib.patches import Wedge
 from datapipe_lib import catalog
 from datapipe_lib._helpers.wording import counted
 from datapipe_lib.dataset import Dataset, Run, effects
+from datapipe_lib.dataset.display import label
 from datapipe_lib.dataset.run import DryRun, Observer
 from datapipe_lib.elements import Element
 from datapipe_lib.insight.shuffle_quality import classes_per_batch
 from datapipe_lib.insight.tracing.trace import Kind, Station, Token, Trace, Tray, brief
 from datapipe_lib.widgets.drawing import Drawing, script, styles
-from datapipe_lib.widgets.explorer import (
-    Code,
-    Explorer,
-    Part,
-    menu,
-    seed_slider,
-    slider,
-)
-from datapipe_lib.widgets.pictures import blank_axes, new_figure, tint_color
-from datapipe_lib.widgets.player import Player, write_text
+from datapipe_lib.widgets.explorer import Code, Explorer, Part, menu, seed_slider, slider
+from datapipe_lib.widgets.pictures import blank_axes, new_figure, tint_color, write_text
+from datapipe_lib.widgets.player import Player
 
 ORDERS = [", ".join(names) for names in permutations(["shuffle", "repeat", "batch"])]
 _BUFFER_SIZES = (1, 10, 30, 100, 200, 400, 700, 1000, 1500, 2000, 3000, 4000)
@@ -57,36 +51,25 @@ class Recipe:
     order: tuple[str, ...] = ("shuffle", "repeat", "batch")
     batch_size: int = 1
 
-    def calls(self) -> list[tuple[str, int, dict[str, int]]]:
-        """List each method with its number and its keywords."""
-        numbers = {"shuffle": self.buffer_size, "repeat": self.epochs, "batch": self.batch_size}
-        keywords = {"seed": self.seed} | (
-            {} if self.reshuffle else {"reshuffle_each_iteration": False}
-        )
-        return [
-            (name, numbers[name], keywords if name == "shuffle" else {})
-            for name in self.order
-            if name == "shuffle" or numbers[name] > 1
-        ]
-
-    def code(self) -> str:
-        """Write the pipeline as Python."""
-        code = f"dp.Dataset.range({self.size})"
-        for name, number, keywords in self.calls():
-            code += f".{name}({number}{''.join(f', {k}={v}' for k, v in keywords.items())})"
-        return code
-
     def dataset(self) -> Dataset:
         """Build the pipeline."""
         dataset = Dataset.range(self.size)
-        for name, number, keywords in self.calls():
-            dataset = getattr(dataset, name)(number, **keywords)
+        for name in self.order:
+            if name == "shuffle":
+                dataset = dataset.shuffle(self.buffer_size, self.seed, self.reshuffle)
+            elif name == "repeat" and self.epochs > 1:
+                dataset = dataset.repeat(self.epochs)
+            elif name == "batch" and self.batch_size > 1:
+                dataset = dataset.batch(self.batch_size)
         return dataset
 
-    def comes_first(self, name: str) -> bool:
-        """Tell whether the pipeline calls this method before `shuffle`."""
-        names = [call[0] for call in self.calls()]
-        return name in names[: names.index("shuffle")]
+    def code(self) -> str:
+        """Write the pipeline as Python."""
+        return "dp.Dataset." + ".".join(map(label, self.dataset().stage.walk()))
+
+    @property
+    def shuffles_batches(self) -> bool:
+        return self.batch_size > 1 and self.order.index("batch") < self.order.index("shuffle")
 
 
 # The close-up
@@ -123,7 +106,7 @@ class CloseUp:
     def __init__(self, recipe: Recipe) -> None:
         observer = _BufferObserver()
         self.results = list(DryRun(observer).at(recipe.dataset().stage))
-        is_batched_later = recipe.batch_size > 1 and not recipe.comes_first("batch")
+        is_batched_later = recipe.batch_size > 1 and not recipe.shuffles_batches
         self.batches = [len(batch) for batch in self.results] if is_batched_later else []
         entering = [element for event, element in observer.events if event == "enter"]
         self.tokens = [_token(element, recipe.size) for element in entering]
@@ -143,7 +126,7 @@ class CloseUp:
     def _start(self, _: None) -> None:
         self._first = self._entered
         if self._entered:
-            self._say("The buffer has run empty. Only now does repeat start the next epoch.")
+            self._say("The buffer is now empty. Only now does repeat start the next epoch.")
         else:
             self._say("The input waits, in order, and the buffer is empty. Press play.")
 
@@ -339,7 +322,7 @@ def scaled_up(small: Recipe) -> Recipe:
         order = (*(name for name in order if name != "batch"), "batch")
     large = replace(small, size=len(sorted_labels()), batch_size=_BATCH_SIZE, order=order)
     before, after = (
-        math.ceil(each.size / each.batch_size) if each.comes_first("batch") else each.size
+        math.ceil(each.size / each.batch_size) if each.shuffles_batches else each.size
         for each in (small, large)
     )
     share = (small.buffer_size - 1) / max(before - 1, 1) if before > 1 else small.buffer_size
@@ -370,7 +353,7 @@ class Mixing(Drawing):
         reference = Recipe(recipe.size, recipe.size, 0, recipe.epochs, batch_size=recipe.batch_size)
         if reference != self._reference:
             self._reference, self.perfect = reference, _view("Perfect shuffle", reference)
-        unit = " batches" * recipe.comes_first("batch")
+        unit = " batches" * recipe.shuffles_batches
         self.chosen = _view(f"Buffer of {recipe.buffer_size:,}{unit}", recipe)
 
     def picture(self) -> Figure:

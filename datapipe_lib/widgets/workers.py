@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from datapipe_lib._helpers.wording import counted
 from datapipe_lib.dataset import Dataset
 from datapipe_lib.widgets.explorer import Code, Explorer, Part, menu, slider
-from datapipe_lib.widgets.pictures import blank_axes
+from datapipe_lib.widgets.pictures import blank_axes, write_text
 
 FILES = {"a": 6, "b": 2, "c": 2, "d": 2}  # the number of lines in each
 EXAMPLES = 24
@@ -176,14 +176,13 @@ def _picture(rows: dict[str, _Row], columns: int, not_kept: str) -> Figure:
     """Draw a line of boxes for each row, and a key in which `not_kept` names the dotted box."""
     figure, axes = blank_axes(8, 0.38 * (len(rows) + 1.6), area=(0.17, 0, 0.82, 1))
     axes.set(xlim=(-0.6, columns), ylim=(len(rows) + 0.9, -0.7))
-    style: dict[str, Any] = {"family": "monospace", "size": 9, "ha": "center", "va": "center"}
     for y, (label, row) in enumerate(rows.items()):
         axes.text(-0.8, y, label, ha="right", va="center")
         for x, (example, kind) in enumerate(row):
-            axes.text(x, y, f"{example:>2}", bbox=_BOXES[kind], **style)
+            write_text(axes, x, y, f"{example:>2}", bbox=_BOXES[kind], ha="center")
     axes.axhline(len(rows) - 0.35, color="#cccccc", linewidth=1)
     for place, (kind, box) in zip([0, 0.23, 0.46, 0.8], _BOXES.items(), strict=True):
         name, key_y = not_kept if kind == "not kept" else kind, len(rows) + 0.25
-        axes.text(place * columns, key_y, "  ", bbox=box, **style)
+        write_text(axes, place * columns, key_y, "  ", bbox=box, ha="center")
         axes.text((place + 0.03) * columns, key_y, name, size=9, va="center")
     return figure
