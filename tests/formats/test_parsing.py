@@ -1,5 +1,4 @@
 import tracemalloc
-from types import MappingProxyType
 from unittest import mock
 
 import numpy as np
@@ -9,8 +8,7 @@ from hypothesis import strategies as st
 
 import datapipe_lib as dp
 from datapipe_lib.errors import InvalidArgumentError
-from datapipe_lib.formats.example import fast_parsing, parsing
-from datapipe_lib.formats.example.fast_parsing import fast_parse_one
+from datapipe_lib.formats.example import fast_parsing
 from datapipe_lib.io import FixedLenFeature, FixedLenSequenceFeature, RaggedFeature, VarLenFeature
 
 
@@ -146,11 +144,6 @@ def test_the_fast_path_equals_the_plain_parser(seed, largest, flips):
         fast = outcome(records)
     with mock.patch.object(fast_parsing, "_FEWEST", len(records) + 1):
         assert fast == outcome(records)
-        with mock.patch.object(parsing, "fast_parse_lists", lambda *_: None):
-            assert fast == outcome(records)
-    alone = list(map(outcome, records))
-    with mock.patch.object(parsing, "fast_parse_one", lambda *_: None):
-        assert alone == list(map(outcome, records))
 
 
 def test_a_batch_of_large_records_is_not_copied_for_one_small_feature():
@@ -166,40 +159,19 @@ def test_a_batch_of_large_records_is_not_copied_for_one_small_feature():
 def test_single_values_are_alike_on_every_path(value):
     data = record(v=value)
     features = {"v": FixedLenFeature([], {int: "int64", float: "float32", bytes: str}[type(value)])}
-    fast = fast_parse_one(data, features)
-    plain = dp.io.parse_single_example(data, MappingProxyType(features))
-    assert repr(fast) == repr(plain) and fast["v"] == value
-    assert dp.io.parse_example([data] * 50, features)["v"].tolist() == [value] * 50
+    assert dp.io.parse_single_example(data, features)["v"] == value
+    for count in 2, 50:
+        assert dp.io.parse_example([data] * count, features)["v"].tolist() == [value] * count
 
 
-@settings(max_examples=400)
-@given(st.integers(0, 2**32), st.integers(0, 2), st.integers(0, 1))
-def test_lists_of_a_whole_batch_are_the_lists_record_by_record(seed, flips, shortest):
-    rng = np.random.default_rng(seed)
-    features = {
-        "ids": dp.io.VarLenFeature("int64"),
-        "pairs": dp.io.FixedLenSequenceFeature([2], "int64", allow_missing=True),
-        "label": dp.io.FixedLenFeature([], "int64"),
-        "sizes": dp.io.RaggedFeature("float32"),
-        "words": dp.io.VarLenFeature("string"),
-    }
+@given(st.lists(st.lists(st.sampled_from([0, 7, 300, -1, 2**40]), max_size=4), min_size=1))
+def test_a_batch_has_the_lists_of_its_records(lists):
+    def stored(ids):
+        return {"ids": ids, "sizes": [n / 4 for n in ids], "words": [bytes(n % 3) for n in ids]}
 
-    def record():
-        ids = rng.choice([0, 7, 300, -1, 2**40], rng.integers(shortest, 5))
-        row = {"ids": ids, "pairs": np.repeat(ids, 2), "label": 3, "other": "text"}
-        row |= {"sizes": ids / 3, "words": np.array([bytes(n % 3) for n in ids], object)}
-        return bytearray(dp.io.to_example(row).SerializeToString(deterministic=True))
-
-    def parsed():
-        try:
-            return repr(dp.io.parse_example(list(map(bytes, records)), features))
-        except dp.errors.InvalidArgumentError as error:
-            return str(error)
-
-    records = [record() for _ in range(3)]
-    assert not shortest or fast_parsing.fast_parse_lists(list(map(bytes, records)), features)
-    for damaged in records[:flips]:
-        damaged[rng.integers(len(damaged))] ^= 1 << rng.integers(8)
-    with mock.patch.object(parsing, "fast_parse_lists", lambda *_: None):
-        plain = parsed()
-    assert parsed() == plain
+    rows = list(map(stored, lists))
+    kinds = {"ids": "int64", "sizes": "float32", "words": "string"}
+    features = {key: RaggedFeature(kind) for key, kind in kinds.items()}
+    parsed = dp.io.parse_example([record(**row) for row in rows], features)
+    for key in kinds:
+        assert parsed[key].to_list() == [row[key] for row in rows]

@@ -1,6 +1,4 @@
-"""Fast paths for parsing `Example`s.
-
-In a batch, records that differ only in their values form one matrix of bytes.
+"""The fast path for a batch of `Example`s: records that differ only in their values form a matrix.
 
 One record is parsed to find where its values lie. Any record with the same bytes everywhere else
 is just as valid, and has its values in the same places, so NumPy can slice them all at once.
@@ -15,9 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from google.protobuf.message import DecodeError
 
-from datapipe_lib.elements import RaggedTensor
-from datapipe_lib.formats.example.features import Description, FixedLenFeature, RaggedFeature
-from datapipe_lib.formats.example.messages import BytesList, Example, Feature, Int64List
+from datapipe_lib.formats.example.features import Description, FixedLenFeature
+from datapipe_lib.formats.example.messages import BytesList, Example, Int64List
 from datapipe_lib.formats.proto.wire import WITH_LENGTH, Field, fields
 
 _FEWEST = 24  # a smaller group is parsed sooner than its layout is found
@@ -153,61 +150,3 @@ def _varints(packed: bytes) -> np.ndarray:
     # Packed varints are stored like one run of bytes, so protobuf can decode them all in one go.
     numbers = Int64List.FromString(BytesList(value=[packed]).SerializeToString()).value
     return np.array(numbers, np.int64)
-
-
-def fast_parse_one(record: Any, features: Any) -> dict[str, Any] | None:
-    """Give the parsed record, or `None` if a default, an error or another description is needed.
-
-    >>> record = dp.io.to_example({"label": 3}).SerializeToString()
-    >>> fast_parse_one(record, {"label": FixedLenFeature([], "int64")})
-    {'label': np.int64(3)}
-    >>> print(fast_parse_one(record, {"label": FixedLenFeature([], "float32")}))
-    None
-    """
-    if type(record) is not bytes or type(features) is not dict:
-        return None
-    try:
-        stored = Example.FromString(record).features.feature
-    except DecodeError:
-        return None
-    parsed = {}
-    for key in sorted(features):
-        if type(wanted := features[key]) is not FixedLenFeature:
-            return None
-        values = getattr(stored[key], wanted.kind).value  # none, if absent or of another kind
-        if len(values) != wanted.size:
-            return None
-        parsed[key] = wanted.as_value(values)
-    return parsed
-
-
-def fast_parse_lists(
-    records: Sequence[bytes], features: Mapping[str, Description]
-) -> dict[str, RaggedTensor] | None:
-    """Parse a batch one feature at a time. Give `None` if a list is missing, empty or wrong.
-
-    >>> records = [dp.io.to_example({"ids": ids}).SerializeToString() for ids in ([4, 500], [6])]
-    >>> fast_parse_lists(records, {"ids": dp.io.VarLenFeature("int64")})
-    {'ids': <RaggedTensor [[4, 500], [6]]>}
-    """
-    if not records or max(map(len, records)) > _LONGEST:
-        return None
-    try:
-        stored = [Example.FromString(record).features.feature for record in records]
-        return {key: _rows(stored, key, wanted) for key, wanted in features.items()}
-    except (DecodeError, ValueError):
-        return None
-
-
-def _rows(stored: list[Any], key: str, wanted: Description) -> RaggedTensor:
-    if isinstance(wanted, RaggedFeature) and (wanted.value_key or wanted.partitions):
-        raise ValueError("the feature is renamed, or cut into rows")
-    rows = [getattr(each[key], wanted.kind).value for each in stored]
-    lengths, spare = np.divmod(list(map(len, rows)), wanted.size)
-    if spare.any() or not lengths.all() or (type(wanted) is FixedLenFeature and lengths.max() > 1):
-        raise ValueError("a list has the wrong length")
-    joined = getattr(Feature(), wanted.kind).value
-    for row in rows:
-        joined.extend(row)  # protobuf copies the values without making Python objects
-    values = np.array(joined, wanted.stored_dtype).reshape(-1, *wanted.dimensions)
-    return RaggedTensor.from_row_lengths(values, lengths)

@@ -1,18 +1,13 @@
 """Serialized `Example`s to dicts of arrays, as a feature description directs."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
 from typing import Any, get_args
 
 import numpy as np
 
 from datapipe_lib.elements import STRING, RaggedTensor, SparseTensor, dtype_name, to_array
 from datapipe_lib.errors import InvalidArgumentError
-from datapipe_lib.formats.example.fast_parsing import (
-    fast_parse_batch,
-    fast_parse_lists,
-    fast_parse_one,
-)
+from datapipe_lib.formats.example.fast_parsing import fast_parse_batch
 from datapipe_lib.formats.example.features import (
     Description,
     FixedLenFeature,
@@ -20,7 +15,7 @@ from datapipe_lib.formats.example.features import (
     RaggedFeature,
     VarLenFeature,
 )
-from datapipe_lib.formats.example.messages import DTYPES, Example, decode
+from datapipe_lib.formats.example.messages import DTYPES, Example, Feature, decode
 
 _ANY_DESCRIPTION = get_args(Description)
 
@@ -37,8 +32,6 @@ def parse_single_example(
     >>> dp.io.parse_single_example(record, {"label": dp.io.FixedLenFeature([], "int64")})
     {'label': np.int64(3)}
     """
-    if parsed := fast_parse_one(serialized, features):
-        return parsed
     where = "parse_single_example"
     features = _checked(features, where)
     record = one_record(serialized, where, "parse_example")
@@ -60,20 +53,15 @@ def parse_example(
     if isinstance(records, bytes):
         return parse_single_example(records, features)
 
-    def parse(numbers: Sequence[int]) -> dict[str, Any]:
-        if lists := fast_parse_lists([records[number] for number in numbers], features):
-            return {key: _shaped(lists[key], wanted) for key, wanted in features.items()}
-        return parse_many(map(decoded, numbers), features)
-
     def decoded(number: int) -> tuple[str, Any]:
         place = f"{where}, record {number} of the batch"
         return place, decode(Example, records[number], place).features.feature
 
     columns, left = fast_parse_batch(records, features)
-    if len(left) == len(records):
-        return parse(left)
+    if not columns:
+        return parse_many(map(decoded, left), features)
     if left:
-        for key, rows in parse(left).items():
+        for key, rows in parse_many(map(decoded, left), features).items():
             columns[key][left] = rows
     return columns
 
@@ -100,14 +88,14 @@ def parse_many(
     >>> parse_many([("first", {}), ("second", {})], {"n": FixedLenFeature([], "int64", 0)})
     {'n': array([0, 0])}
     """
-    rows: dict[str, list[Any]] = {key: [] for key in features}
+    rows = {key: Rows(wanted) for key, wanted in features.items()}
     for place, stored in records:
         try:
             for key, wanted in features.items():
-                rows[key].append(values_of(stored, key, wanted))
+                rows[key].add(values_of(stored, key, wanted))
         except InvalidArgumentError as error:
             raise InvalidArgumentError(f"{place}: {error}") from None
-    return {key: _together(rows[key], wanted) for key, wanted in features.items()}
+    return {key: _together(rows[key].joined(), wanted) for key, wanted in features.items()}
 
 
 def records_in(serialized: Any, where: str) -> bytes | list[bytes]:
@@ -194,19 +182,15 @@ def _checked(features: Any, where: str) -> dict[str, Description]:
 def _alone(values: Any, wanted: Description) -> Any:
     if isinstance(wanted, FixedLenFeature):
         return wanted.as_value(values)
-    if not isinstance(values, list):  # already cut into rows
+    if isinstance(values, np.ndarray | RaggedTensor):  # already cut into rows
         return values
-    array = np.array(values, wanted.stored_dtype)
+    array = np.array(values[:], wanted.stored_dtype)
     if isinstance(wanted, VarLenFeature):
         return SparseTensor(np.arange(len(array))[:, np.newaxis], array, array.shape)
     return array.reshape(-1, *wanted.dimensions)
 
 
-def _together(rows: list[Any], wanted: Description) -> Any:
-    return _shaped(as_ragged(rows, wanted), wanted)
-
-
-def _shaped(ragged: RaggedTensor, wanted: Description) -> Any:
+def _together(ragged: RaggedTensor, wanted: Description) -> Any:
     if isinstance(wanted, FixedLenFeature):
         return ragged.values
     if isinstance(wanted, FixedLenSequenceFeature):
@@ -218,13 +202,13 @@ MAX_ROWS = 1 << 24  # one stored row id could otherwise ask for any amount of me
 _PARTITION = VarLenFeature("int64")
 
 
-def list_in(feature: Any, key: str, wanted: Description) -> list[Any] | None:
+def list_in(feature: Any, key: str, wanted: Description) -> Sequence[Any] | None:
     """Give the values of a `Feature`, or `None` if it is absent or has no list.
 
     >>> list_in(dp.io.Feature(int64_list={"value": [7]}), "n", VarLenFeature("int64"))
     [7]
     """
-    if feature is not None and (values := getattr(feature, wanted.kind).value[:]):
+    if feature is not None and (values := getattr(feature, wanted.kind).value):
         return values
     if feature is None or (kind := feature.WhichOneof("kind")) is None:
         return None
@@ -258,23 +242,40 @@ def values_of(stored: Mapping[str, Any], key: str, wanted: Description) -> Any:
     if len(values) % wanted.size:
         raise wrong_length(key, len(values), wanted)
     if isinstance(wanted, RaggedFeature) and wanted.partitions:
-        return _partitioned(np.array(values, wanted.stored_dtype), stored, key, wanted)
+        return _partitioned(np.array(values[:], wanted.stored_dtype), stored, key, wanted)
     return values
 
 
-def as_ragged(rows: Sequence[Any], wanted: Description) -> RaggedTensor:
-    """Join what `values_of` gave for several records, or steps.
+class Rows:
+    """Joins what `values_of` gives for several records, or for several steps.
 
-    >>> as_ragged([[1, 2], []], VarLenFeature("int64"))
+    >>> Rows(VarLenFeature("int64"), [[1, 2], []]).joined()
     <RaggedTensor [[1, 2], []]>
     """
-    if isinstance(wanted, RaggedFeature) and wanted.partitions and rows:
-        return _stacked(rows)
-    lengths = np.fromiter(map(len, rows), np.int64, len(rows))
-    values = np.fromiter(chain.from_iterable(rows), wanted.stored_dtype, lengths.sum())
-    return RaggedTensor.from_row_lengths(
-        values.reshape(-1, *wanted.dimensions), lengths // wanted.size
-    )
+
+    def __init__(self, wanted: Description, rows: Iterable[Any] = ()) -> None:
+        self._wanted = wanted
+        self._is_partitioned = isinstance(wanted, RaggedFeature) and bool(wanted.partitions)
+        self._lengths: list[int] = []
+        self._values: Any = []
+        if wanted.stored_dtype != STRING and not self._is_partitioned:
+            # A protobuf list takes the numbers of another without making an object of each.
+            self._values = getattr(Feature(), wanted.kind).value
+        for row in rows:
+            self.add(row)
+
+    def add(self, row: Any) -> None:
+        """Copy the values of one more row."""
+        self._lengths.append(len(row))
+        self._values.extend([row] if self._is_partitioned else row)
+
+    def joined(self) -> RaggedTensor:
+        """Give all the rows."""
+        wanted, lengths = self._wanted, np.array(self._lengths, np.int64)
+        if self._is_partitioned and self._values:
+            return RaggedTensor.from_row_lengths(_joined(self._values), lengths)
+        values = np.array(self._values, wanted.stored_dtype).reshape(-1, *wanted.dimensions)
+        return RaggedTensor.from_row_lengths(values, lengths // wanted.size)
 
 
 def missing(key: str, stored: Mapping[str, Any], remedy: str) -> InvalidArgumentError:
@@ -306,10 +307,6 @@ def wrong_length(key: str, count: int, wanted: Description) -> InvalidArgumentEr
     )
 
 
-def _stacked(rows: Sequence[Any]) -> RaggedTensor:
-    return RaggedTensor.from_row_lengths(_joined(rows), [len(row) for row in rows])
-
-
 def _joined(parts: Sequence[Any]) -> Any:
     if not isinstance(parts[0], RaggedTensor):
         return np.concatenate(parts)
@@ -333,7 +330,7 @@ def _cut(values: Any, partition: Any, stored: Mapping[str, Any]) -> Any:
         if isinstance(values, np.ndarray):
             return values.reshape(-1, partition.length, *values.shape[1:])
         return RaggedTensor(values, np.arange(0, len(values) + 1, partition.length))
-    numbers = values_of(stored, partition.key, _PARTITION)
+    numbers = values_of(stored, partition.key, _PARTITION)[:]
     match partition:
         case RaggedFeature.RowSplits():
             return RaggedTensor(values, numbers or [0])

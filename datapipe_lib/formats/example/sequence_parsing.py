@@ -17,7 +17,7 @@ from datapipe_lib.formats.example.features import (
 )
 from datapipe_lib.formats.example.messages import SequenceExample, decode
 from datapipe_lib.formats.example.parsing import (
-    as_ragged,
+    Rows,
     check_descriptions,
     in_key_order,
     list_in,
@@ -137,7 +137,7 @@ def _equal_steps(lists: Any, key: str, wanted: FixedLenSequenceFeature) -> list[
 
 
 def _alone(steps: list[Any], wanted: Description) -> Any:
-    rows = as_ragged(steps, wanted)
+    rows = Rows(wanted, steps).joined()
     if isinstance(wanted, FixedLenSequenceFeature):
         return rows.values
     return rows.to_sparse() if isinstance(wanted, VarLenFeature) else rows
