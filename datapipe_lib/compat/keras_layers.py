@@ -12,6 +12,7 @@ import numpy as np
 from datapipe_lib import layers
 from datapipe_lib._helpers.values import warn
 from datapipe_lib.compat.conversion import contains_node, on_arrays, on_tensors, unwrap, wrap
+from datapipe_lib.compat.nest import map_parts
 from datapipe_lib.compat.tensor import Operators, Tensor, Wrapper
 from datapipe_lib.compat.unknown_names import checked_keywords
 from datapipe_lib.elements import STRING, TensorSpec, as_dtype, dtype_name, spec_of, to_array
@@ -98,12 +99,9 @@ def map_nest(function: Any, nest: Any) -> Any:
     ([2, {'a': 3}], 2)
     """
     parts = Wrapper | KerasTensor | np.ndarray | dict
-    if isinstance(nest, list) and nest and all(isinstance(part, parts) for part in nest):
-        return [map_nest(function, part) for part in nest]
-    if isinstance(nest, tuple | dict):
-        keys = nest if isinstance(nest, dict) else range(len(nest))
-        mapped = {key: map_nest(function, nest[key]) for key in keys}
-        return mapped if isinstance(nest, dict) else tuple(mapped.values())
+    holds_tensors = isinstance(nest, list) and nest and all(isinstance(p, parts) for p in nest)
+    if holds_tensors or isinstance(nest, tuple | dict):
+        return map_parts(functools.partial(map_nest, function), nest)
     return function(nest)
 
 

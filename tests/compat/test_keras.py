@@ -1,3 +1,4 @@
+import collections
 import functools
 import hashlib
 import http.server
@@ -119,3 +120,12 @@ def test_predict_refuses_an_endless_dataset():
         tf.keras.Sequential([layers.Rescaling(2)]).predict(
             tf.data.Dataset.range(2).batch(1).repeat()
         )
+
+
+def test_a_layer_receives_a_named_tuple_as_it_was_given():
+    class Area(layers.Layer):
+        def call(self, size):
+            return size.width * size.height
+
+    size = collections.namedtuple("Size", "width height")(tf.constant([2.0]), tf.constant([3.0]))
+    assert Area()(size).numpy().tolist() == [6.0]
