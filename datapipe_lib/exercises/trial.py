@@ -186,7 +186,7 @@ def _preview(value: Any, limit: int = MOST_ITEMS + 1) -> Any:
 def _code_in(thing: Any) -> Iterator[CodeType]:
     """Give the code of a function or class, and of the functions inside it."""
     if inspect.isclass(thing):
-        for method in filter(inspect.isfunction, vars(thing).values()):
+        for _, method in inspect.getmembers_static(thing, inspect.isfunction):  # inherited ones too
             yield from _code_in(method)
     elif inspect.isfunction(thing):
         yield from _code_in(thing.__code__)

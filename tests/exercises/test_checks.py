@@ -229,6 +229,22 @@ def test_an_error_is_the_answers_only_when_its_code_raised_it():
     assert letters.judge(3).message == "I expected a tuple or list, but got a number."
 
 
+def test_an_error_in_an_inherited_method_is_the_answers():
+    @task(observe=lambda answer: len(answer()), hints=["Write `__len__`."])
+    class Pair:
+        def __len__(self):
+            return 2
+
+    class Parent:
+        def __len__(self):
+            return 2 // 0
+
+    class Child(Parent):
+        pass
+
+    assert Pair.judge(Child).message == "Your answer raised an error."
+
+
 def test_trials_do_not_share_the_catalog_or_the_learners_data_folder(monkeypatch):
     monkeypatch.setenv("DATAPIPE_DATA_DIR", str(Path("mine").absolute()))
     names = dp.catalog.list_builders()
