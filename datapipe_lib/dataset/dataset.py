@@ -200,7 +200,7 @@ class Dataset:
 
         `num_parallel_calls` threads make the calls. The order is kept whatever `deterministic`
         says. `AUTOTUNE` starts threads only after three calls in a row take over 0.5 ms each. It
-        then uses one for each core (at least 4, at most 16), and checks again every 1,000 calls.
+        then uses one for each core (at least 2, at most 16), and checks again every 1,000 calls.
 
         >>> print(*Dataset.range(4).map(lambda x: x * 10))
         0 10 20 30

@@ -14,7 +14,7 @@ from datapipe_lib.dataset.run import Run, Submit
 from datapipe_lib.dataset.stage import AUTOTUNE, Stage
 from datapipe_lib.elements import Element
 
-AUTOTUNE_THREADS = min(max(os.cpu_count() or 1, 4), 16)
+AUTOTUNE_THREADS = min(max(os.cpu_count() or 1, 2), 16)  # one for each core, as in TensorFlow
 AUTOTUNE_DEPTH = 2
 _SLOW_SECONDS = 0.0005  # a quicker call costs less than handing it to a thread
 _SLOW_CALLS = 3  # in a row, since any one call can be slow by chance
@@ -125,8 +125,9 @@ def tuned_map(
         slow_calls = slow_calls + 1 if perf_counter() - started > _SLOW_SECONDS else 0
         yield result
         if slow_calls >= _SLOW_CALLS:
+            started_calls = AUTOTUNE_THREADS + AUTOTUNE_DEPTH  # so that no thread waits for work
             next_items = islice(items, _PARALLEL_CALLS)
-            yield from parallel_map(function, next_items, AUTOTUNE_THREADS, on_thread)
+            yield from parallel_map(function, next_items, started_calls, on_thread)
 
 
 def look_ahead(items: Iterable[Item], count: int) -> Iterator[Item]:
