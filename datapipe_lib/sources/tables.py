@@ -15,7 +15,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from datapipe_lib._helpers.arguments import integer, one_of
-from datapipe_lib.dataset import Dataset, Run, effects, stage_of
+from datapipe_lib.dataset import Dataset, Run, effects, stage_of, threads
+from datapipe_lib.dataset.run import Cleanup
 from datapipe_lib.elements import STRING, TensorSpec, as_dtype, dtype_name
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.formats.csv.fields import shown
@@ -26,6 +27,8 @@ from datapipe_lib.formats.table.csv_files import CsvFile
 from datapipe_lib.sources.files import file_stage
 
 Pieces: TypeAlias = Callable[[str], Generator[Piece]]  # reads the wanted columns of one file
+
+_CSV_THREADS = min(threads.AUTOTUNE_THREADS, 4)  # each holds a block of the file
 
 
 def read_csv(
@@ -87,9 +90,15 @@ def read_csv(
         by_place = {
             place: surveys[key] for key, place in zip(keys, places, strict=True) if key in surveys
         }
-        with closing(replace(file, path=path).pieces(by_place)) as whole:
+        cleanup = Cleanup()
+        on_thread = cleanup.new_pool(_CSV_THREADS, f"datapipe-{where}").submit
+        map_ahead = partial(threads.parallel_map, workers=_CSV_THREADS, on_thread=on_thread)
+        whole = replace(file, path=path).pieces(by_place, map_ahead)
+        try:
             for piece in whole:
                 yield piece._replace(columns=[piece.columns[place] for place in places])
+        finally:
+            cleanup.close(whole)
 
     for piece in (piece for path in found if surveys for piece in pieces(path)):
         for key, column in zip(keys, piece.columns, strict=True):

@@ -253,6 +253,18 @@ def test_where_a_block_ends_changes_nothing(size, monkeypatch):
         dp.read_csv(saved(CLEAN + "\nAl,1,2\nDi,old,2\n"))
 
 
+@pytest.mark.parametrize("size", [1, 12, 40])
+def test_reading_ahead_keeps_the_order_of_rows_and_errors(size, monkeypatch):
+    monkeypatch.setattr(csv_files, "_BLOCK_CHARACTERS", size)
+    notes = ["two\nlines" if n % 9 == 7 else "one line" for n in range(60)]
+    rows = "".join(f'{n},"{note}"\n' + "\n" * (n % 9 == 5) for n, note in enumerate(notes))
+    expected = {"n": list(range(60)), "note": [note.encode() for note in notes]}
+    assert_reads(f"n,note\n{rows}", expected)
+    line = rows.count("\n") + 2
+    with pytest.raises(InvalidArgumentError, match=f"line {line}: .* 1 fields for 2"):
+        dp.read_csv(saved(f"n,note\n{rows}short\n" + "1,a\n" * 20 + '2,"never closed\n'))
+
+
 @pytest.mark.parametrize("first", ["1", "0.25"])
 @pytest.mark.parametrize(
     "text",

@@ -294,12 +294,14 @@ class Survey:
         """Yield each kind of text, and its positions. The first test that passes decides."""
         notation, left = self.notation, np.arange(len(texts))
         number, mark = notation.number, re.escape(notation.decimal)
+        word = "word", lambda rest: pc.invert(_matches(rest, f"{number}|{_FORMATTED_NUMBER}"))
         tests: list[tuple[str, Callable[[pa.Array], pa.Array]]] = [  # the usual kinds are first
             ("missing", notation.is_missing),
+            *([word] if self.words else []),
             ("integer", lambda rest: _matches(rest, r"-?(?:[1-9]\d{0,14}|0)")),
             ("point or group", lambda rest: _matches(rest, rf"[+-]?[1-9]\d{{0,2}}{mark}\d{{3}}")),
             ("decimal", lambda rest: _matches(rest, rf"-?\d+{mark}\d+")),
-            ("word", lambda rest: pc.invert(_matches(rest, f"{number}|{_FORMATTED_NUMBER}"))),
+            word,
             ("formatted", lambda rest: pc.invert(_matches(rest, number))),
             ("other integer", lambda rest: _matches(rest, notation.integer)),
             ("decimal", pc.is_valid),

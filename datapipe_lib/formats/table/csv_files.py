@@ -9,10 +9,10 @@ import io
 import re
 import warnings
 from collections import Counter
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from typing import Any, TypeAlias
 
 import pyarrow as pa
@@ -23,15 +23,15 @@ from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.formats.csv.fields import MOST_FIELDS, shown
 from datapipe_lib.formats.csv.writing import unguarded
 from datapipe_lib.formats.table.columns import MISSING, Piece, Survey
-from datapipe_lib.formats.table.text_files import Text, open_text
+from datapipe_lib.formats.table.text_files import Block, Text, open_text
 
 Fields: TypeAlias = tuple[str, ...]
 Columns: TypeAlias = list[pa.Array]
+Types: TypeAlias = dict[int, pa.DataType]  # by the place of the column
 Row: TypeAlias = tuple[int, Fields]  # the line that it starts on, and its fields
 
 _SEPARATORS = (",", ";", "\t", "|")
 _BLOCK_CHARACTERS = 1 << 21  # and as many again for every 128 columns, up to 1,024
-_THREAD_BYTES = 1 << 19  # the part of a block that Arrow gives to one thread
 _SAMPLE_CHARACTERS, _SAMPLE_LINES, _SAMPLE_ROWS = 1 << 16, 50, 20
 _TEXTS = pa.dictionary(pa.int32(), pa.string())  # each different text is stored and judged once
 _JSON = re.compile(r'[\s\[]*\{\s*"[^"]*"\s*:')
@@ -83,28 +83,29 @@ class CsvFile:
             skips_empty_lines=len(file.names) > 1 or is_double_spaced,
         )
 
-    def pieces(self, surveys: Mapping[int, Survey]) -> Generator[Piece]:
+    def pieces(
+        self, surveys: Mapping[int, Survey], map_ahead: Callable[..., Iterator[Any]] = map
+    ) -> Generator[Piece]:
         """Yield the rows under the header, some at a time, with a column for every name.
 
         A column is text. But if its survey has found only numbers, it may arrive as numbers.
+        `map_ahead` is like `map`, and may split the next blocks on other threads.
         """
         size, piece = _BLOCK_CHARACTERS * min(1 + len(self.names) // 128, 8), None
+        empty_lines: list[int] = []
         with self._open() as text:
             if self.header and next(self._filled_rows(text, 0), (0, ()))[1] != self.header:
                 raise InvalidArgumentError(
                     f"{self.path} has a new header since read_csv was called. Call it again."
                 )
-            line, empty_lines = text.line, list[int]()
-            while block := text.block(size):
-                lines = range(line, text.line + (not block.endswith("\n")))
-                if not empty_lines and (columns := self._split(block, len(lines), surveys)):
-                    yield (piece := Piece(columns[: len(self.names)], lines, self.path))
-                elif rows := list(self._checked(self._rows(block, line, text), empty_lines)):
+            for block, columns in self._split_blocks(text.blocks(size), surveys, map_ahead):
+                if columns and not empty_lines:
+                    yield (piece := Piece(columns[: len(self.names)], block.lines, self.path))
+                elif rows := list(self._checked(self._rows(block, text), empty_lines)):
                     numbers, fields = zip(*rows, strict=True)
                     texts = islice(zip(*fields, strict=False), len(self.names))
                     columns = [pa.array(each, pa.string()).dictionary_encode() for each in texts]
                     yield (piece := Piece(columns, numbers, self.path))
-                line = text.line
         if piece and len(self.names) > 1:
             _warn_of_totals(piece)
 
@@ -141,18 +142,30 @@ class CsvFile:
 
         return max(_SEPARATORS, key=score)
 
-    def _split(self, block: str, count: int, surveys: Mapping[int, Survey]) -> Columns | None:
-        """Split a block with Arrow, if each of its `count` lines is one complete, correct row."""
-        if not self._is_simple(block):
-            return None
-        data = block.encode()
-        return self._fast_split(data, count, surveys) or self._columns(data, count, {})
-
-    def _fast_split(self, data: bytes, count: int, surveys: Mapping[int, Survey]) -> Columns | None:
-        """Let Arrow convert the numbers as it splits, if it would read them as a survey does."""
-        types = {place: kind for place, each in surveys.items() if (kind := each.number_type())}
-        code = rf'(?:^|[\n\x{ord(self.sep):02x}])[ \t"]*(?:0[0-9]|[+-]?(?:0[xX]|[0-9]{{16}}))'
+    def _split_blocks(
+        self, blocks: Iterator[Block], surveys: Mapping[int, Survey], map_ahead: Callable[..., Any]
+    ) -> Iterator[tuple[Block, Columns | None]]:
+        """Give each block with its columns, if each of its lines is one complete, correct row."""
         is_new = not all(each.is_complete for each in surveys.values())
+
+        def with_types(block: Block) -> tuple[Block, Types]:
+            return block, {place: t for place, each in surveys.items() if (t := each.number_type())}
+
+        def split(task: tuple[Block, Types]) -> tuple[Block, Columns | None]:
+            block, types = task
+            data, count = block.text.encode(), len(block.lines)
+            columns = self._fast_split(data, count, types, is_new)
+            return block, columns or self._columns(data, count, {})
+
+        for is_simple, group in groupby(blocks, lambda block: self._is_simple(block.text)):
+            if is_simple:
+                yield from map_ahead(split, map(with_types, group))
+            else:  # its last row may go on, so the next block must not be read yet
+                yield from ((block, None) for block in group)
+
+    def _fast_split(self, data: bytes, count: int, types: Types, is_new: bool) -> Columns | None:
+        """Let Arrow convert the numbers as it splits, if it would read them as a survey does."""
+        code = rf'(?:^|[\n\x{ord(self.sep):02x}])[ \t"]*(?:0[0-9]|[+-]?(?:0[xX]|[0-9]{{16}}))'
         if not types or (is_new and pc.match_substring_regex(data, code).as_py()):
             return None
         columns = self._columns(data, count, types)
@@ -160,12 +173,13 @@ class CsvFile:
             return None
         return columns
 
-    def _columns(self, data: bytes, count: int, types: dict[int, pa.DataType]) -> Columns | None:
+    def _columns(self, data: bytes, count: int, types: Types) -> Columns | None:
         names = {str(place): types.get(place, _TEXTS) for place in range(self.most_fields)}
+        as_one_chunk = {"block_size": len(data) + 1, "use_threads": False}
         try:
             table = pyarrow.csv.read_csv(
                 pa.BufferReader(data),
-                pyarrow.csv.ReadOptions(column_names=list(names), block_size=_THREAD_BYTES),
+                pyarrow.csv.ReadOptions(column_names=list(names), **as_one_chunk),
                 pyarrow.csv.ParseOptions(delimiter=self.sep, quote_char=self._has_quotes and '"'),
                 pyarrow.csv.ConvertOptions(column_types=names, null_values=list(MISSING)),
             )
@@ -196,23 +210,22 @@ class CsvFile:
         return pc.match_substring_regex(block, rf"^{field}(?:[\n{sep}]{field})*$").as_py()
 
     def _filled_rows(self, text: Text, size: int) -> Iterator[Row]:
-        line = text.line
-        while block := text.block(size):
-            yield from (row for row in self._rows(block, line, text) if any(row[1]))
-            line = text.line
+        return (
+            row for block in text.blocks(size) for row in self._rows(block, text) if any(row[1])
+        )
 
-    def _rows(self, block: str, first: int, text: Text) -> Iterator[Row]:
+    def _rows(self, block: Block, text: Text) -> Iterator[Row]:
         """Yield the rows that start in the block. The last may go on in the rest of the text."""
-        lines, of_row = io.StringIO(block).readlines(), list[str]()
+        lines, of_row = io.StringIO(block.text).readlines(), list[str]()
 
         def source() -> Iterator[str]:
-            for each in chain(lines, text.rest_of_row(first + len(lines) - 1)):
+            for each in chain(lines, text.rest_of_row(block.lines[-1])):
                 of_row.append(each)
                 yield _tightened(each, self.sep) if '" ' in each and self._has_quotes else each
 
         reader = self._reader(source(), self.sep, strict=True)
         while reader.line_num < len(lines):
-            line = first + reader.line_num
+            line = block.lines[reader.line_num]
             of_row.clear()
             try:
                 fields = tuple(map(str.strip, next(reader)))

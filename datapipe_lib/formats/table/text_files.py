@@ -5,7 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO
+from typing import IO, NamedTuple
 
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.formats.compression import (
@@ -35,6 +35,13 @@ _ENCODINGS = (
 )
 
 
+class Block(NamedTuple):
+    """Whole lines of a file."""
+
+    text: str
+    lines: range
+
+
 class Text:
     """An open file. `line` is the number of the next line to be read.
 
@@ -59,6 +66,13 @@ class Text:
                 raise UnicodeError("it holds zero bytes")
         self.line += block.count("\n")
         return block
+
+    def blocks(self, size: int) -> Iterator[Block]:
+        """Yield the rest of the file as blocks, each with the numbers of its lines."""
+        first = self.line
+        while text := self.block(size):
+            yield Block(text, range(first, self.line + (not text.endswith("\n"))))
+            first = self.line
 
     def rest_of_row(self, line: int) -> Iterator[str]:
         """Yield further lines, for as long as the row that is being read may grow."""

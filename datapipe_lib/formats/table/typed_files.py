@@ -91,11 +91,9 @@ def parquet_pieces(path: str, keys: Sequence[str]) -> Generator[Piece]:
 def _json_blocks(path: str, encoding: str) -> Generator[dict[int, dict[str, Any]]]:
     """Yield the objects of some lines at a time, by the number of the line."""
     with open_text(path, encoding) as text:
-        first = text.line
-        while block := text.block(_BLOCK_BYTES):
-            lines = enumerate(io.StringIO(block), first)
+        for block in text.blocks(_BLOCK_BYTES):
+            lines = zip(block.lines, io.StringIO(block.text), strict=True)
             yield {n: _json_object(line, path, n) for n, line in lines if not line.isspace()}
-            first = text.line
 
 
 def _json_object(line: str, path: str, number: int) -> dict[str, Any]:
