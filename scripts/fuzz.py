@@ -50,8 +50,6 @@ def work(target, seed, first, folder, results):
         import resource
 
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
-        # The usual allocator of Arrow reserves addresses that it does not use, which would count.
-        os.environ["ARROW_DEFAULT_MEMORY_POOL"] = "system"
     sys.stderr = open(os.devnull, "w", encoding="utf-8")  # noqa: SIM115 (for the progress bars)
     for number in itertools.count(first):
         start, fault = time.process_time(), None
@@ -111,6 +109,7 @@ def main():
         parser.error(f"no such target: {', '.join(sorted(unknown))}")
     if options.case is None:
         os.environ["OPENBLAS_NUM_THREADS"] = "1"  # each thread's stack would count against the cap
+        os.environ["ARROW_DEFAULT_MEMORY_POOL"] = "system"  # so would the addresses it reserves
         targets = options.targets or [each for each in TARGETS if each != "mat"]  # SciPy crashes
         sys.exit(sum(fuzz(each, options.seed, options.seconds) for each in targets) > 0)
     if len(options.targets) != 1:
