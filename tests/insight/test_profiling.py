@@ -116,10 +116,12 @@ def test_the_bottleneck_need_not_have_the_most_own_time(workers, slowest):
     assert sum(column(report, "delay")) == pytest.approx(report.seconds)
 
 
-def test_autotune_counts_the_calls_before_and_after_it_turns_to_threads():
+@pytest.mark.parametrize(("cores", "rounds"), [(2, 19), (4, 10), (16, 3)])  # for 37 calls
+def test_autotune_counts_the_calls_before_and_after_it_turns_to_threads(cores, rounds, monkeypatch):
+    monkeypatch.setattr(threads, "AUTOTUNE_THREADS", cores)
     report = profiled(lambda cost: numbers(40).map(cost(1), dp.AUTOTUNE))
     assert column(report, "own") == [0, 40]
-    assert report.stages[1].waiting == report.seconds - 3 < 15
+    assert report.stages[1].waiting == report.seconds - 3 == rounds
 
 
 @pytest.mark.parametrize("workers", [None, 2, 4])
