@@ -87,7 +87,12 @@ SequenceExample = _adopt(
 )
 
 
-def decode(message_type: Any, record: bytes, where: str) -> Any:
+def place(where: str, number: int | None) -> str:
+    """Name a function for an error message, and the record if it is one of a batch."""
+    return where if number is None else f"{where}, record {number} of the batch"
+
+
+def decode(message_type: Any, record: bytes, where: str, number: int | None = None) -> Any:
     """Turn bytes into a message, or say that they are something else.
 
     >>> decode(Example, b"hello", "parse")
@@ -98,6 +103,7 @@ def decode(message_type: Any, record: bytes, where: str) -> Any:
         return message_type.FromString(record)
     except DecodeError:
         raise InvalidArgumentError(
-            f"{where}: these {len(record):,} bytes are no serialized {message_type.__name__}. "
-            f"They begin with {record[:24]!r}. inspect_records(path) shows what a file holds."
+            f"{place(where, number)}: these {len(record):,} bytes are no serialized "
+            f"{message_type.__name__}. They begin with {record[:24]!r}. "
+            "inspect_records(path) shows what a file holds."
         ) from None

@@ -15,7 +15,7 @@ from datapipe_lib.formats.example.features import (
     RaggedFeature,
     VarLenFeature,
 )
-from datapipe_lib.formats.example.messages import DTYPES, Example, Feature, decode
+from datapipe_lib.formats.example.messages import DTYPES, Example, Feature, decode, place
 
 _ANY_DESCRIPTION = get_args(Description)
 
@@ -52,16 +52,12 @@ def parse_example(
     records = records_in(serialized, where)
     if isinstance(records, bytes):
         return parse_single_example(records, features)
-
-    def decoded(number: int) -> tuple[str, Any]:
-        place = f"{where}, record {number} of the batch"
-        return place, decode(Example, records[number], place).features.feature
-
     columns, left = fast_parse_batch(records, features)
+    stored = ((n, decode(Example, records[n], where, n).features.feature) for n in left)
     if not columns:
-        return parse_many(map(decoded, left), features)
+        return parse_many(stored, features, where)
     if left:
-        for key, rows in parse_many(map(decoded, left), features).items():
+        for key, rows in parse_many(stored, features, where).items():
             columns[key][left] = rows
     return columns
 
@@ -81,21 +77,23 @@ def parse_one(
 
 
 def parse_many(
-    records: Iterable[tuple[str, Mapping[str, Any]]], features: Mapping[str, Description]
+    records: Iterable[tuple[int, Mapping[str, Any]]],
+    features: Mapping[str, Description],
+    where: str,
 ) -> dict[str, Any]:
-    """Parse the `Feature`s of several records, each paired with its place for error messages.
+    """Parse the `Feature`s of several records, each paired with its number in the batch.
 
-    >>> parse_many([("first", {}), ("second", {})], {"n": FixedLenFeature([], "int64", 0)})
+    >>> parse_many(enumerate([{}, {}]), {"n": FixedLenFeature([], "int64", 0)}, "here")
     {'n': array([0, 0])}
     """
-    rows = {key: Rows(wanted) for key, wanted in features.items()}
-    for place, stored in records:
+    columns = [(key, wanted, Rows(wanted)) for key, wanted in features.items()]
+    for number, stored in records:
         try:
-            for key, wanted in features.items():
-                rows[key].add(values_of(stored, key, wanted))
+            for key, wanted, rows in columns:
+                rows.add(values_of(stored, key, wanted))
         except InvalidArgumentError as error:
-            raise InvalidArgumentError(f"{place}: {error}") from None
-    return {key: _together(rows[key].joined(), wanted) for key, wanted in features.items()}
+            raise InvalidArgumentError(f"{place(where, number)}: {error}") from None
+    return {key: _together(rows.joined(), wanted) for key, wanted, rows in columns}
 
 
 def records_in(serialized: Any, where: str) -> bytes | list[bytes]:
@@ -227,22 +225,19 @@ def values_of(stored: Mapping[str, Any], key: str, wanted: Description) -> Any:
     >>> values_of({}, "n", FixedLenFeature([2], "int64", default_value=[0, 0]))
     [0, 0]
     """
-    if isinstance(wanted, FixedLenFeature):
-        values = list_in(stored.get(key), key, wanted)
-        if values is None:
-            if wanted.default is None:
-                raise missing(key, stored, "give it a default_value")
-            return wanted.default
-        if len(values) != wanted.size:
-            raise wrong_length(key, len(values), wanted)
-        return values
     if isinstance(wanted, RaggedFeature):
         key = wanted.value_key or key
-    values = list_in(stored.get(key), key, wanted) or []
-    if len(values) % wanted.size:
+        return _partitioned(list_in(stored.get(key), key, wanted) or [], stored, key, wanted)
+    values = list_in(stored.get(key), key, wanted)
+    if isinstance(wanted, FixedLenFeature):
+        if values is None and (values := wanted.default) is None:
+            raise missing(key, stored, "give it a default_value")
+        if len(values) != wanted.size:
+            raise wrong_length(key, len(values), wanted)
+    elif values is None:
+        return []
+    elif wanted.dimensions and len(values) % wanted.size:
         raise wrong_length(key, len(values), wanted)
-    if isinstance(wanted, RaggedFeature) and wanted.partitions:
-        return _partitioned(np.array(values[:], wanted.stored_dtype), stored, key, wanted)
     return values
 
 
@@ -315,6 +310,8 @@ def _joined(parts: Sequence[Any]) -> Any:
 
 
 def _partitioned(values: Any, stored: Mapping[str, Any], key: str, wanted: RaggedFeature) -> Any:
+    if wanted.partitions:
+        values = np.array(values[:], wanted.stored_dtype)
     for partition in reversed(wanted.partitions):
         try:
             values = _cut(values, partition, stored)

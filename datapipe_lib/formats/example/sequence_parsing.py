@@ -15,7 +15,7 @@ from datapipe_lib.formats.example.features import (
     RaggedFeature,
     VarLenFeature,
 )
-from datapipe_lib.formats.example.messages import SequenceExample, decode
+from datapipe_lib.formats.example.messages import SequenceExample, decode, place
 from datapipe_lib.formats.example.parsing import (
     Rows,
     check_descriptions,
@@ -78,14 +78,13 @@ def parse_sequence_example(
     if isinstance(records, bytes):
         parsed, sequences = parse_single_sequence_example(records, context, lists)
         return parsed, sequences, {key: np.int64(len(sequences[key])) for key in padded}
-    places = [f"{where}, record {number} of the batch" for number in range(len(records))]
-    messages = {at: decode(SequenceExample, r, at) for at, r in zip(places, records, strict=True)}
+    messages = [(n, decode(SequenceExample, record, where, n)) for n, record in enumerate(records)]
     steps = {
-        key: [_steps(message, key, wanted, place) for place, message in messages.items()]
+        key: [_steps(message, key, wanted, place(where, n)) for n, message in messages]
         for key, wanted in lists.items()
     }
     return (
-        parse_many([(at, message.context.feature) for at, message in messages.items()], context),
+        parse_many([(n, message.context.feature) for n, message in messages], context, where),
         {key: _together(steps[key], wanted) for key, wanted in lists.items()},
         {key: np.array([len(each) for each in steps[key]], np.int64) for key in padded},
     )
