@@ -1,6 +1,7 @@
 import csv
 import io
 import zlib
+from unittest import mock
 
 import cloudpickle
 import numpy as np
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 import datapipe_lib as dp
 from datapipe_lib.errors import InvalidArgumentError
+from datapipe_lib.formats.csv import fields
 
 
 @pytest.fixture(autouse=True)
@@ -37,6 +39,12 @@ def test_reads_whatever_pythons_csv_module_writes(rows):
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_any_line_end(end):
     assert list(dp.CsvDataset(saved(f"n{end}1{end}2"), [0], header=True)) == [(1,), (2,)]
+
+
+@given(st.text("a\r\n", max_size=12).map(str.encode), st.integers(1, 5))
+def test_where_a_block_ends_changes_no_line(text, size):
+    with mock.patch.object(fields, "_BLOCK_BYTES", size):
+        assert list(fields.read_records(saved(text))) == list(enumerate(text.splitlines(), 1))
 
 
 def test_text_lines_warn_of_a_file_whose_lines_end_in_cr():

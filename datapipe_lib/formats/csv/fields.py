@@ -1,9 +1,9 @@
 """Cut CSV text into records, and a record into fields, by TensorFlow's strict rules."""
 
-import io
 import re
-from collections.abc import Generator
-from functools import partial
+from collections.abc import Generator, Iterator
+from io import BufferedReader
+from typing import cast
 
 from datapipe_lib.errors import DataLossError, InvalidArgumentError
 from datapipe_lib.formats.compression import open_decompressed
@@ -16,6 +16,7 @@ MARK_ADVICE = (
     'Save it as "UTF-8 without BOM", or use dp.read_csv, which drops the mark.'
 )
 
+_BLOCK_BYTES = 1 << 16
 _QUOTE, _CR, _LF = b'"\r\n'  # as integers, which `in` finds faster than bytes
 
 
@@ -142,24 +143,37 @@ def read_records(
     field = rb'(?>"[^"]*+(?:"[^%b][^"]*+)*+"|(?!")[^%b]*+)' % (stop, stop)
     closed = rb'(?s:.*+)(?<=[^"%b]")' % stop  # no scan is needed: that last quote ends a field
     is_complete = re.compile(rb"%b|(?>%b%b)*+%b" % (closed, field, stop, field)).fullmatch
-    # Latin-1 maps bytes to characters one to one, so Python can find CR, LF and CRLF for us.
-    with io.TextIOWrapper(open_decompressed(path, compression), "latin-1", newline="") as file:
+    with cast(BufferedReader, open_decompressed(path, compression)) as file:
         begun, first = bytearray(), 1  # the lines so far of a record whose quote is open
-        for number, text in enumerate(iter(partial(file.readline, LONGEST_LINE + 2), ""), 1):
-            content = text.encode("latin-1").rstrip(b"\r\n")
+        for number, line in enumerate(_lines(file), 1):
+            content = line.rstrip(b"\r\n")
             if len(begun) + len(content) > LONGEST_LINE:
                 raise _too_long(path, first)
-            if not begun and (not quotes or '"' not in text or is_complete(content)):
+            if not begun and (not quotes or _QUOTE not in line or is_complete(content)):
                 yield first, content
-            elif begun and '"' in text and is_complete(b'"' + content):
+            elif begun and _QUOTE in line and is_complete(b'"' + content):
                 yield first, b"".join([begun, content])
                 begun.clear()
             else:
-                begun += text.encode("latin-1")
+                begun += line
                 continue
             first = number + 1
         if begun:
             yield first, bytes(begun)
+
+
+def _lines(file: BufferedReader) -> Iterator[bytes]:
+    """Yield each line with its CR, LF or CRLF. Stop in a line that is past the limit."""
+    begun = bytearray()
+    while len(begun) <= LONGEST_LINE + 1 and (block := file.read1(_BLOCK_BYTES)):
+        # A CR at the end of the block waits for the next one, which may start with its LF.
+        end = max(block.rfind(_LF), block.rfind(_CR, 0, -1)) + 1
+        if end or begun.endswith(b"\r"):
+            yield from b"".join([begun, block[:end]]).splitlines(keepends=True)
+            begun.clear()
+        begun += block[end:]
+    if begun:
+        yield bytes(begun)
 
 
 def _too_long(path: str, line: int) -> DataLossError:
