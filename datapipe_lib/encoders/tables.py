@@ -51,7 +51,8 @@ class _Table:
 
     def lookup(self, keys: Any) -> Any:
         """Give the value for each key, in the layout of `keys`. `table[keys]` does the same."""
-        return on_values(self._look_up, keys)
+        where = f"{type(self).__name__}.lookup"
+        return on_values(lambda part: self._look_up(where, part), keys)
 
     __getitem__ = lookup
 
@@ -59,8 +60,7 @@ class _Table:
         """Count the entries."""
         return np.int64(len(self._entries))
 
-    def _look_up(self, keys: Any) -> np.ndarray:
-        where = f"{type(self).__name__}.lookup"
+    def _look_up(self, where: str, keys: Any) -> np.ndarray:
         array = category_array(keys, where)
         if array.size and (array.dtype == STRING) != (self.key_dtype == STRING):
             raise TypeError(
@@ -133,8 +133,8 @@ def ordinal(values: Any, categories: Any) -> Any:
     array([2, 0, 2])
     """
     listed = category_array(categories, "ordinal")
-    places = KeyValueTensorInitializer(listed, np.arange(listed.size))
-    return _StrictTable(places).lookup(values)
+    table = _StrictTable(KeyValueTensorInitializer(listed, np.arange(listed.size)))
+    return on_values(lambda part: table._look_up("ordinal", part), values)
 
 
 class _StrictTable(_Table):

@@ -40,6 +40,11 @@ def test_ordinal_names_a_category_that_is_not_listed():
         encoders.ordinal(["good", "so-so"], ["bad", "good"])
 
 
+def test_ordinal_names_itself_when_the_values_are_of_another_kind():
+    with pytest.raises(TypeError, match=r"^ordinal: .* asked for 1"):
+        encoders.ordinal([1, 2], ["bad", "good"])
+
+
 def test_a_key_with_two_values_is_refused():
     with pytest.raises(dp.errors.FailedPreconditionError, match="'a' has two values"):
         encoders.KeyValueTensorInitializer(["a", "a"], [0, 1])
