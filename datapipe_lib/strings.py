@@ -47,8 +47,8 @@ def lower(input: Any, encoding: str = "") -> Any:
     ('École', 'école')
     """
     if one_of("lower", "encoding", encoding, ["", "utf-8"]):
-        return _each("lower", lambda text: _encode(_decode(text).lower()), input)
-    return _each("lower", bytes.lower, input)
+        return each_text("lower", lambda text: _encode(_decode(text).lower()), input)
+    return each_text("lower", bytes.lower, input)
 
 
 def upper(input: Any, encoding: str = "") -> Any:
@@ -58,8 +58,8 @@ def upper(input: Any, encoding: str = "") -> Any:
     b'INLAND'
     """
     if one_of("upper", "encoding", encoding, ["", "utf-8"]):
-        return _each("upper", lambda text: _encode(_decode(text).upper()), input)
-    return _each("upper", bytes.upper, input)
+        return each_text("upper", lambda text: _encode(_decode(text).upper()), input)
+    return each_text("upper", bytes.upper, input)
 
 
 def strip(input: Any) -> Any:
@@ -68,7 +68,7 @@ def strip(input: Any) -> Any:
     >>> dp.strings.strip("  near bay ")
     b'near bay'
     """
-    return _each("strip", bytes.strip, input)
+    return each_text("strip", bytes.strip, input)
 
 
 def length(input: Any, unit: str = "BYTE") -> Any:
@@ -78,8 +78,8 @@ def length(input: Any, unit: str = "BYTE") -> Any:
     (np.int32(5), np.int32(4))
     """
     if one_of("length", "unit", unit, _UNITS) == "BYTE":
-        return _each("length", len, input, np.int32)
-    return _each("length", lambda text: len(_CHARACTER.findall(text)), input, np.int32)
+        return each_text("length", len, input, np.int32)
+    return each_text("length", lambda text: len(_CHARACTER.findall(text)), input, np.int32)
 
 
 def substr(input: Any, pos: Any, len: Any, unit: str = "BYTE") -> Any:
@@ -176,7 +176,7 @@ def regex_replace(input: Any, pattern: Any, rewrite: Any, replace_global: bool =
     def replace(text: bytes) -> bytes:
         return _encode(patterns.replace(regex, rewrite, _decode(text), replace_global))
 
-    return _each("regex_replace", replace, input)
+    return each_text("regex_replace", replace, input)
 
 
 def regex_full_match(input: Any, pattern: Any) -> Any:
@@ -186,7 +186,7 @@ def regex_full_match(input: Any, pattern: Any) -> Any:
     [True, False]
     """
     regex = patterns.compiled(_decode(to_bytes(pattern)), "regex_full_match")
-    return _each("regex_full_match", lambda t: bool(regex.fullmatch(_decode(t))), input, bool)
+    return each_text("regex_full_match", lambda t: bool(regex.fullmatch(_decode(t))), input, bool)
 
 
 def to_number(input: Any, out_type: Any = "float32") -> Any:
@@ -210,7 +210,7 @@ def to_number(input: Any, out_type: Any = "float32") -> Any:
             ) from None
 
     with np.errstate(over="ignore"):  # too large for float32 is infinity
-        return _each("to_number", number, input, dtype)
+        return each_text("to_number", number, input, dtype)
 
 
 def as_string(
@@ -333,7 +333,8 @@ def pieces_of(where: str, cut: Callable[[bytes], list[bytes]], texts: Any) -> An
     return pieces
 
 
-def _each(where: str, function: Callable[[bytes], Any], texts: Any, dtype: Any = STRING) -> Any:
+def each_text(where: str, function: Callable[[bytes], Any], texts: Any, dtype: Any = STRING) -> Any:
+    """Apply a function to each text, and keep the layout: dense, ragged or sparse."""
     if type(texts) is bytes and dtype is STRING:  # one text, as in a `map`, needs no array
         return function(texts)
 

@@ -27,14 +27,14 @@ def checked_mode(where: str, mode: str, choices: Any = MODES, sparse: bool = Fal
     return mode
 
 
-def encoded(ids: Any, mode: str, depth: int, dtype: Any, sparse: bool = False) -> Any:
+def encoded(ids: Any, mode: str, depth: int, sparse: bool, dtype: Any = "float32") -> Any:
     """Write indices as `mode` asks. One-hot vectors take the place of a last axis of length 1.
 
-    >>> encoded(np.array([[2], [0]]), "one_hot", 3, "int64").tolist()
+    >>> encoded(np.array([[2], [0]]), "one_hot", 3, sparse=False, dtype="int64").tolist()
     [[0, 0, 1], [1, 0, 0]]
     """
     if mode == "int":
-        return on_values(lambda values: np.asarray(values, dtype), ids)
+        return ids
     if not isinstance(ids, RaggedTensor | SparseTensor):
         ids = np.atleast_1d(ids)
         if mode == "one_hot" and (ids.ndim == 1 or ids.shape[-1] != 1):
@@ -42,9 +42,8 @@ def encoded(ids: Any, mode: str, depth: int, dtype: Any, sparse: bool = False) -
         elif mode != "one_hot" and ids.ndim > 2:
             ids = np.moveaxis(ids, 1, -1)  # Keras then sums over the axis after the batch's
     elif mode == "one_hot":
-        return one_hot(
-            ids.to_dense(-1) if isinstance(ids, SparseTensor) else ids, depth, dtype=dtype
-        )
+        rows = ids.to_dense(-1) if isinstance(ids, SparseTensor) else ids
+        return one_hot(rows, depth, dtype=dtype)
     if sparse:
         return _sparse(ids, mode, depth, dtype)
     return count(ids, depth, dtype=dtype) if mode == "count" else multi_hot(ids, depth, dtype)
@@ -87,7 +86,7 @@ class CategoryEncoding(Layer):
 
     def call(self, inputs: Any, count_weights: Any = None) -> Any:
         if count_weights is None:
-            return encoded(inputs, self.output_mode, self.num_tokens, np.float32, self.sparse)
+            return encoded(inputs, self.output_mode, self.num_tokens, self.sparse)
         if self.output_mode != "count" or self.sparse:
             raise ValueError('CategoryEncoding: count_weights needs dense output_mode="count".')
         return count(inputs, self.num_tokens, count_weights)
@@ -120,9 +119,8 @@ class Hashing(Layer):
         return integer_codes(inputs, self._where)
 
     def call(self, inputs: Any) -> Any:
-        dtype = np.int64 if self.output_mode == "int" else np.float32
         bins = on_values(self._bins, inputs)
-        return encoded(bins, self.output_mode, self.num_bins, dtype, self.sparse)
+        return encoded(bins, self.output_mode, self.num_bins, self.sparse)
 
     def _bins(self, inputs: Any) -> np.ndarray:
         values = category_array(inputs, "Hashing")
@@ -162,5 +160,4 @@ class HashedCrossing(Layer):
                 "HashedCrossing: each feature needs one value for each example, but they have "
                 f"the shape {bins.shape}. Pass the columns separately, as a tuple."
             )
-        dtype = np.int64 if self.output_mode == "int" else np.float32
-        return encoded(bins, self.output_mode, self.num_bins, dtype, self.sparse)
+        return encoded(bins, self.output_mode, self.num_bins, self.sparse)

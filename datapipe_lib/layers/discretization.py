@@ -118,9 +118,8 @@ class Discretization(Layer):
     def call(self, inputs: Any) -> Any:
         if self.bin_boundaries is None:
             raise FailedPreconditionError("Discretization has no bins yet. Call adapt(data) first.")
-        dtype = np.int32 if self.output_mode == "int" else np.float32
         depth = len(self.bin_boundaries) + 1
-        return encoded(on_values(self._bins, inputs), self.output_mode, depth, dtype, self.sparse)
+        return encoded(on_values(self._bins, inputs), self.output_mode, depth, self.sparse)
 
     def _bins(self, inputs: Any) -> np.ndarray:
         values = numbers(inputs, "Discretization")
@@ -129,7 +128,8 @@ class Discretization(Layer):
                 "Discretization: missing values (NaN) go into the last bin, with the largest "
                 "numbers. Fill them in first."
             )
-        return np.searchsorted(np.array(self.bin_boundaries, np.float32), values, side="right")
+        boundaries = np.array(self.bin_boundaries, np.float32)
+        return np.searchsorted(boundaries, values, side="right").astype(np.int32)
 
     def _needs_adapting(self) -> bool:
         return self.bin_boundaries is None

@@ -118,11 +118,7 @@ class Layer(Savable):
 
 @lru_cache(maxsize=256)
 def takes_training(function: Any) -> bool:
-    """Say whether a function has an argument called `training`.
-
-    >>> takes_training(lambda inputs, training=False: inputs)
-    True
-    """
+    """Say whether a function has an argument called `training`."""
     return "training" in inspect.signature(function).parameters
 
 

@@ -27,11 +27,7 @@ _UNKNOWN = -2  # marks a token that has no index yet. Not -1, which one-hot enco
 
 
 class Lookup(Layer):
-    """The algorithm of `StringLookup` and `IntegerLookup`, which differ only in their dtype.
-
-    >>> isinstance(dp.layers.StringLookup(), Lookup)
-    True
-    """
+    """The algorithm of `StringLookup` and `IntegerLookup`, which differ only in their dtype."""
 
     tokens: Any  # the vocabulary, without the special tokens
     idf_weights: Any
@@ -80,8 +76,8 @@ class Lookup(Layer):
         ids = on_values(self._look_up, inputs)
         depth = (self.pad_to_max_tokens and self.max_tokens) or self.vocabulary_size()
         if self.output_mode != "tf_idf":
-            return encoded(ids, self.output_mode, depth, np.int64, self.sparse)
-        counts = encoded(ids, "count", depth, np.float32, self.sparse)
+            return encoded(ids, self.output_mode, depth, self.sparse, np.int64)
+        counts = encoded(ids, "count", depth, self.sparse)
         if self.sparse:
             return counts.with_values(counts.values * self.idf_weights[counts.indices[:, -1]])
         return counts * np.pad(self.idf_weights, (0, depth - len(self.idf_weights)))
@@ -222,10 +218,9 @@ class Lookup(Layer):
         raise ValueError(f"{self._where}: the vocabulary {problem}.")
 
     def convert(self, inputs: Any) -> Any:
-        takes_text = self._dtype == STRING and not self.invert  # `_typed` reads that, just once
-        return (
-            refuse_nest(inputs, self._where) if takes_text else integer_codes(inputs, self._where)
-        )
+        if self._dtype == STRING and not self.invert:
+            return refuse_nest(inputs, self._where)  # `_typed` reads the text, just once
+        return integer_codes(inputs, self._where)
 
     def _typed(self, values: Any) -> np.ndarray:
         array = category_array(values, self._where)

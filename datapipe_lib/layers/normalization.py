@@ -59,7 +59,7 @@ class Normalization(Layer):
             summary.update(values)
             return
         kept = self._kept_axes(values.ndim)
-        shape = _only(kept, values.shape)
+        shape = tuple(size if axis in kept else 1 for axis, size in enumerate(values.shape))
         if np.shape(summary.count) not in ((), shape):
             raise InvalidArgumentError(
                 f"Normalization.adapt: a batch of shape {values.shape} does not fit the earlier "
@@ -127,10 +127,6 @@ class Normalization(Layer):
 
     def _needs_adapting(self) -> bool:
         return self.mean is None
-
-
-def _only(kept: list[int], shape: tuple[int, ...]) -> tuple[int, ...]:
-    return tuple(size if axis in kept else 1 for axis, size in enumerate(shape))
 
 
 def _warn_about(columns: np.ndarray, problem: str) -> None:

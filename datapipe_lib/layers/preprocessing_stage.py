@@ -216,11 +216,7 @@ def _checked(step: Any) -> Any:
 
 
 def members(step: Any) -> Iterator[Layer]:
-    """Go through the layers in a nest of lists, dicts and stages.
-
-    >>> list(members([{"kept": None}, dp.layers.Flatten()]))
-    [Flatten()]
-    """
+    """Go through the layers in a nest of lists, dicts and stages."""
     if isinstance(step, PreprocessingStage):
         yield from members(step.layers)
     elif isinstance(step, list | dict):

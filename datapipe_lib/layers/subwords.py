@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib._helpers.arguments import integer, optional_integer
-from datapipe_lib._helpers.values import id_array, on_values, readable, shaped_like, text_array
+from datapipe_lib._helpers.values import id_array, readable, text_array
 from datapipe_lib.elements import STRING, RaggedTensor
 from datapipe_lib.errors import FailedPreconditionError, InvalidArgumentError
 from datapipe_lib.layers.inputs import one_array
 from datapipe_lib.layers.layer import Layer
 from datapipe_lib.layers.statistics import Counts
 from datapipe_lib.layers.text import one_text_per_row, padded_or_cut
-from datapipe_lib.strings import pieces_of
+from datapipe_lib.strings import each_text, pieces_of
 
 Pair = tuple[bytes, bytes]
 
@@ -161,10 +161,7 @@ class BytePairTokenizer(Layer):
         return one_array(inputs, self._where)
 
     def call(self, inputs: Any) -> Any:
-        def look_up(pieces: np.ndarray) -> np.ndarray:
-            return shaped_like(pieces, map(self._indices.get, pieces.tolist()), np.int64)
-
-        ids = on_values(look_up, self.tokenize(inputs))
+        ids = each_text(self._where, self._indices.get, self.tokenize(inputs), np.int64)
         return padded_or_cut(ids, self.output_sequence_length, self.ragged)
 
     def get_vocabulary(self) -> list[str]:

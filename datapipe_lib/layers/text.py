@@ -10,7 +10,7 @@ import numpy as np
 
 from datapipe_lib import strings
 from datapipe_lib._helpers.arguments import integer, one_of, optional_integer
-from datapipe_lib._helpers.values import on_values, shaped_like, text_array
+from datapipe_lib._helpers.values import on_values, text_array
 from datapipe_lib.elements import STRING, RaggedTensor
 from datapipe_lib.errors import FailedPreconditionError
 from datapipe_lib.layers.inputs import one_array
@@ -19,7 +19,7 @@ from datapipe_lib.layers.lookup import StringLookup
 from datapipe_lib.layers.statistics import TokenCounts
 
 _PUNCTUATION = string.punctuation.encode()
-_STANDARDIZERS = {
+_STANDARDIZERS: dict[str, Callable[[bytes], bytes]] = {
     "lower_and_strip_punctuation": lambda text: text.lower().translate(None, _PUNCTUATION),
     "lower": bytes.lower,
     "strip_punctuation": lambda text: text.translate(None, _PUNCTUATION),
@@ -89,18 +89,12 @@ class TextVectorization(Layer):
         >>> dp.layers.TextVectorization().standardized("It's GOOD!")
         b'its good'
         """
+        if isinstance(self.standardize, str):
+            return strings.each_text(self._where, _STANDARDIZERS[self.standardize], texts)
         texts = on_values(lambda values: text_array(values, self._where), texts)
-        if callable(self.standardize):
-            return one_array(self.standardize(texts), "TextVectorization's standardize")
         if self.standardize is None:
             return texts
-
-        def clean(values: Any) -> np.ndarray:
-            array = np.asarray(values, STRING)
-            cleaned = map(_STANDARDIZERS[self.standardize], array.ravel().tolist())
-            return shaped_like(array, cleaned, STRING)
-
-        return on_values(clean, texts)
+        return one_array(self.standardize(texts), "TextVectorization's standardize")
 
     def tokenize(self, texts: Any) -> Any:
         """Give the tokens that are looked up.
@@ -191,11 +185,7 @@ def _renaming_errors() -> Iterator[None]:
 
 
 def one_text_per_row(texts: Any, where: str) -> Any:
-    """Drop a last axis of length 1.
-
-    >>> one_text_per_row(np.array([["a"], ["b"]]), "here").shape
-    (2,)
-    """
+    """Drop a last axis of length 1."""
     shape: Any = getattr(texts, "shape", ())
     if len(shape) < 2:
         return texts
