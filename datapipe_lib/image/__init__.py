@@ -1,6 +1,7 @@
 """Functions on images, as in `tf.image`.
 
 An image has the shape `[height, width, channels]`, and a batch one more axis in front.
+Random functions with the same `seed` inside one `map` change images alike.
 """
 
 from datapipe_lib.formats.images import (
@@ -11,19 +12,13 @@ from datapipe_lib.formats.images import (
     encode_jpeg,
     encode_png,
 )
-from datapipe_lib.image.augmenting import (
-    random_brightness,
-    random_contrast,
-    random_crop,
-    random_flip_left_right,
-    random_flip_up_down,
-    random_rotation,
-)
 from datapipe_lib.image.colour import (
     adjust_brightness,
     adjust_contrast,
     grayscale_to_rgb,
     per_image_standardization,
+    random_brightness,
+    random_contrast,
     rgb_to_grayscale,
 )
 from datapipe_lib.image.geometry import (
@@ -32,11 +27,20 @@ from datapipe_lib.image.geometry import (
     flip_left_right,
     flip_up_down,
     pad_to_bounding_box,
+    random_crop,
+    random_flip_left_right,
+    random_flip_up_down,
     resize_with_crop_or_pad,
     rot90,
     transpose,
 )
-from datapipe_lib.image.resizing import ResizeMethod, resize, resize_with_pad, rotate
+from datapipe_lib.image.resizing import (
+    ResizeMethod,
+    random_rotation,
+    resize,
+    resize_with_pad,
+    rotate,
+)
 
 __all__ = [
     "ResizeMethod",

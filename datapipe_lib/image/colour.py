@@ -7,6 +7,7 @@ import numpy as np
 from datapipe_lib.elements import to_array
 from datapipe_lib.formats.images import convert_image_dtype
 from datapipe_lib.image.geometry import as_images
+from datapipe_lib.random import generator
 
 
 def per_image_standardization(image: Any) -> np.ndarray:
@@ -44,6 +45,28 @@ def adjust_contrast(images: Any, contrast_factor: float) -> np.ndarray:
     mean = values.mean((-3, -2), keepdims=True)
     stretched = (values - mean) * np.float32(contrast_factor) + mean
     return convert_image_dtype(stretched, images.dtype, saturate=True)
+
+
+def random_brightness(image: Any, max_delta: float, seed: int | None = None) -> np.ndarray:
+    """Brighten or darken by up to `max_delta`. As in TensorFlow, a whole batch changes alike.
+
+    >>> abs(dp.image.random_brightness([[[0.5]]], 0.1).item() - 0.5) <= 0.1
+    True
+    """
+    if max_delta < 0:
+        raise ValueError(f"random_brightness: max_delta must be 0 or more, not {max_delta}.")
+    return adjust_brightness(image, generator(seed).uniform(-max_delta, max_delta))
+
+
+def random_contrast(image: Any, lower: float, upper: float, seed: int | None = None) -> np.ndarray:
+    """Change the contrast by a factor between `lower` and `upper`. A whole batch changes alike.
+
+    >>> 0.25 <= np.ptp(dp.image.random_contrast([[[0.25], [0.75]]], 0.5, 2)).item() <= 1
+    True
+    """
+    if not 0 <= lower < upper:
+        raise ValueError(f"random_contrast: needs 0 <= lower < upper, not {lower} and {upper}.")
+    return adjust_contrast(image, generator(seed).uniform(lower, upper))
 
 
 def rgb_to_grayscale(images: Any) -> np.ndarray:

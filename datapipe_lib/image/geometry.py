@@ -1,5 +1,6 @@
 """Rotate by quarter turns, flip, crop and pad: pixels move, and keep their values."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.elements import STRING, to_array
 from datapipe_lib.errors import InvalidArgumentError
+from datapipe_lib.random import generator
 
 
 def as_images(value: Any, where: str) -> np.ndarray:
@@ -50,6 +52,29 @@ def flip_up_down(image: Any) -> np.ndarray:
     [[3, 4], [1, 2]]
     """
     return as_images(image, "flip_up_down")[..., ::-1, :, :]
+
+
+def random_flip_left_right(image: Any, seed: int | None = None) -> np.ndarray:
+    """Mirror each image with probability 0.5.
+
+    >>> np.unique(dp.image.random_flip_left_right([[[[1], [2]]]] * 50, seed=0)[:, 0, 0]).tolist()
+    [1, 2]
+    """
+    return _by_chance(flip_left_right, as_images(image, "random_flip_left_right"), seed)
+
+
+def random_flip_up_down(image: Any, seed: int | None = None) -> np.ndarray:
+    """Reverse the rows of each image with probability 0.5.
+
+    >>> np.unique(dp.image.random_flip_up_down([[[[1]], [[2]]]] * 50, seed=0)[:, 0, 0]).tolist()
+    [1, 2]
+    """
+    return _by_chance(flip_up_down, as_images(image, "random_flip_up_down"), seed)
+
+
+def _by_chance(flip: Callable[[Any], Any], images: np.ndarray, seed: int | None) -> np.ndarray:
+    is_flipped = generator(seed).random((*images.shape[:-3], 1, 1, 1)) < 0.5
+    return np.where(is_flipped, flip(images), images)
 
 
 def transpose(image: Any) -> np.ndarray:
@@ -131,12 +156,25 @@ def central_crop(image: Any, central_fraction: float) -> np.ndarray:
     return crop_to_bounding_box(image, *margin, *(size - 2 * margin))
 
 
-def checked_size(where: str, height: Any, width: Any) -> tuple[int, int]:
-    """Check the height and width that a result should have.
+def random_crop(value: Any, size: Sequence[int], seed: int | None = None) -> np.ndarray:
+    """Cut a piece of `size`, which has a length for every axis, from a random place.
 
-    >>> checked_size("resize", np.int32(2), 3)
-    (2, 3)
+    >>> dp.image.random_crop(np.zeros((28, 28, 1)), [24, 24, 1]).shape
+    (24, 24, 1)
     """
+    array = to_array(value)
+    lengths = [integer("random_crop", "each size", each, minimum=0) for each in size]
+    if len(lengths) != array.ndim or np.greater(lengths, array.shape).any():
+        raise InvalidArgumentError(
+            f"random_crop: cannot cut the size {lengths} from the shape {array.shape}. "
+            "Give a length for every axis, the channels too, and none too long."
+        )
+    starts = generator(seed).integers(np.subtract(array.shape, lengths) + 1)
+    return array[tuple(map(slice, starts, starts + lengths))]
+
+
+def checked_size(where: str, height: Any, width: Any) -> tuple[int, int]:
+    """Check the height and width that a result should have."""
     return (
         integer(where, "the height", height, minimum=1),
         integer(where, "the width", width, minimum=1),

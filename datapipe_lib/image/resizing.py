@@ -8,6 +8,7 @@ import numpy as np
 
 from datapipe_lib._helpers.arguments import one_of
 from datapipe_lib.image.geometry import as_images, checked_size, pad_to_bounding_box
+from datapipe_lib.random import generator
 
 
 class ResizeMethod(StrEnum):
@@ -119,6 +120,21 @@ def rotate(image: Any, degrees: float) -> np.ndarray:
     columns = across * np.cos(angle) - down * np.sin(angle) + (width + 1) / 2
     turned = interpolate(padded, rows, columns)
     return (turned if image.dtype.kind == "f" else turned.round()).astype(image.dtype)
+
+
+def random_rotation(image: Any, max_degrees: float, seed: int | None = None) -> np.ndarray:
+    """Turn each image by its own angle, between `-max_degrees` and `max_degrees`.
+
+    >>> dp.image.random_rotation(np.zeros((28, 28, 1), np.uint8), 30).shape
+    (28, 28, 1)
+    """
+    images = as_images(image, "random_rotation")
+    if not 0 <= max_degrees < np.inf:
+        raise ValueError(f"random_rotation: max_degrees must be 0 or more, not {max_degrees}.")
+    random, turned = generator(seed), np.empty_like(images)
+    for index in np.ndindex(images.shape[:-3]):
+        turned[index] = rotate(images[index], random.uniform(-max_degrees, max_degrees))
+    return turned
 
 
 def interpolate(images: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
