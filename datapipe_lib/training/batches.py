@@ -1,6 +1,5 @@
 """Read `(features, labels)` batches for a model, and say what is wrong with anything else."""
 
-import warnings
 from collections import Counter
 from collections.abc import Generator, Iterator
 from itertools import chain, islice, pairwise
@@ -23,11 +22,7 @@ from datapipe_lib.errors import InvalidArgumentError
 
 
 def limited(dataset: Any, steps: int | None, where: str, name: str) -> Dataset:
-    """Give the first `steps` batches, or all of them. An endless dataset needs `steps`.
-
-    >>> len(limited(dp.Dataset.range(3).repeat(), 5, "evaluate", "steps"))
-    5
-    """
+    """Give the first `steps` batches, or all of them. An endless dataset needs `steps`."""
     stage = stage_of(dataset, where)
     if steps is not None:
         return Dataset(stage).take(integer(where, name, steps, minimum=1))
@@ -64,10 +59,9 @@ def _epoch(batches: Iterator[Element], steps: int | None) -> Iterator[Element]:
         given += 1
         yield batch
     if steps is not None and given < steps:
-        warnings.warn(
+        warn(
             f"fit: the dataset ran out after {given} of this epoch's {steps} steps. "
-            "Add repeat() to it, or leave out steps_per_epoch.",
-            stacklevel=4,
+            "Add repeat() to it, or leave out steps_per_epoch."
         )
 
 
@@ -100,13 +94,7 @@ def split(batch: Element) -> tuple[Any, np.ndarray]:
 
 
 class LabelChanges:
-    """Counts how often the label changes from one example to the next, to notice sorted data.
-
-    >>> changes = LabelChanges()
-    >>> changes.add(np.array([0, 0, 1]))
-    >>> changes.count
-    1
-    """
+    """Counts how often the label changes from one example to the next, to notice sorted data."""
 
     def __init__(self) -> None:
         self.count, self.batches = 0, 0

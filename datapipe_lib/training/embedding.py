@@ -10,19 +10,9 @@ import numpy as np
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.layers import Concatenate, Embedding, Flatten, Layer, PooledEmbedding
 from datapipe_lib.layers.inputs import list_of_arrays
-from datapipe_lib.layers.preprocessing_stage import PreprocessingStage, flow, members
+from datapipe_lib.layers.preprocessing_stage import PreprocessingStage, flow
 
 Rows: TypeAlias = tuple[np.ndarray, np.ndarray]  # indices into a table, and a gradient for each
-
-
-def with_learning(fronts: Any) -> list[Any]:
-    """Make one `LearningStage` of a model's fronts, if there is an embedding among them.
-
-    >>> with_learning([np.sqrt]), type(with_learning([dp.layers.Embedding(3, 2)])[0]).__name__
-    ([<ufunc 'sqrt'>], 'LearningStage')
-    """
-    has_embedding = any(isinstance(layer, Embedding) for layer in members(list(fronts)))
-    return [LearningStage(fronts)] if has_embedding else list(fronts)
 
 
 def row_gradients(layer: Embedding, inputs: Any, gradient: np.ndarray) -> Rows:

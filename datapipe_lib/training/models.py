@@ -14,12 +14,14 @@ from datapipe_lib._helpers.wording import counted
 from datapipe_lib.dataset import Dataset, Stage, effects, stage_of
 from datapipe_lib.elements import Element, to_array, to_element
 from datapipe_lib.errors import FailedPreconditionError, InvalidArgumentError
+from datapipe_lib.layers.embedding import Embedding
 from datapipe_lib.layers.inputs import batch_of_one, is_row
 from datapipe_lib.layers.layer import Layer
+from datapipe_lib.layers.preprocessing_stage import members
 from datapipe_lib.layers.saving import Savable
 from datapipe_lib.random import generator
 from datapipe_lib.training.batches import LabelChanges, each_epoch, limited, split
-from datapipe_lib.training.embedding import LearningStage, with_learning
+from datapipe_lib.training.embedding import LearningStage
 from datapipe_lib.training.parts import (
     Dense,
     Flatten,
@@ -109,17 +111,17 @@ class Model(Savable):
         self, parts: Sequence[Any], num_classes: int | None, learning_rate: float, front: Any
     ) -> None:
         name = type(self).__name__
-        if (
-            not isinstance(learning_rate, int | float | np.number)
-            or not 0 < float(learning_rate) < np.inf
-        ):
+        is_number = isinstance(learning_rate, int | float | np.number)
+        if not is_number or not 0 < float(learning_rate) < np.inf:
             raise ValueError(
                 f"{name}: learning_rate must be a positive number, but it is {learning_rate!r}."
             )
         fronts = [] if front is None else front if isinstance(front, list | tuple) else [front]
         for each in fronts:
             function_argument(name, "front", each)
-        self.layers: list[Any] = [*with_learning(fronts), Flatten(), *parts]
+        if any(isinstance(layer, Embedding) for layer in members(list(fronts))):
+            fronts = [LearningStage(fronts)]
+        self.layers: list[Any] = [*fronts, Flatten(), *parts]
         self.num_classes: int | None = num_classes
         self.learning_rate: float = float(learning_rate)
 

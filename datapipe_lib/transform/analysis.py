@@ -1,6 +1,5 @@
 """Read the data as few times as possible, until every statistic of a function is known."""
 
-import warnings
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Executor
@@ -12,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from datapipe_lib._helpers.arguments import function_argument
+from datapipe_lib._helpers.values import warn
 from datapipe_lib.dataset import Dataset
 from datapipe_lib.elements import unstack
 from datapipe_lib.errors import InvalidArgumentError
@@ -145,11 +145,10 @@ def _warn_if_rows_interact(layer: Transform, batch: dict[str, Any]) -> None:
         with np.errstate(all="ignore"):
             alone = layer(row)
         if differing := [name for name in together if _differ(together[name], alone[name])]:
-            warnings.warn(
+            warn(
                 f"analyze: a row's {differing[0]!r} depends on the rest of its batch, or on "
                 "chance, so a served row will not get what it got in training. Write "
-                "dp.transform.mean(x), not x.mean(), and keep random steps out of the function.",
-                stacklevel=3,
+                "dp.transform.mean(x), not x.mean(), and keep random steps out of the function."
             )
             return
 

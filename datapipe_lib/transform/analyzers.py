@@ -5,6 +5,7 @@ it to each value. Missing values (NaN) are left out.
 """
 
 import builtins
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -216,9 +217,9 @@ def tfidf(x: Any, vocab_size: int, smooth: bool = True) -> tuple[SparseTensor, S
     """
     size = integer("tfidf", "vocab_size", vocab_size, minimum=1)
 
-    def summarize(x: Any) -> DocumentCounts:
+    def summarize(x: Any) -> _DocumentCounts:
         _, words, _ = _word_counts(x, size)
-        return DocumentCounts(len(x), np.bincount(words, minlength=size))
+        return _DocumentCounts(len(x), np.bincount(words, minlength=size))
 
     def use(x: Any, totals: dict[str, Any]) -> tuple[SparseTensor, SparseTensor]:
         rows, words, counts = _word_counts(x, size)
@@ -305,11 +306,8 @@ def _boundaries_analyzer(where: str, num_buckets: int, epsilon: float) -> Analyz
         fractions = np.arange(1, num_buckets) / num_buckets
         return sketch.quantiles(fractions) if sketch.count else fractions * np.nan
 
-    return Analyzer(
-        f"boundaries({num_buckets}, epsilon={epsilon:g})",
-        lambda x: Quantiles(epsilon).update(_numbers(x, where)),
-        finish,
-    )
+    name = f"boundaries({num_buckets}, epsilon={epsilon:g})"
+    return _of_numbers(name, lambda: Quantiles(epsilon), finish, where, pooled=True)
 
 
 def _vocabulary_analyzer(top_k: int | None, frequency_threshold: int | None) -> Analyzer:
@@ -331,17 +329,14 @@ def _vocabulary_analyzer(top_k: int | None, frequency_threshold: int | None) -> 
     return Analyzer(name, lambda x: Counts().update(x), finish)
 
 
-class DocumentCounts:
-    """How many documents there are, and how many of them hold each word.
+@dataclass
+class _DocumentCounts:
+    """How many documents there are, and how many of them hold each word."""
 
-    >>> DocumentCounts(2, np.array([2, 0])).merge(DocumentCounts(1, np.array([1, 1]))).containing
-    array([3, 1])
-    """
+    documents: int
+    containing: np.ndarray
 
-    def __init__(self, documents: int, containing: np.ndarray) -> None:
-        self.documents, self.containing = documents, containing
-
-    def merge(self, other: "DocumentCounts") -> Self:
+    def merge(self, other: "_DocumentCounts") -> Self:
         """Add another summary."""
         self.documents += other.documents
         self.containing = self.containing + other.containing

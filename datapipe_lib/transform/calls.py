@@ -5,7 +5,7 @@ to its end, and marks everything computed from it. So `analyze` can tell which a
 for the next pass.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
@@ -75,12 +75,9 @@ class Provisional(NDArrayOperatorsMixin):
     __format__ = _escaping(format)
     __index__ = _escaping(lambda guess: guess.__index__())
     __int__ = _escaping(int)
+    __iter__ = _escaping(iter)
     __len__ = _escaping(len)
     __round__ = _escaping(round)
-
-    def __iter__(self) -> Iterator[Any]:
-        self._on_escape()
-        return iter(self._guess)
 
     def __repr__(self) -> str:
         return f"<provisional {self._guess}>"
@@ -181,7 +178,7 @@ def _check_positions(key: str, values: Any, statistics: dict[str, Any]) -> None:
         )
 
 
-def ask(analyzer: Analyzer, x: Any, use: Callable[[Any, Any], Any] = lambda x, value: value) -> Any:
+def ask(analyzer: Analyzer, x: Any, use: Callable[[Any, Any], Any]) -> Any:
     """Get a statistic of `x` over the whole data set, and give `use(x, statistic)`."""
     call = _current.get(None)
     if call is None:

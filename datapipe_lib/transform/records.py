@@ -1,6 +1,5 @@
 """Store transformed shards as TFRecord files, so that training need not transform them again."""
 
-import warnings
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from functools import partial
@@ -9,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from datapipe_lib._helpers.values import flat_values
+from datapipe_lib._helpers.values import flat_values, warn
 from datapipe_lib.dataset import Dataset
 from datapipe_lib.dataset.fingerprint import fingerprint
 from datapipe_lib.elements import TensorSpec, unstack
@@ -61,10 +60,9 @@ def write(
     manifest = {"outputs": layer.outputs, "shards": recipes}
     write_manifest(place / _MANIFEST, _KIND, manifest)
     if wide := [name for name, (dtype, _) in layer.outputs.items() if dtype == "float64"]:
-        warnings.warn(
+        warn(
             f"write: an Example holds float32, so the float64 outputs {wide} are rounded, while "
-            "served rows are not. End them with .astype(np.float32) in your function.",
-            stacklevel=2,
+            "served rows are not. End them with .astype(np.float32) in your function."
         )
     tasks = [
         partial(_write_shard, layer, shard, str(path.absolute()))
