@@ -6,6 +6,7 @@ dataset then reads pieces of some thousand rows, converts them by column, and gi
 
 import codecs
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -90,15 +91,9 @@ def read_csv(
         by_place = {
             place: surveys[key] for key, place in zip(keys, places, strict=True) if key in surveys
         }
-        cleanup = Cleanup()
-        on_thread = cleanup.new_pool(_CSV_THREADS, f"datapipe-{where}").submit
-        map_ahead = partial(threads.parallel_map, workers=_CSV_THREADS, on_thread=on_thread)
-        whole = replace(file, path=path).pieces(by_place, map_ahead)
-        try:
+        with closing(replace(file, path=path).pieces(by_place, _map_ahead)) as whole:
             for piece in whole:
                 yield piece._replace(columns=[piece.columns[place] for place in places])
-        finally:
-            cleanup.close(whole)
 
     for piece in (piece for path in found if surveys for piece in pieces(path)):
         for key, column in zip(keys, piece.columns, strict=True):
@@ -256,6 +251,25 @@ def _rows(
     in_blocks = None if has_lists else file_stage(where, paths, read_blocks, spec, arguments)
     effect = effects.ReadFiles(paths=paths, in_blocks=in_blocks)
     return Dataset(file_stage(where, paths, read_rows, spec, arguments, effect=effect))
+
+
+def _map_ahead(function: Callable[[Any], Any], items: Iterator[Any]) -> Iterator[Any]:
+    """Like `map`, but the next calls run on threads, which end with this generator."""
+    cleanup = Cleanup()
+    pool = cleanup.new_pool(_CSV_THREADS, "datapipe-read_csv")
+
+    def on_thread(task: Callable[[Any], Any], item: Any) -> Future[Any]:
+        try:
+            return pool.submit(task, item)
+        except RuntimeError:  # a pool refuses work once the program's main thread has ended
+            done: Future[Any] = Future()
+            done.set_result(task(item))
+            return done
+
+    try:
+        yield from threads.parallel_map(function, items, _CSV_THREADS, on_thread)
+    finally:
+        cleanup.close(items)
 
 
 def _surveyed(

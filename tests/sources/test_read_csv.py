@@ -2,6 +2,8 @@ import gzip
 import io
 import json
 import random
+import subprocess
+import sys
 import zipfile
 from datetime import date, datetime
 
@@ -263,6 +265,20 @@ def test_reading_ahead_keeps_the_order_of_rows_and_errors(size, monkeypatch):
     line = rows.count("\n") + 2
     with pytest.raises(InvalidArgumentError, match=f"line {line}: .* 1 fields for 2"):
         dp.read_csv(saved(f"n,note\n{rows}short\n" + "1,a\n" * 20 + '2,"never closed\n'))
+
+
+def test_a_thread_can_read_after_the_main_thread_has_ended():
+    saved("n\n1\n2\n")
+    script = (
+        "import threading, datapipe_lib as dp\n"
+        "rows = dp.read_csv('a.csv')\n"
+        "def train():\n"
+        "    threading.main_thread().join()\n"
+        "    print(sum(row['n'] for row in rows))\n"
+        "threading.Thread(target=train).start()\n"
+    )
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (result.stdout, result.stderr) == ("3\n", "")
 
 
 @pytest.mark.parametrize("first", ["1", "0.25"])
