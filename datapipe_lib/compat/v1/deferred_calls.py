@@ -20,34 +20,22 @@ from datapipe_lib.compat.tensor import Lazy
 from datapipe_lib.compat.types import DType, TensorShape, plain_shape
 from datapipe_lib.compat.v1.graph import STEP, Node, Step, parts, placeholder
 from datapipe_lib.dataset.run import DryRun
-from datapipe_lib.elements import (
-    UNKNOWN,
-    TensorSpec,
-    flatten,
-    map_structure,
-    named_leaves,
-    spec_of,
-    to_array,
-)
+from datapipe_lib.elements import UNKNOWN, TensorSpec, flatten, map_structure, spec_of, to_array
 from datapipe_lib.elements.stacking import spread_over
 
 
-def dtypes_of(structure: Any) -> Any:
-    """Give the dtype of each leaf, or `None` where it is not known.
+def _dtype(leaf: Any) -> DType | None:
+    dtype = getattr(leaf, "dtype", None)
+    return None if dtype is None else DType(dtype)
 
-    >>> dtypes_of((np.int32(1), None))
-    (tf.int32, None)
-    """
-    dtypes = map_structure(lambda leaf: getattr(leaf, "dtype", None), structure)
-    return map_structure(lambda dtype: None if dtype is None else DType(dtype), dtypes)
+
+def dtypes_of(structure: Any) -> Any:
+    """Give the dtype of each leaf, or `None` where it is not known."""
+    return map_structure(_dtype, structure)
 
 
 def shapes_of(structure: Any) -> Any:
-    """Give the shape of each leaf, as far as it is known.
-
-    >>> shapes_of((np.zeros(3), None))
-    (TensorShape([3]), TensorShape(None))
-    """
+    """Give the shape of each leaf, as far as it is known."""
     return map_structure(lambda leaf: TensorShape(getattr(leaf, "shape", None)), structure)
 
 
@@ -71,23 +59,9 @@ def _with_sizes(structure: Any, change: Callable[[list[Any]], list[Any]]) -> Any
     def leaf(part: Any) -> Any:
         shape = shapes_of(part)
         sizes = None if shape.rank is None else change(shape.as_list())
-        return _known(getattr(part, "dtype", None), sizes)
+        return _known(_dtype(part), sizes)
 
     return map_structure(leaf, structure)
-
-
-def agree(one: Any, other: Any) -> bool:
-    """Say whether two structures have the same parts and dtypes, as far as both know them.
-
-    >>> agree((np.int32(1), None), (np.int32(2), np.zeros(3))), agree(np.int32(1), np.int64(1))
-    (True, False)
-    """
-    if one is None or other is None:
-        return True
-    mine, its = dict(named_leaves(dtypes_of(one))), dict(named_leaves(dtypes_of(other)))
-    return mine.keys() == its.keys() and all(
-        mine[part] is None or its[part] is None or mine[part] == its[part] for part in mine
-    )
 
 
 class DatasetNode(Node, Dataset):
@@ -112,11 +86,7 @@ class DatasetNode(Node, Dataset):
 
 
 def element_structure(dataset: Any) -> Any:
-    """Describe the elements of a dataset. After a `map`, that means reading the first one.
-
-    >>> element_structure(Dataset.range(3).map(lambda x: (x, "text")))[0].dtype
-    dtype('int64')
-    """
+    """Describe the elements of a dataset. After a `map`, that means reading the first one."""
     if isinstance(dataset, DatasetNode):
         return dataset.structure
     stage = dataset.stage
@@ -204,56 +174,42 @@ def _leaf_spec(leaf: Any) -> Any:
     return None if leaf is None or contains_node(leaf) else to_array(leaf)
 
 
-def _sized(count: Any, like: Any = None) -> list[Any] | None:
-    return None if count is None else [_known(getattr(like, "dtype", None))] * count
-
-
 def _known(dtype: Any, shape: Any = None) -> SimpleNamespace:
     return SimpleNamespace(dtype=dtype, shape=shape)
 
 
-def _reshape_result(given: SimpleNamespace) -> Any:
-    is_plain = isinstance(given.shape, list | tuple) and not contains_node(given.shape)
-    sizes = [None if size == -1 else size for size in given.shape] if is_plain else None
-    return _known(getattr(given.tensor, "dtype", None), sizes)
-
-
-def _pieces(given: SimpleNamespace) -> Any:
-    sizes = getattr(given, "num_or_size_splits", None)
-    if sizes is None:  # this is tf.strings.split
-        return None
-    count = sizes if isinstance(sizes, int | np.integer) else given.num or len(sizes)
-    return _sized(count, given.value)
-
-
-def _rows(given: SimpleNamespace) -> Any:
-    return _sized(given.num or given.value.shape[given.axis], given.value)
-
-
-def _results(given: SimpleNamespace) -> Any:
-    return _sized(len(given.Tout)) if isinstance(given.Tout, list | tuple) else None
-
-
-def _sequence_features(given: SimpleNamespace) -> tuple[Any, Any]:
-    return dict.fromkeys(given.context_features or {}), dict.fromkeys(given.sequence_features or {})
-
-
-# From the arguments of a call to the nest that it will return. Any other call gives one tensor.
-_RESULT_STRUCTURES: dict[str, Callable[[SimpleNamespace], Any]] = {
-    "cast": lambda given: _known(given.dtype, getattr(given.x, "shape", None)),
-    "decode_csv": lambda given: _sized(len(given.record_defaults)),
-    "decode_raw": lambda given: _known(given.out_type),
-    "numpy_function": _results,
-    "parse_example": lambda given: dict.fromkeys(given.features),
-    "parse_sequence_example": lambda given: (*_sequence_features(given), None),
-    "parse_single_example": lambda given: dict.fromkeys(given.features),
-    "parse_single_sequence_example": _sequence_features,
-    "py_function": _results,
-    "reshape": _reshape_result,
-    "split": _pieces,
-    "unique": lambda given: (None, None),
-    "unstack": _rows,
-}
+def _result_of(function: str, given: SimpleNamespace) -> Any:
+    """Describe the result of a deferred call that makes no dataset. Most give one tensor."""
+    match function:
+        case "cast":
+            return _known(given.dtype, getattr(given.x, "shape", None))
+        case "decode_raw":
+            return _known(given.out_type)
+        case "reshape":
+            is_plain = isinstance(given.shape, list | tuple) and not contains_node(given.shape)
+            sizes = [None if size == -1 else size for size in given.shape] if is_plain else None
+            return _known(_dtype(given.tensor), sizes)
+        case "split" if getattr(given, "num_or_size_splits", None) is not None:  # not strings.split
+            splits = given.num_or_size_splits
+            count = splits if isinstance(splits, int | np.integer) else given.num or len(splits)
+            return [_known(_dtype(given.value))] * count
+        case "unstack":
+            count = given.num or given.value.shape[given.axis]
+            return None if count is None else [_known(_dtype(given.value))] * count
+        case "unique":
+            return None, None
+        case "decode_csv":
+            return [None] * len(given.record_defaults)
+        case "numpy_function" | "py_function" if isinstance(given.Tout, list | tuple):
+            return [None] * len(given.Tout)
+        case "parse_example" | "parse_single_example":
+            return dict.fromkeys(given.features)
+        case "parse_sequence_example" | "parse_single_sequence_example":
+            context = dict.fromkeys(given.context_features or {})
+            lists = dict.fromkeys(given.sequence_features or {})
+            has_lengths = function == "parse_sequence_example"
+            return (context, lists, None) if has_lengths else (context, lists)
+    return None
 
 
 def deferred(tensor_function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -277,8 +233,7 @@ def deferred(tensor_function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
         node = DatasetNode(name, call, STEP, args, kwargs)
         node.structure = _element_after(name, given)
         return node
-    structure = _RESULT_STRUCTURES[name](given) if name in _RESULT_STRUCTURES else None
-    return parts(Node(name, call, STEP, args, kwargs), structure)
+    return parts(Node(name, call, STEP, args, kwargs), _result_of(name, given))
 
 
 Lazy.defer = deferred

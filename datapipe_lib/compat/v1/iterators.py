@@ -13,7 +13,6 @@ from datapipe_lib.compat.tensor import Tensor
 from datapipe_lib.compat.unknown_names import checks_keywords
 from datapipe_lib.compat.v1.deferred_calls import (
     DatasetNode,
-    agree,
     declared,
     dtypes_of,
     element_structure,
@@ -31,7 +30,7 @@ from datapipe_lib.compat.v1.graph import (
 )
 from datapipe_lib.dataset import effects
 from datapipe_lib.dataset.stage import Memory, Stage, stage_of
-from datapipe_lib.elements import to_bytes
+from datapipe_lib.elements import named_leaves, to_bytes
 from datapipe_lib.errors import FailedPreconditionError, NotFoundError
 
 
@@ -123,7 +122,7 @@ class Iterator:
     def make_initializer(self, dataset: Any, name: str | None = None) -> Node:
         """Make an operation that starts a pass over `dataset`."""
         found = element_structure(_checked_dataset(dataset, "make_initializer"))
-        if not agree(self._structure, found):
+        if not _agree(self._structure, found):
             raise TypeError(
                 f"make_initializer: the iterator gives {self.output_types!r}, but the dataset has "
                 f"{dtypes_of(found)!r}."
@@ -227,6 +226,16 @@ def get_output_shapes(dataset_or_iterator: Any) -> Any:
     if isinstance(dataset_or_iterator, Iterator):
         return dataset_or_iterator.output_shapes
     return shapes_of(element_structure(dataset_or_iterator))
+
+
+def _agree(one: Any, other: Any) -> bool:
+    """Say whether two structures have the same parts and dtypes, as far as both know them."""
+    if one is None or other is None:
+        return True
+    mine, its = dict(named_leaves(dtypes_of(one))), dict(named_leaves(dtypes_of(other)))
+    return mine.keys() == its.keys() and all(
+        mine[part] is None or its[part] is None or mine[part] == its[part] for part in mine
+    )
 
 
 def _checked_dataset(dataset: Any, where: str) -> Any:
