@@ -14,28 +14,14 @@ from datapipe_lib.compat.conversion import (
     wrap,
     wraps,
 )
-from datapipe_lib.compat.tensor import Operators, Tensor, Wrapper
-from datapipe_lib.compat.types import DType, TensorShape
+from datapipe_lib.compat.tensor import Operators, Shaped, Tensor, Wrapper
 from datapipe_lib.elements import specs
 from datapipe_lib.elements.dtypes import filler_for
 from datapipe_lib.errors import InvalidArgumentError, UnimplementedError
 
 
-class _Shaped(Wrapper):
-    @property
-    def shape(self) -> TensorShape:
-        return TensorShape(self.unwrapped.shape)
-
-    @property
-    def dtype(self) -> DType:
-        return DType(self.unwrapped.dtype)
-
-    def get_shape(self) -> TensorShape:
-        return self.shape
-
-
 @wraps(elements.TensorSpec)
-class TensorSpec(_Shaped):
+class TensorSpec(Shaped):
     """The shape and dtype of a tensor.
 
     >>> TensorSpec([None], "int64")
@@ -101,7 +87,7 @@ class RaggedTensorSpec(TensorSpec):
 
 
 @wraps(elements.SparseTensor)
-class SparseTensor(_Shaped):
+class SparseTensor(Shaped):
     """A mostly empty tensor.
 
     >>> print(SparseTensor([[1]], [7], [3]).values)
@@ -144,7 +130,7 @@ def on_ragged(operation: Callable[..., Any], *operands: Any) -> "RaggedTensor":
 
 
 @wraps(elements.RaggedTensor)
-class RaggedTensor(_Shaped, Operators):
+class RaggedTensor(Shaped, Operators):
     """Rows of different lengths.
 
     >>> RaggedTensor.from_row_lengths([1, 2, 3], [1, 2])

@@ -57,6 +57,23 @@ class Wrapper:
     unwrapped: Any
 
 
+class Shaped(Wrapper):
+    """Wraps something that has a dtype and a shape: a tensor of any kind, or its spec."""
+
+    __slots__ = ()
+
+    @property
+    def dtype(self) -> DType:
+        return DType(dtype_of(self.unwrapped))
+
+    @property
+    def shape(self) -> TensorShape:
+        return TensorShape(getattr(self.unwrapped, "shape", ()))
+
+    def get_shape(self) -> TensorShape:
+        return self.shape
+
+
 def _operator(operation: Callable[..., Any], reflected: bool = False) -> Any:
     def method(self: Any, *others: Any) -> Any:
         return self._operate(operation, *((*others, self) if reflected else (self, *others)))
@@ -201,7 +218,7 @@ def _arithmetic(operation: Operation) -> tuple[Any, Any]:
     return _fast_binary(operation), _binary(operation, reflected=True)
 
 
-class Tensor(Wrapper):
+class Tensor(Shaped):
     """Wraps an array, a NumPy scalar or `bytes`. A subclass would lose `.numpy()` on indexing.
 
     >>> x = Tensor(np.array([1, 2, 3], np.int32))
@@ -221,19 +238,8 @@ class Tensor(Wrapper):
         return value.copy() if isinstance(value, np.ndarray) else value
 
     @property
-    def dtype(self) -> DType:
-        return DType(dtype_of(self.unwrapped))
-
-    @property
-    def shape(self) -> TensorShape:
-        return TensorShape(getattr(self.unwrapped, "shape", ()))
-
-    @property
     def ndim(self) -> int:
         return getattr(self.unwrapped, "ndim", 0)
-
-    def get_shape(self) -> TensorShape:
-        return self.shape
 
     def set_shape(self, shape: Any) -> None:
         """Check the shape, which is always known already."""
