@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from datapipe_lib._helpers.values import on_values
 from datapipe_lib.compat.conversion import unwrap
 from datapipe_lib.compat.ops import array, int_tuple, op
 from datapipe_lib.compat.tensor import convert
@@ -60,10 +61,8 @@ def cast(x: Any, dtype: Any) -> Any:
     array([ 1, -1], dtype=int32)
     """
     value, dtype = unwrap(x), DType(dtype).dtype
-    if isinstance(value, RaggedTensor):
-        return value.with_flat_values(cast(value.flat_values, dtype).unwrapped)
-    if isinstance(value, SparseTensor):
-        return value.with_values(cast(value.values, dtype).unwrapped)
+    if isinstance(value, RaggedTensor | SparseTensor):
+        return on_values(lambda stored: cast(stored, dtype).unwrapped, value)
     values = array(x)
     if (values.dtype == STRING) != (dtype == STRING):
         raise UnimplementedError("tf.cast: text is not cast. Use tf.strings.to_number, or str().")

@@ -12,7 +12,7 @@ import numpy as np
 from datapipe_lib._helpers.values import warn
 from datapipe_lib.compat import nest
 from datapipe_lib.compat.composite import RaggedTensor, SparseTensor
-from datapipe_lib.compat.conversion import contains_node, on_tensors, unwrap, wrap
+from datapipe_lib.compat.conversion import on_tensors, unwrap, wrap
 from datapipe_lib.compat.early_binding import Snapshot, live
 from datapipe_lib.compat.ops import array
 from datapipe_lib.compat.ops.arrays import stack
@@ -178,6 +178,7 @@ def map_fn(
     return nest.map_structure(lambda *parts: stack(parts), *results)
 
 
+@on_tensors
 def print(
     *inputs: Any, output_stream: Any = None, sep: str = " ", end: str = "\n", **_: Any
 ) -> Any:
@@ -186,9 +187,7 @@ def print(
     >>> print("x:", Tensor(np.arange(2)), output_stream=sys.stdout)
     x: [0 1]
     """
-    if contains_node(inputs):
-        return on_tensors(print)(*inputs, output_stream=output_stream, sep=sep, end=end)
-    shown = [x.decode(errors="replace") if isinstance(x, bytes) else x for x in unwrap(inputs)]
+    shown = [x.decode(errors="replace") if isinstance(x, bytes) else x for x in inputs]
     return builtins.print(*shown, file=output_stream or sys.stderr, sep=sep, end=end)
 
 
