@@ -114,10 +114,7 @@ def _permutation(count: int, words: Iterator[int]) -> list[int]:
 
 
 class Record(NamedTuple):
-    """What was read, and a key that says from where.
-
-    >>> key, value = Record(b"a.csv:2", b"Oslo")
-    """
+    """What was read, and a key that says from where."""
 
     key: Any
     value: Any
@@ -178,7 +175,8 @@ class TextLineReader(ReaderBase):
 
     def __init__(self, skip_header_lines: int | None = None) -> None:
         super().__init__()
-        (self.skip_header_lines,) = _sizes("TextLineReader", skip_header_lines=skip_header_lines)
+        lines = skip_header_lines or 0
+        self.skip_header_lines = integer("TextLineReader", "skip_header_lines", lines, minimum=0)
 
     def records(self, path: str) -> Records:
         for number, line in enumerate(read_lines(path), 1):
@@ -227,9 +225,9 @@ class FixedLengthRecordReader(ReaderBase):
         super().__init__()
         where = "FixedLengthRecordReader"
         self.record_bytes = integer(where, "record_bytes", record_bytes, minimum=1)
-        self.header, self.footer, self.hop = _sizes(
-            where, header_bytes=header_bytes, footer_bytes=footer_bytes, hop_bytes=hop_bytes
-        )
+        self.header = integer(where, "header_bytes", header_bytes or 0, minimum=0)
+        self.footer = integer(where, "footer_bytes", footer_bytes or 0, minimum=0)
+        self.hop = integer(where, "hop_bytes", hop_bytes or 0, minimum=0)
         self.compression = compression_name(encoding, where)
 
     def records(self, path: str) -> Records:
@@ -250,10 +248,6 @@ class WholeFileReader(ReaderBase):
 
     def records(self, path: str) -> Records:
         yield path, read_file(path)
-
-
-def _sizes(where: str, **sizes: int | None) -> list[int]:
-    return [integer(where, name, size or 0, minimum=0) for name, size in sizes.items()]
 
 
 @dataclass(frozen=True)

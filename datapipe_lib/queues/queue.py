@@ -20,6 +20,7 @@ from datapipe_lib.errors import (
 from datapipe_lib.random.philox import random_words
 from datapipe_lib.random.seeds import shuffle_seeds
 
+TIMEOUT = 5.0
 _POLL_SECONDS = 0.05  # between checks of the stop signal. Windows delivers Ctrl-C only then.
 
 
@@ -33,6 +34,15 @@ class Worker(threading.Thread):
         self.should_stop = should_stop
         self.waiting = False
 
+    def wait(self, attempt: Callable[[float], bool]) -> None:
+        self.waiting = True
+        try:
+            while not attempt(_POLL_SECONDS):
+                if self.should_stop():
+                    raise CancelledError("The coordinator has asked this thread to stop.")
+        finally:
+            self.waiting = False
+
 
 def wait(attempt: Callable[[float], bool], timeout: float | None, problem: str) -> None:
     """Call `attempt(seconds)` until it succeeds, or until no worker has worked for `timeout`.
@@ -43,23 +53,13 @@ def wait(attempt: Callable[[float], bool], timeout: float | None, problem: str) 
     """
     thread = threading.current_thread()
     if isinstance(thread, Worker):
-        return _wait_as_worker(thread, attempt)
+        return thread.wait(attempt)
     last_activity = monotonic()
     while not attempt(_POLL_SECONDS):
         if any(isinstance(each, Worker) and not each.waiting for each in threading.enumerate()):
             last_activity = monotonic()
         elif timeout is not None and monotonic() - last_activity >= timeout:
             raise FailedPreconditionError(problem)
-
-
-def _wait_as_worker(worker: Worker, attempt: Callable[[float], bool]) -> None:
-    worker.waiting = True
-    try:
-        while not attempt(_POLL_SECONDS):
-            if worker.should_stop():
-                raise CancelledError("The coordinator has asked this thread to stop.")
-    finally:
-        worker.waiting = False
 
 
 @contextmanager
@@ -71,9 +71,6 @@ def turn(lock: "threading.Lock", timeout: float | None, problem: str) -> Iterato
         yield
     finally:
         lock.release()
-
-
-TIMEOUT = 5.0
 
 
 class FIFOQueue:
