@@ -267,7 +267,10 @@ class Wrapped(Layer):
 
     @property
     def unwrapped(self) -> layers.Layer:
-        return self.core if type(self).call is Wrapped.call else _CoreAdapter(self)
+        if type(self).call is Wrapped.call:
+            return self.core
+        can_learn = self.core.new_summary() is not None
+        return (_AdaptableCoreAdapter if can_learn else _CoreAdapter)(self)
 
     def __getattr__(self, name: str) -> Any:
         if name == "core" or name.startswith("_"):

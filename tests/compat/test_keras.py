@@ -56,6 +56,16 @@ def test_a_subclass_of_a_built_in_layer_keeps_its_call():
     assert tf.keras.Sequential([Negated(2)])([3]).numpy().tolist() == [-6]
 
 
+def test_a_sequential_adapts_a_subclass_of_a_built_in_layer_if_it_can_learn():
+    class Doubled(layers.Normalization):
+        def call(self, inputs):
+            return 2 * super().call(inputs)
+
+    model = tf.keras.Sequential([Doubled(mean=0, variance=1), Doubled()])
+    model.adapt(np.array([[1.0], [3.0]]))
+    assert model(np.array([[4.0]])).numpy().tolist() == [[4]]
+
+
 @pytest.mark.parametrize(
     ("attempt", "advice"),
     [
