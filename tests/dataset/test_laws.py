@@ -111,3 +111,8 @@ def test_a_recipe_survives_pickling_with_its_place_in_the_passes():
     copy = cloudpickle.loads(cloudpickle.dumps(dataset))
     assert values(copy) == values(dataset)
     assert repr(copy) == repr(dataset)
+
+
+def test_output_types_and_shapes_make_a_spec():
+    rows = dp.Dataset.from_generator(list, ("int32", str), ([3], []))
+    assert rows.element_spec == (dp.TensorSpec([3], "int32"), dp.TensorSpec([], str))
