@@ -54,21 +54,21 @@ def batch_stage(source: Stage, batch_size: Any, drop_remainder: bool) -> Stage:
         fast = None if run.dry_run else fast_batching.fast_batches(run, size, drop_remainder)
         return fast or restarting(run, partial(algorithm, run.input(), size, drop_remainder))
 
-    arguments = {"batch_size": size, "drop_remainder": drop_remainder}
-    return _batches(source, "batch", arguments, produce, source.spec, size, drop_remainder)
+    return _batches(source, "batch", produce, source.spec, size, drop_remainder)
 
 
 def _batches(
     source: Stage,
     name: str,
-    arguments: dict[str, Any],
     produce: Callable[[Run], Iterator[Element]],
     row_spec: Element,
     size: int,
     drop_remainder: bool,
     pads: bool = False,
+    **padding: Any,
 ) -> Stage:
     """Build a stage that gives batches of `size` rows."""
+    arguments = {"batch_size": size, **padding, "drop_remainder": drop_remainder}
     effect = effects.Batch(size=size, pads=pads, drops_elements=drop_remainder)
     spec = _for_arrays(lambda leaf: leaf.batched(size if drop_remainder else None), row_spec)
     length = count_groups(source.cardinality, size, size, drop_remainder)
@@ -114,11 +114,8 @@ def ragged_batch_stage(source: Stage, batch_size: Any, drop_remainder: bool) -> 
             return UNKNOWN
         return RaggedRowSpec(spec.shape, spec.dtype) if None in spec.shape else spec
 
-    arguments = {"batch_size": size, "drop_remainder": drop_remainder}
-    row_spec = _for_arrays(as_row, source.spec)
-    return _batches(
-        source, "ragged_batch", arguments, produce, row_spec, size, drop_remainder, pads=True
-    )
+    rows = _for_arrays(as_row, source.spec)
+    return _batches(source, "ragged_batch", produce, rows, size, drop_remainder, pads=True)
 
 
 def padded_batch(
@@ -144,16 +141,9 @@ def padded_batch_stage(
         settings = (size, drop_remainder, shapes, fillers)
         return restarting(run, partial(padded_batch, run.input(), *settings))
 
-    arguments = {
-        "batch_size": size,
-        "padded_shapes": shapes,
-        "padding_values": fillers,
-        "drop_remainder": drop_remainder,
-    }
-    row_spec = _padded(source.spec, shapes)
-    return _batches(
-        source, "padded_batch", arguments, produce, row_spec, size, drop_remainder, pads=True
-    )
+    rows = _padded(source.spec, shapes)
+    shown = {"padded_shapes": shapes, "padding_values": fillers}
+    return _batches(source, "padded_batch", produce, rows, size, drop_remainder, pads=True, **shown)
 
 
 def _padded(spec: Element, shapes: Element) -> Element:

@@ -14,8 +14,9 @@ from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.dataset import effects
 from datapipe_lib.dataset.mapping import function_name
 from datapipe_lib.dataset.run import Run
-from datapipe_lib.dataset.stage import INFINITE_CARDINALITY, Stage
+from datapipe_lib.dataset.stage import INFINITE_CARDINALITY, Produce, Stage
 from datapipe_lib.elements import (
+    UNKNOWN,
     Element,
     RaggedTensor,
     SparseTensor,
@@ -30,7 +31,6 @@ from datapipe_lib.elements import (
     unstack,
 )
 from datapipe_lib.elements.nest import tuple_like
-from datapipe_lib.elements.specs import UNKNOWN
 from datapipe_lib.elements.stacking import leading_size
 from datapipe_lib.elements.values import to_leaf
 from datapipe_lib.errors import InvalidArgumentError
@@ -42,27 +42,23 @@ def slices_stage(tensors: Any) -> Stage:
     """Build `Dataset.from_tensor_slices`."""
     stored = _stored(tensors, "from_tensor_slices", "tensors")
     length = leading_size(stored, "tensors")
-    return Stage(
-        "from_tensor_slices",
-        {"tensors": stored},
-        lambda run: unstack(stored),
-        spec=map_structure(methodcaller("unbatched"), spec_of(stored)),
-        cardinality=length,
-        effect=effects.InMemory(arrays=stored),
-    )
+    spec = map_structure(methodcaller("unbatched"), spec_of(stored))
+    shown = {"tensors": stored}
+    return _source("from_tensor_slices", shown, lambda run: unstack(stored), spec, length, stored)
 
 
 def tensors_stage(tensors: Any) -> Stage:
     """Build `Dataset.from_tensors`."""
     stored = _stored(tensors, "from_tensors", "tensors")
-    return Stage(
-        "from_tensors",
-        {"tensors": stored},
-        lambda run: iter([frozen(stored)]),
-        spec=spec_of(stored),
-        cardinality=1,
-        effect=effects.InMemory(),
-    )
+    shown = {"tensors": stored}
+    return _source("from_tensors", shown, lambda run: iter([frozen(stored)]), spec_of(stored), 1)
+
+
+def _source(
+    name: str, shown: Any, produce: Produce, spec: Element, length: int, arrays: Element = None
+) -> Stage:
+    """Build a stage that gives values from memory. They may be the rows of `arrays`."""
+    return Stage(name, shown, produce, (), spec, length, effect=effects.InMemory(arrays=arrays))
 
 
 def _stored(value: Any, where: str, name: str) -> Element:
@@ -97,14 +93,8 @@ def range_stage(bounds: tuple[Any, ...], output_type: Any) -> Stage:
     if integers[2:] == [0]:
         raise InvalidArgumentError("range: a step of 0 would never reach the stop.")
     numbers, dtype = range(*integers), as_dtype(output_type)
-    return Stage(
-        "range",
-        {"numbers": numbers},
-        lambda run: _counting(numbers, dtype),
-        spec=TensorSpec((), dtype),
-        cardinality=len(numbers),
-        effect=effects.InMemory(),
-    )
+    shown, spec = {"numbers": numbers}, TensorSpec((), dtype)
+    return _source("range", shown, lambda run: _counting(numbers, dtype), spec, len(numbers))
 
 
 def _counting(numbers: range, dtype: np.dtype) -> Iterator[Element]:
@@ -117,22 +107,14 @@ def _counting(numbers: range, dtype: np.dtype) -> Iterator[Element]:
 def file_names_stage(file_pattern: Any) -> Stage:
     """Build the sorted names that `Dataset.list_files` starts from."""
     patterns = path_list(file_pattern, "list_files")
-    names = to_value(
-        [os.fsencode(name) for name in sorted(n for p in patterns for n in glob(p))], str
-    )
+    names = to_value([os.fsencode(name) for name in glob(patterns)], str)
     if not len(names):
         raise InvalidArgumentError(
             f"list_files: no file matches {', '.join(map(repr, patterns)) or 'an empty list'}. "
             "Check the spelling, and the folder that you are in (os.getcwd())."
         )
-    return Stage(
-        "list_files",
-        {"file_pattern": patterns, "names": names},
-        lambda run: iter(names),
-        spec=TensorSpec((), bytes),
-        cardinality=len(names),
-        effect=effects.InMemory(arrays=names),
-    )
+    shown, spec = {"file_pattern": patterns, "names": names}, TensorSpec((), bytes)
+    return _source("list_files", shown, lambda run: iter(names), spec, len(names), names)
 
 
 def generator_stage(generator: Callable[..., Iterable[Any]], args: Any, spec: Element) -> Stage:
@@ -180,11 +162,7 @@ def _next_value(values: Iterator[Any], place: list[Any]) -> Any:
 
 
 def declared_spec(output_types: Any, output_shapes: Any, output_signature: Any) -> Element:
-    """Read `from_generator`'s two ways of saying what the generator yields.
-
-    >>> declared_spec(("int32", str), ([3], []), None)
-    (TensorSpec(shape=(3,), dtype=int32), TensorSpec(shape=(), dtype=string))
-    """
+    """Read `from_generator`'s two ways of saying what the generator yields."""
     if output_signature is not None:
         if output_types is not None or output_shapes is not None:
             raise TypeError("from_generator: give output_signature or output_types, not both.")

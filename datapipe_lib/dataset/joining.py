@@ -73,20 +73,15 @@ def concatenate_stage(first: Stage, second: Stage) -> Stage:
                 _spec_of_all("concatenate", [spec_of(seen.pop()), spec_of(element)])
             yield element
 
+    def produce(run: Run) -> Iterator[Element]:
+        return concatenate(run, run.input(0))
+
     lengths = first.cardinality, second.cardinality
     if INFINITE_CARDINALITY in lengths:
         length = INFINITE_CARDINALITY
     else:
         length = UNKNOWN_CARDINALITY if UNKNOWN_CARDINALITY in lengths else sum(lengths)
-    return Stage(
-        "concatenate",
-        {},
-        lambda run: concatenate(run, run.input(0)),
-        (first, second),
-        spec,
-        length,
-        effect=effects.Merge(),
-    )
+    return Stage("concatenate", {}, produce, (first, second), spec, length, effect=effects.Merge())
 
 
 def sample(
@@ -140,20 +135,15 @@ def sample_stage(
         drops_elements=stop_on_empty,
     )
     never_ends = effect.is_endless([each.cardinality == INFINITE_CARDINALITY for each in inputs])
-    return Stage(
-        name,
-        {
-            "weights": None if weights is None else chances.tolist(),
-            "seed": seed,
-            "stop_on_empty_dataset": stop_on_empty,
-            "rerandomize_each_iteration": rerandomize,
-        },
-        produce,
-        inputs,
-        _spec_of_all(name, [stage.spec for stage in inputs]),
-        INFINITE_CARDINALITY if never_ends else UNKNOWN_CARDINALITY,
-        effect=effect,
-    )
+    length = INFINITE_CARDINALITY if never_ends else UNKNOWN_CARDINALITY
+    arguments = {
+        "weights": None if weights is None else chances.tolist(),
+        "seed": seed,
+        "stop_on_empty_dataset": stop_on_empty,
+        "rerandomize_each_iteration": rerandomize,
+    }
+    spec = _spec_of_all(name, [stage.spec for stage in inputs])
+    return Stage(name, arguments, produce, inputs, spec, length, effect=effect)
 
 
 def choose(

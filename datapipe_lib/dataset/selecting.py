@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 
 import numpy as np
@@ -33,21 +33,11 @@ def take_while_stage(source: Stage, predicate: Callable[..., Any]) -> Stage:
     """Build `Dataset.take_while`."""
     user = UserFunction("take_while", predicate, source.spec, truth_value)
 
-    def take_while(run: Run, elements: Iterator[Element]) -> Iterator[Element]:
-        holds = user.during(run)
-        for number, element in enumerate(elements):
-            verdict = holds((number, element))
-            if verdict is False:
-                return
-            if verdict is True:
-                yield element
+    def produce(run: Run) -> Iterator[Element]:
+        return (element for _, element in takewhile(operator.itemgetter(0), user.paired(run)))
 
-    return source.then(
-        "take_while",
-        {"predicate": predicate},
-        lambda run: take_while(run, run.input()),
-        effects.Filter(predicate=predicate, can_end_early=True),
-    )
+    effect = effects.Filter(predicate=predicate, can_end_early=True)
+    return source.then("take_while", {"predicate": predicate}, produce, effect)
 
 
 def take_stage(source: Stage, count: Any) -> Stage:

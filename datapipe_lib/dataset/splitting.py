@@ -6,6 +6,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -51,10 +52,12 @@ def split(
     source, shares = stage_of(dataset, "split"), _checked_fractions(fractions)
     if source.is_endless:
         raise InvalidArgumentError("split: this dataset never ends. Split it before repeat().")
-    keys_of, class_of = _keys(source, group), _reader(stratify, "stratify")
+    stages = [each.effect for each in source.walk()]
+    has_copies = any(isinstance(effect, effects.Repeat) for effect in stages)
+    keys_of = partial(_with_keys, group=group, has_copies=has_copies)
     counts: dict[Key, Counter[Key]] = defaultdict(Counter)  # each key's examples, by class
     for key, element in keys_of(DryRun().at(source)):
-        counts[key][digest(class_of(element))] += 1
+        counts[key][digest(_value_of(element, stratify, "stratify"))] += 1
     part_of = assign(
         counts, shares, np.random.default_rng(integer("split", "seed", seed, minimum=0))
     )
@@ -65,7 +68,6 @@ def split(
             f"{'examples' if group is None else 'groups'}, or classes with too few. "
             "Give it a larger fraction, or use more data."
         )
-    stages = [each.effect for each in source.walk()]
     is_recognizable = group is not None or all(map(_keeps_contents, stages))
 
     def part_of_new(key: Key) -> int:
@@ -113,12 +115,11 @@ def assign(
         order = order[np.argsort(-sizes[order], kind="stable")]  # small groups fill what is left
         for index in order[sizes[order] > 1]:
             fitting = room * (room >= sizes[index])
-            part = (
-                random.choice(len(room), p=fitting / fitting.sum())
-                if fitting.any()
-                else room.argmax()
-            )
-            part_of[keys[index]] = int(part)
+            if fitting.any():
+                part = int(random.choice(len(room), p=fitting / fitting.sum()))
+            else:
+                part = int(room.argmax())
+            part_of[keys[index]] = part
             room[part] -= sizes[index]
         singles = np.repeat(np.arange(len(room)), room.clip(0))
         for index, part in zip(order[sizes[order] == 1], random.permutation(singles), strict=False):
@@ -135,46 +136,35 @@ def _rounded(wanted: np.ndarray, owed: np.ndarray) -> np.ndarray:
     return counts
 
 
-def _keys(
-    source: Stage, group: Any
-) -> Callable[[Iterator[Element]], Iterator[tuple[Key, Element]]]:
-    """Give a function that pairs each element of a pass with its key."""
-    group_of = _reader(group, "group")
-    has_copies = any(isinstance(each.effect, effects.Repeat) for each in source.walk())
-
-    def keys_of(elements: Iterator[Element]) -> Iterator[tuple[Key, Element]]:
-        seen: Counter[Key] = Counter()
-        for element in elements:
-            key = digest(element if group is None else group_of(element))
-            if group is None and not has_copies:  # tell equal rows apart by counting them
-                seen[key] += 1
-                key += seen[key].to_bytes(5)
-            yield key, element
-
-    return keys_of
+def _with_keys(
+    elements: Iterator[Element], group: Any, has_copies: bool
+) -> Iterator[tuple[Key, Element]]:
+    """Pair each element of a pass with its key."""
+    seen: Counter[Key] = Counter()
+    for element in elements:
+        key = digest(element if group is None else _value_of(element, group, "group"))
+        if group is None and not has_copies:  # tell equal rows apart by counting them
+            seen[key] += 1
+            key += seen[key].to_bytes(5)
+        yield key, element
 
 
-def _reader(column: Any, name: str) -> Callable[[Element], Element]:
-    """Give a function that reads an element's group or class."""
-
-    def read(element: Element) -> Element:
-        if column is None:
-            return None
-        if callable(column):
-            return to_element(column(*element) if type(element) is tuple else column(element))
-        rows = [
-            p for p in (element if type(element) is tuple else [element]) if isinstance(p, dict)
-        ]
-        for row in rows:
-            if column in row:
-                return row[column]
-        names = [each for row in rows for each in row]
-        raise InvalidArgumentError(
-            f"split: {name}={column!r} is not among the columns {names!r:.300}. "
-            "Pass a column's name, or a function of an element."
-        )
-
-    return read
+def _value_of(element: Element, column: Any, name: str) -> Element:
+    """Read an element's group or class."""
+    if column is None:
+        return None
+    parts = element if type(element) is tuple else [element]
+    if callable(column):
+        return to_element(column(*parts))
+    rows = [part for part in parts if isinstance(part, dict)]
+    for row in rows:
+        if column in row:
+            return row[column]
+    names = [each for row in rows for each in row]
+    raise InvalidArgumentError(
+        f"split: {name}={column!r} is not among the columns {names!r:.300}. "
+        "Pass a column's name, or a function of an element."
+    )
 
 
 def _checked_fractions(fractions: Any) -> np.ndarray:

@@ -38,11 +38,7 @@ def as_dtype(kind: Any) -> np.dtype:
 
 
 def dtype_name(dtype: np.dtype) -> str:
-    """Give TensorFlow's name for a dtype.
-
-    >>> dtype_name(STRING)
-    'string'
-    """
+    """Give TensorFlow's name for a dtype."""
     return "string" if dtype == STRING else dtype.name
 
 
@@ -148,12 +144,10 @@ def _from_objects(array: np.ndarray, column: Any) -> np.ndarray:
     if (dates := _dates(array)) is not None:
         return dates
     missing = np.reshape([_is_missing(item) for item in array.flat], array.shape)
-    if missing.all() and kind in "OM":
-        return (
-            np.full(array.shape, b"", STRING)
-            if kind == "O"
-            else np.full(array.shape, "NaT", "M8[us]")
-        )
+    if missing.all() and kind == "O":
+        return np.full(array.shape, b"", STRING)
+    if missing.all() and kind == "M":
+        return np.full(array.shape, "NaT", "M8[us]")
     return _infer(np.where(missing, np.nan, array).tolist())
 
 
