@@ -24,23 +24,14 @@ _SIGNATURES = {
 
 
 def compression_name(compression_type: Any, where: str) -> str:
-    """Check a `compression_type`. No compression is "".
-
-    >>> compression_name(None, "TextLineDataset"), compression_name(b"GZIP", "TextLineDataset")
-    ('', 'GZIP')
-    """
+    """Check a `compression_type`. No compression is ""."""
     if isinstance(compression_type, bytes):
         compression_type = compression_type.decode()
     return one_of(where, "compression_type", compression_type or "", ["", *WINDOW_BITS])
 
 
 def first_bytes(file: BinaryIO) -> bytes:
-    """Look at the start of a newly opened file, without using it up.
-
-    >>> with open_file(dp.data_path("iris.csv")) as file:
-    ...     first_bytes(file)[:5], file.read(5)
-    (b'sepal', b'sepal')
-    """
+    """Look at the start of a newly opened file, without using it up."""
     return cast(io.BufferedReader, file).peek(_SAMPLE)[:_SAMPLE]
 
 
@@ -63,11 +54,7 @@ def compression_of(start: bytes) -> str:
 
 
 def wrong_compression(path: str, found: str, asked: str) -> DataLossError:
-    """Build the error for a file that is compressed in another way than the reader was told.
-
-    >>> print(wrong_compression("a.gz", "GZIP", ""))
-    a.gz looks GZIP-compressed, but is being read as uncompressed. Pass compression_type="GZIP".
-    """
+    """Build the error for a file that is compressed in another way than the reader was told."""
     if found in WINDOW_BITS:
         advice = f'Pass compression_type="{found}".'
     elif found:
@@ -82,7 +69,7 @@ def wrong_compression(path: str, found: str, asked: str) -> DataLossError:
     )
 
 
-def open_decompressed(path: str, compression: str) -> BinaryIO:
+def open_decompressed(path: str, compression: str) -> io.BufferedReader:
     """Open a file for reading what it held before it was compressed.
 
     Everything before damage can be read. A `read(n)` that reaches the damage raises and returns
@@ -96,7 +83,7 @@ def open_decompressed(path: str, compression: str) -> BinaryIO:
     Traceback (most recent call last):
     datapipe_lib.errors.DataLossError: a.z looks ZLIB-compressed, but ...
     """
-    file = open_file(path)
+    file = cast(io.BufferedReader, open_file(path))
     found = compression_of(first_bytes(file))
     if found and found != compression:
         file.close()

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Iterator
 from io import BufferedReader
-from typing import cast
 
 from datapipe_lib.errors import DataLossError
 from datapipe_lib.formats.compression import open_decompressed
@@ -20,7 +19,7 @@ def read_lines(path: str, compression: str = "") -> Iterator[bytes]:
     [b'one', b'', b'two']
     """
     count = 0
-    with cast(BufferedReader, open_decompressed(path, compression)) as file:
+    with open_decompressed(path, compression) as file:
         while block := file.read1(_BLOCK_BYTES):
             *lines, start = block.split(b"\n")
             if b"\r" in block:  # looking is much quicker than replacing

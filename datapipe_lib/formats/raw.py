@@ -108,7 +108,7 @@ def read_fixed_length(
         if not compression:
             check(os.path.getsize(path), InvalidArgumentError)
         held, start, size = bytearray(), header_bytes, 0
-        while chunk := file.read1(_CHUNK):  # type: ignore[attr-defined]
+        while chunk := file.read1(_CHUNK):
             held += chunk
             size += len(chunk)
             while start + record_bytes + footer_bytes <= len(held):

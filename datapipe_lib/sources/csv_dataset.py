@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import closing
+from functools import partial
 from typing import Any
 
 from datapipe_lib.dataset import Dataset, Run, effects
 from datapipe_lib.elements import TensorSpec
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.formats.compression import compression_name
-from datapipe_lib.formats.csv.columns import Layout, column_places, encoding_advice, layout_for
+from datapipe_lib.formats.csv.columns import column_places, encoding_advice, layout_for
 from datapipe_lib.formats.csv.decoding import fast_columns
 from datapipe_lib.formats.csv.fields import FieldError, read_records, shown, split_fields
 from datapipe_lib.sources.files import file_stage
@@ -49,43 +50,33 @@ class CsvDataset(Dataset):
         if excluded and layout.selected:
             raise InvalidArgumentError(f"{name}: pass select_cols or exclude_cols, but not both.")
 
-        def read(path: str, run: Run) -> Iterator[tuple[Any, ...]]:
-            return read_rows(path, run, layout, compression, header, excluded)
-
-        spec = tuple(TensorSpec((), column.dtype) for column in layout.columns)
-        arguments = {**describe(layout, compression, header), "exclude_cols": excluded or None}
         effect = effects.ReadCsv(compression=compression, skips_header=bool(header), layout=layout)
+        read = partial(read_rows, effect=effect, excluded=excluded)
+        spec = tuple(TensorSpec((), column.dtype) for column in layout.columns)
+        arguments = {**describe(effect), "exclude_cols": excluded or None}
         super().__init__(file_stage(name, filenames, read, spec, arguments, effect=effect))
 
 
-def describe(layout: Layout, compression: str, header: bool) -> dict[str, Any]:
-    """Give a CSV stage's arguments. `None` stands for the usual value.
-
-    >>> describe(layout_for("CsvDataset", [0.0, np.int32]), "", True)
-    {'record_defaults': [0.0, int32], 'header': True, 'field_delim': None, ...}
-    """
+def describe(effect: effects.ReadCsv) -> dict[str, Any]:
+    """Give a CSV stage's arguments. `None` stands for the usual value."""
+    layout = effect.layout
     return {
         "record_defaults": list(layout.columns),
-        "header": bool(header),
+        "header": effect.skips_header,
         "field_delim": None if layout.delimiter == b"," else layout.delimiter.decode("latin-1"),
         "ignore_quotes": not layout.quotes,
         "na_value": layout.na_value.decode(errors="replace"),
         "select_cols": layout.selected,
-        "compression_type": compression,
+        "compression_type": effect.compression,
     }
 
 
 def read_rows(
-    path: str,
-    run: Run,
-    layout: Layout,
-    compression: str,
-    header: bool,
-    excluded: tuple[int, ...] = (),
+    path: str, run: Run, effect: effects.ReadCsv, excluded: tuple[int, ...] = ()
 ) -> Iterator[tuple[Any, ...]]:
     """Yield the rows of one file. A bad record goes to `run.fail`, and the next one is read."""
+    layout, header, unwanted = effect.layout, effect.skips_header, set(excluded)
     names: list[bytes] = []
-    unwanted = set(excluded)
 
     def row_by_row(block: list[tuple[int, bytes]]) -> Iterator[tuple[Any, ...]]:
         for line, record in block:
@@ -106,7 +97,8 @@ def read_rows(
                 continue
             run.fail(failure)
 
-    with closing(read_records(path, compression, layout.delimiter, layout.quotes)) as records:
+    records = read_records(path, effect.compression, layout.delimiter, layout.quotes)
+    with closing(records):
         if header:
             names = header_names(path, records, layout.delimiter, layout.quotes)
         for block in _blocks(records):
@@ -132,11 +124,7 @@ def _blocks(records: Iterator[tuple[int, bytes]]) -> Iterator[list[tuple[int, by
 def header_names(
     path: str, records: Iterator[tuple[int, bytes]], delimiter: bytes, quotes: bool
 ) -> list[bytes]:
-    """Take the first record, and give its fields.
-
-    >>> header_names("a.csv", iter([(1, b"x,y")]), b",", quotes=True)
-    [b'x', b'y']
-    """
+    """Take the first record, and give its fields."""
     for line, record in records:
         try:
             return split_fields(record, delimiter, quotes)

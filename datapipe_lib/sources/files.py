@@ -6,7 +6,7 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-from datapipe_lib._helpers.arguments import integer
+from datapipe_lib._helpers.arguments import integer, optional_integer
 from datapipe_lib.dataset import AUTOTUNE, Dataset, Run, Stage, effects, stage_of
 from datapipe_lib.dataset.chaining import DEFAULT_CYCLE_LENGTH, interleaved
 from datapipe_lib.dataset.mapping import noting_origin
@@ -90,8 +90,7 @@ class TextLineDataset(Dataset):
     ) -> None:
         name = "TextLineDataset"
         compression = compression_name(compression_type, name)
-        if buffer_size is not None:
-            integer(name, "buffer_size", buffer_size, minimum=-1)
+        optional_integer(name, "buffer_size", buffer_size, minimum=-1)
 
         def read(path: str, run: Run) -> Iterator[bytes]:
             return read_lines(path, compression)
@@ -125,8 +124,7 @@ class TFRecordDataset(Dataset):
     ) -> None:
         name = "TFRecordDataset"
         compression = compression_name(compression_type, name)
-        if buffer_size is not None:
-            integer(name, "buffer_size", buffer_size, minimum=-1)
+        optional_integer(name, "buffer_size", buffer_size, minimum=-1)
 
         def read(path: str, run: Run) -> Iterator[bytes]:
             return fast_read_records(path, compression, run.fail)

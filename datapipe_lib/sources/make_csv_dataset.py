@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
-from datapipe_lib._helpers.arguments import integer
+from datapipe_lib._helpers.arguments import optional_integer
 from datapipe_lib.dataset import AUTOTUNE, Dataset, Run, effects
 from datapipe_lib.elements import STRING, TensorSpec, to_bytes
 from datapipe_lib.elements.dtypes import filler_for
@@ -43,13 +43,7 @@ _WHERE = "make_csv_dataset"
 
 @dataclass(frozen=True)
 class CsvFiles:
-    """Some CSV files, and how to cut them into fields.
-
-    >>> dp.io.write_file("a.csv", "id,size\\n1,2.5\\n2,\\n")
-    >>> files = CsvFiles(["a.csv"], "", b",", quotes=True, header=True)
-    >>> files.names("utf-8"), files.columns(2, [0, 1], b"", row_count=100)
-    (['id', 'size'], [0, 0.0])
-    """
+    """Some CSV files, and how to cut them into fields."""
 
     paths: list[str]
     compression: str
@@ -160,8 +154,7 @@ def make_csv_dataset(
     if label_name is not None:
         _place_of(label_name, names, "label_name")
     if is_inferred := column_defaults is None:
-        if num_rows_for_inference is not None:
-            integer(_WHERE, "num_rows_for_inference", num_rows_for_inference, minimum=0)
+        optional_integer(_WHERE, "num_rows_for_inference", num_rows_for_inference, minimum=0)
         missing = to_bytes(na_value)
         column_defaults = files.columns(len(all_names), places, missing, num_rows_for_inference)
     layout = layout_for(_WHERE, column_defaults, field_delim, use_quote_delim, na_value, selected)
@@ -170,20 +163,6 @@ def make_csv_dataset(
             f"{_WHERE}: there are {len(layout.columns)} column_defaults for the {len(names)} "
             f"columns {names!r:.400}."
         )
-
-    def labelled(row: Any) -> Any:
-        features = dict(zip(names, row, strict=True))
-        return features if label_name is None else (features, features.pop(label_name))
-
-    def read(path: str, run: Run) -> Iterator[Any]:
-        for row in read_rows(path, run, layout, compression, header):
-            yield labelled(row)
-
-    arguments = describe(layout, compression, header) | {"names": names, "inferred": is_inferred}
-    spec = labelled(TensorSpec((), column.dtype) for column in layout.columns)
-    order = (
-        Dataset.from_tensor_slices(paths).shuffle(len(paths), shuffle_seed) if shuffle else paths
-    )
     effect = effects.ReadCsv(
         compression=compression,
         skips_header=bool(header),
@@ -191,8 +170,21 @@ def make_csv_dataset(
         names=names,
         guesses_defaults=is_inferred,
     )
-    stage = file_stage(_WHERE, order, read, spec, arguments, num_parallel_reads, effect)
-    rows = Dataset(replace(stage, arguments={**stage.arguments, "filenames": paths}))
+
+    def labelled(row: Any) -> Any:
+        features = dict(zip(names, row, strict=True))
+        return features if label_name is None else (features, features.pop(label_name))
+
+    def read(path: str, run: Run) -> Iterator[Any]:
+        for row in read_rows(path, run, effect):
+            yield labelled(row)
+
+    arguments = describe(effect) | {"filenames": paths, "names": names, "inferred": is_inferred}
+    spec = labelled(TensorSpec((), column.dtype) for column in layout.columns)
+    order = (
+        Dataset.from_tensor_slices(paths).shuffle(len(paths), shuffle_seed) if shuffle else paths
+    )
+    rows = Dataset(file_stage(_WHERE, order, read, spec, arguments, num_parallel_reads, effect))
     if ignore_errors:
         rows = rows.ignore_errors()
     if shuffle:

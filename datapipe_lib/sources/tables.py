@@ -121,11 +121,7 @@ def read_csv(
         date_format=date_format,
         use_quote_delim=use_quote_delim,
     )
-
-    def convert(column: Any, spec: TensorSpec, notation: Notation) -> tuple[Any, np.ndarray]:
-        return text_values(column, spec.dtype, notation)
-
-    return _rows(where, found, pieces, convert, notation, spec, arguments)
+    return _rows(where, found, pieces, text_values, notation, spec, arguments)
 
 
 def read_parquet(paths: Any, columns: Any = None, *, dtype: Any = None) -> Dataset:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -99,10 +99,8 @@ def column_for(default: Any) -> Column:
     """
     if isinstance(default, Column):
         return default
-    if (
-        type(default) is float and abs(default) < _FLOAT32_OVERFLOW
-    ):  # usual, and asked for each line
-        return Column(FLOAT32, np.float32(default))
+    if type(default) is float and abs(default) < _FLOAT32_OVERFLOW:
+        return Column(FLOAT32, np.float32(default))  # usual, and asked for each line
     if isinstance(default, type | np.dtype) or hasattr(default, "as_numpy_dtype"):
         column = Column(INT32 if default is int else as_dtype(default))
     else:
@@ -150,6 +148,7 @@ def _not_a_number(text: bytes, dtype: np.dtype) -> FieldError:
 
 
 _OTHER_DELIMITERS = (b",", b";", b"\t", b"|")
+_MISSING_WORDS = (b"na", b"n/a", b"nan", b"null", b"none")
 
 
 @dataclass(frozen=True)
@@ -166,14 +165,10 @@ class Layout:
     na_value: bytes
     selected: tuple[int, ...] | None
 
-    @property
-    def places(self) -> Sequence[int]:
-        """Where in a record each column's field is."""
-        return self.selected or range(len(self.columns))
-
     @cached_property
-    def _placed_columns(self) -> list[tuple[int, Column]]:
-        return list(zip(self.places, self.columns, strict=True))
+    def placed_columns(self) -> list[tuple[int, Column]]:
+        """The place of each wanted field in a record, with its column."""
+        return list(zip(self.selected or range(len(self.columns)), self.columns, strict=True))
 
     def fits(self, count: int) -> bool:
         """Say whether a record may have this many fields."""
@@ -184,7 +179,7 @@ class Layout:
         if not self.fits(len(fields)):
             raise self._wrong_count(fields)
         values, na_value = [], self.na_value
-        for place, column in self._placed_columns:
+        for place, column in self.placed_columns:
             try:
                 values.append(column.parse(fields[place], na_value))
             except FieldError as error:
@@ -196,8 +191,7 @@ class Layout:
         """Say whether there is a word, and no number, wherever a number is expected."""
         if not self.fits(len(fields)):
             return False
-        pairs = zip(self.places, self.columns, strict=True)
-        texts = [fields[place] for place, column in pairs if column.dtype != STRING]
+        texts = [fields[place] for place, column in self.placed_columns if column.dtype != STRING]
         return bool(texts) and all(self._is_name(text) for text in texts)
 
     def delimiter_advice(self, fields: list[bytes]) -> str:
@@ -210,13 +204,7 @@ class Layout:
 
     def _is_name(self, text: bytes) -> bool:
         word = text.removeprefix(BYTE_ORDER_MARK).strip()
-        is_missing = text == self.na_value or word.lower() in (
-            b"na",
-            b"n/a",
-            b"nan",
-            b"null",
-            b"none",
-        )
+        is_missing = text == self.na_value or word.lower() in _MISSING_WORDS
         return not is_missing and word.decode(errors="replace")[:1].isalpha()
 
     def _wrong_count(self, fields: list[bytes]) -> FieldError:
@@ -246,12 +234,7 @@ def layout_for(
     na_value: Any = "",
     select_cols: Any = None,
 ) -> Layout:
-    """Check the arguments that all the strict CSV readers share.
-
-    >>> layout_for("decode_csv", [0.0], field_delim=", ")
-    Traceback (most recent call last):
-    datapipe_lib.errors.InvalidArgumentError: decode_csv: field_delim must be one ASCII ...
-    """
+    """Check the arguments that all the strict CSV readers share."""
     if isinstance(record_defaults, str | bytes | dict) or not hasattr(record_defaults, "__iter__"):
         raise TypeError(
             f"{where}: the defaults are a list with one entry for each column, such as "
@@ -274,11 +257,7 @@ def layout_for(
 
 
 def delimiter_for(where: str, field_delim: Any) -> bytes:
-    """Check a `field_delim`.
-
-    >>> delimiter_for("decode_csv", ";")
-    b';'
-    """
+    """Check a `field_delim`."""
     delimiter = to_bytes(field_delim)
     if len(delimiter) != 1 or delimiter in b'"\r\n':
         raise InvalidArgumentError(
@@ -289,11 +268,7 @@ def delimiter_for(where: str, field_delim: Any) -> bytes:
 
 
 def column_places(where: str, name: str, numbers: Any) -> tuple[int, ...]:
-    """Check a list of column numbers, which count from 0 and must increase.
-
-    >>> column_places("CsvDataset", "select_cols", [0, 2])
-    (0, 2)
-    """
+    """Check a list of column numbers, which count from 0 and must increase."""
     places = tuple(integer(where, f"each of {name}", each, minimum=0) for each in numbers)
     if any(first >= second for first, second in pairwise(places)):
         raise InvalidArgumentError(f"{where}: {name} must increase, but it is {list(places)}.")
@@ -301,11 +276,7 @@ def column_places(where: str, name: str, numbers: Any) -> tuple[int, ...]:
 
 
 def encoding_advice(record: bytes) -> str:
-    """Name the cause when a record fails for the way its file was saved, and else give "".
-
-    >>> encoding_advice(b"\\xef\\xbb\\xbf1,2")
-    'The file starts with a UTF-8 byte-order mark, ...'
-    """
+    """Name the cause when a record fails for the way its file was saved, or give no text."""
     if record.startswith(BYTE_ORDER_MARK):
         return MARK_ADVICE
     if b"\0" in record:

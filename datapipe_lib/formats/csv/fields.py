@@ -3,7 +3,6 @@
 import re
 from collections.abc import Generator, Iterator
 from io import BufferedReader
-from typing import cast
 
 from datapipe_lib.errors import DataLossError, InvalidArgumentError
 from datapipe_lib.formats.compression import open_decompressed
@@ -143,7 +142,7 @@ def read_records(
     field = rb'(?>"[^"]*+(?:"[^%b][^"]*+)*+"|(?!")[^%b]*+)' % (stop, stop)
     closed = rb'(?s:.*+)(?<=[^"%b]")' % stop  # no scan is needed: that last quote ends a field
     is_complete = re.compile(rb"%b|(?>%b%b)*+%b" % (closed, field, stop, field)).fullmatch
-    with cast(BufferedReader, open_decompressed(path, compression)) as file:
+    with open_decompressed(path, compression) as file:
         begun, first = bytearray(), 1  # the lines so far of a record whose quote is open
         for number, line in enumerate(_lines(file), 1):
             content = line.rstrip(b"\r\n")

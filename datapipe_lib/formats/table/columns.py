@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from datapipe_lib.elements import STRING
+from datapipe_lib.elements import STRING, TensorSpec
 from datapipe_lib.errors import InvalidArgumentError
 from datapipe_lib.formats.csv.fields import shown
 from datapipe_lib.formats.csv.writing import unguarded
@@ -232,9 +232,10 @@ def those_that_fit(
 
 
 def text_values(
-    column: pa.DictionaryArray, dtype: np.dtype, notation: Notation
+    column: pa.DictionaryArray, spec: TensorSpec, notation: Notation
 ) -> tuple[np.ndarray, np.ndarray]:
     """Convert each different text once. Give the value of each row, and whether it fits."""
+    dtype = spec.dtype
     if not isinstance(column, pa.DictionaryArray):  # Arrow has converted it already
         if column.null_count and dtype.kind != "f":
             return column.fill_null(0).to_numpy(), column.is_valid().to_numpy(zero_copy_only=False)

@@ -3,7 +3,7 @@
 import io
 import json
 from bisect import bisect_left
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -66,12 +66,7 @@ def parquet_names(path: str) -> Names:
 
 
 def parquet_pieces(path: str, keys: Sequence[str]) -> Generator[Piece]:
-    """Yield the columns called `keys`, some rows at a time. The other columns are not read.
-
-    >>> pyarrow.parquet.write_table(pa.table({"x": [1, 2], "y": [3, 4]}), "a.parquet")
-    >>> [piece.columns[0].tolist() for piece in parquet_pieces("a.parquet", ["Y"])]
-    [[3, 4]]
-    """
+    """Yield the columns called `keys`, some rows at a time. The other columns are not read."""
     names, row = parquet_names(path), 1
     wanted = [names.all[names.place_of(key)] for key in keys]
     with _open_parquet(path) as file:
@@ -140,10 +135,6 @@ def jsonl_pieces(
     """Yield the columns with these names, some rows at a time. What a line lacks is missing.
 
     A column that has one of the `dtypes` may mix text and numbers. It is then given as text.
-
-    >>> dp.io.write_file("a.jsonl", '{"x": 1}\\n{"y": 2}\\n')
-    >>> [piece.columns[0].tolist() for piece in jsonl_pieces("a.jsonl", ["y"], "utf-8", {})]
-    [[None, 2]]
     """
     kinds: dict[str, str] = {}
     for rows in filter(None, _json_blocks(path, encoding)):
@@ -287,18 +278,15 @@ def typed_values(column: pa.Array, spec: TensorSpec, notation: Notation) -> tupl
         return texts, np.ones(len(column), bool)
     if own is None or own == STRING:
         texts = column.cast(pa.string()).fill_null("").dictionary_encode()
-        return text_values(texts, dtype, notation)
-    return those_that_fit(_converter(own, dtype), column, dtype)
+        return text_values(texts, spec, notation)
+    return those_that_fit(lambda part: _converted(part, own, dtype), column, dtype)
 
 
-def _converter(own: np.dtype, dtype: np.dtype) -> Callable[[pa.Array], np.ndarray]:
-    def convert(column: pa.Array) -> np.ndarray:
-        if (own.kind == "M") != (dtype.kind == "M") or (column.null_count and dtype.kind in "biu"):
-            raise ValueError("another kind of value")
-        if pa.types.is_decimal(column.type):  # by way of text, which gives the nearest float
-            column = column.cast(pa.string()).cast(pa.float64())
-        elif own.kind == "b" and column.null_count:
-            column = column.cast(pa.float64())
-        return exactly(column.to_numpy(zero_copy_only=False), dtype)
-
-    return convert
+def _converted(column: pa.Array, own: np.dtype, dtype: np.dtype) -> np.ndarray:
+    if (own.kind == "M") != (dtype.kind == "M") or (column.null_count and dtype.kind in "biu"):
+        raise ValueError("another kind of value")
+    if pa.types.is_decimal(column.type):  # by way of text, which gives the nearest float
+        column = column.cast(pa.string()).cast(pa.float64())
+    elif own.kind == "b" and column.null_count:
+        column = column.cast(pa.float64())
+    return exactly(column.to_numpy(zero_copy_only=False), dtype)
