@@ -134,9 +134,8 @@ def _tag(field: wire.Field, known: Any) -> Piece:
         f"A tag: {number * 8 + wire_type} = {number} × 8 + {wire_type}. So this is field "
         f"{number}{name}, with wire type {wire_type}: {_WIRE_TYPES[wire_type]}."
     )
-    return Piece(
-        "tag", field.start, field.tag_stop, known.name if known else f"field {number}", note
-    )
+    label = known.name if known else f"field {number}"
+    return Piece("tag", field.start, field.tag_stop, label, note)
 
 
 def _values(data: bytes, field: wire.Field, known: Any) -> list[Piece]:
@@ -194,9 +193,8 @@ def image_format(value: bytes) -> str | None:
     >>> image_format(dp.io.read_file(dp.data_path("photos/china.jpg"))), image_format(b"text")
     ('JPEG', None)
     """
-    return next(
-        (name for start, name in _IMAGE_SIGNATURES.items() if value.startswith(start)), None
-    )
+    names = (name for start, name in _IMAGE_SIGNATURES.items() if value.startswith(start))
+    return next(names, None)
 
 
 def preview(value: Any, width: int = 24) -> str:

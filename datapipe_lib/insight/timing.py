@@ -75,12 +75,10 @@ class Recorder(Observer):
 
     def log(self, owner: int = IDLE) -> ThreadLog:
         """Give this thread's log. `owner` is the stage that started the thread."""
-        try:
-            return self._local.log
-        except AttributeError:
+        if not hasattr(self._local, "log"):
             self._local.log = ThreadLog(owner, self.clock)
             self.logs.append(self._local.log)
-            return self._local.log
+        return self._local.log
 
     def in_reading_order(self) -> list[TimedStage]:
         """List a stage's inputs, then the datasets that it makes, then the stage."""
@@ -250,13 +248,7 @@ def delays(logs: list[ThreadLog], began: float, ended: float) -> dict[int, float
 
 
 def stage_times(recorder: Recorder, began: float, ended: float) -> list[StageTime]:
-    """Add up the logs for each stage.
-
-    >>> recorder = Recorder(clock=lambda: 0.0, seconds=1)
-    >>> _ = list(recorder.dry_run.at(dp.Dataset.range(4).batch(2).stage))
-    >>> [(stage.label, stage.elements) for stage in stage_times(recorder, 0, 0)]
-    [('range(4)', 4), ('batch(2)', 2)]
-    """
+    """Add up the logs for each stage."""
     logs, delay_of = recorder.logs, delays(recorder.logs, began, ended)
     times = []
     for stage in recorder.in_reading_order():

@@ -26,14 +26,13 @@ def header_in_data(exam: Examination) -> Iterator[Finding]:
     """`skip(1)` drops the header of the first file only."""
     for place in exam.places(ReadLines, Expand):
         stages = [place.stage, *exam.built_by(place.stage)]
-        effects: list[Any] = [each.effect for each in only(stages, ReadLines)]
+        readers: list[Any] = only(stages, ReadLines)
         skips = only(until(place.after, filters), _skips_one)
-        if not (effects and skips) or effects[0].skips_header or only(stages, Filter):
+        if not (readers and skips) or readers[0].effect.skips_header or only(stages, Filter):
             continue
-        paths = {path for each in only(stages, ReadLines) for path in _paths(exam, each)}
-        starts = [
-            _first_line(effects[0], path).removeprefix(codecs.BOM_UTF8) for path in sorted(paths)
-        ]
+        effect = readers[0].effect
+        paths = sorted({path for reader in readers for path in _paths(exam, reader)})
+        starts = [_first_line(effect, path).removeprefix(codecs.BOM_UTF8) for path in paths]
         header, count = Counter(starts or [b""]).most_common(1)[0]
         if header and count > 1:
             yield Finding.at(
@@ -42,7 +41,7 @@ def header_in_data(exam: Examination) -> Iterator[Finding]:
                 f"{count} files start with {shown(header)}, and skip(1) drops only the first of "
                 "these lines. The others are read as data. Skip inside each file.",
                 "dp.CsvDataset(paths, record_defaults, header=True)"
-                if isinstance(effects[0], ReadCsv)
+                if isinstance(effect, ReadCsv)
                 else "files.interleave(lambda path: dp.TextLineDataset(path).skip(1))",
             )
 
@@ -158,9 +157,8 @@ def empty_file(exam: Examination) -> Iterator[Finding]:
     """A file has no bytes at all, which usually means that its writer was never closed."""
     for reader, effect, paths in _readers(exam, ReadFiles):
         if empty := [path for path in paths if not os.path.getsize(path)]:
-            writer = (
-                "open(path, 'w')" if isinstance(effect, ReadLines) else "dp.io.TFRecordWriter(path)"
-            )
+            is_text = isinstance(effect, ReadLines)
+            writer = "open(path, 'w')" if is_text else "dp.io.TFRecordWriter(path)"
             yield Finding.at(
                 reader,
                 "empty-file",

@@ -152,11 +152,8 @@ def _is_empty(exam: Examination, stage: Stage) -> bool:
 
 
 def _searches_for_ever(exam: Examination, stage: Stage) -> bool:
-    if (
-        type(stage.effect) is not Filter
-        or not stage.is_endless
-        or only(stage.walk(), exam.is_random)
-    ):
+    is_endless_filter = type(stage.effect) is Filter and stage.is_endless
+    if not is_endless_filter or only(stage.walk(), exam.is_random):
         return False
     sample = exam.sample(one_epoch(stage), 1, nothing)
     return sample.complete or sample.out_of_steps
@@ -174,11 +171,8 @@ def _not_empty(place: Place) -> str:
 def single_element(exam: Examination) -> Iterator[Finding]:
     """`from_tensors` was written where `from_tensor_slices` was meant."""
     for place in exam.places(InMemory):
-        if (
-            place.stage.cardinality != 1
-            or place.effect.arrays is not None
-            or place.effect.is_window
-        ):
+        effect = place.effect
+        if place.stage.cardinality != 1 or effect.arrays is not None or effect.is_window:
             continue
         sizes = {(getattr(leaf, "shape", None) or [0])[0] for leaf in flatten(place.stage.spec)}
         users = [

@@ -157,9 +157,8 @@ def _is_picture(leaf: Element, batch_axes: int = 0) -> bool:
 
 def _image_and_mask(example: Element) -> tuple[int, int] | None:
     """Find two pictures in an example, of which one has few values and the other has many."""
-    pictures = [
-        (len(np.unique(leaf)), i) for i, leaf in enumerate(flatten(example)) if _is_picture(leaf)
-    ]
+    leaves = flatten(example)
+    pictures = [(len(np.unique(leaf)), i) for i, leaf in enumerate(leaves) if _is_picture(leaf)]
     if len(pictures) == 2 and min(pictures)[0] <= 32 and max(pictures)[0] > 4 * min(pictures)[0]:
         return max(pictures)[1], min(pictures)[1]
     return None
@@ -168,9 +167,8 @@ def _image_and_mask(example: Element) -> tuple[int, int] | None:
 def _on_pattern(exam: Examination, stage: Stage, replaced: list[np.ndarray]) -> Stage:
     """Copy the last random maps and zips, and give them pictures of the pattern as their input."""
     if matches(stage, Zip) or (matches(stage, Map) and exam.is_random(stage)):
-        return replace(
-            stage, inputs=tuple(_on_pattern(exam, each, replaced) for each in stage.inputs)
-        )
+        inputs = tuple(_on_pattern(exam, each, replaced) for each in stage.inputs)
+        return replace(stage, inputs=inputs)
     axes = stage.batch_axes
 
     def patterned(leaf: Element) -> Element:
@@ -192,9 +190,7 @@ def _resampled(picture: np.ndarray, height: int, width: int) -> np.ndarray:
 
 def _correlation(image: np.ndarray, mask: np.ndarray) -> float:
     """Give 1 if two pictures show the same shapes, in any colours, and about 0 if they do not."""
-    greys = [np.atleast_3d(_resampled(each, 32, 32)).astype(float) for each in (image, mask)]
-    one, other = (
-        greys[0].mean(axis=2).ravel(),
-        greys[1][..., greys[1].std(axis=(0, 1)).argmax()].ravel(),
-    )
+    image, mask = (np.atleast_3d(_resampled(each, 32, 32)).astype(float) for each in (image, mask))
+    one = image.mean(axis=2).ravel()
+    other = mask[..., mask.std(axis=(0, 1)).argmax()].ravel()
     return abs(np.corrcoef(one, other)[0, 1]) if one.std() and other.std() else 1.0

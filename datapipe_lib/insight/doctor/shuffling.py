@@ -205,9 +205,8 @@ def _runs_after(
     last = rebuilt(small or stage, steps)
     limit = min(length or MOST_ELEMENTS, MOST_ELEMENTS)
     rows = exam.sample(examples(last) if only(steps, batches) else last, limit, _labels).items
-    if only_classes and not 0 < len({row.get(_LABEL) for row in rows} - {None}) <= min(
-        len(rows) / 8, _MOST_CLASSES
-    ):
+    classes = len({row.get(_LABEL) for row in rows} - {None})
+    if only_classes and not 0 < classes <= min(len(rows) / 8, _MOST_CLASSES):
         return None
     size = max(sizes[0], 8) if sizes and sizes[0] else 32
     harm = _describe_runs(rows, size, is_all=bool(small) or len(rows) == length)

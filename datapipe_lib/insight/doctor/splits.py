@@ -79,9 +79,8 @@ def shared_examples(exam: Examination) -> Iterator[Finding]:
             unstable.append((test if test.cause else train, harm))
         else:
             message = f"{harm}. {_HARM} Keep each example in one part only."
-            yield Finding.at(
-                test.selected, "overlapping-split", message, _separated(parts, test, train)
-            )
+            fix = _separated(parts, test, train)
+            yield Finding.at(test.selected, "overlapping-split", message, fix)
     # This is certain without the other part, and also where the samples are too short to show it.
     harm = "It leaves out other examples in every epoch"
     unstable += [(part, harm) for part in parts if _leaves_out_others(part)]
@@ -126,9 +125,8 @@ def _leaves_out_others(part: _Part) -> bool:
     if not (part.cause and part.cut and isinstance(cut := part.cut.effect, Slice)):
         return False
     index = part.line.index(part.cut)
-    if only(part.line[:index], repeats) or only(
-        part.line[part.line.index(part.cause) : index], Cache
-    ):
+    since_cause = part.line[part.line.index(part.cause) : index]
+    if only(part.line[:index], repeats) or only(since_cause, Cache):
         return False  # it counts steps, or the order is stored
     if cut.step > 1:
         return getattr(part.cause.effect, "seed", None) is None  # workers that share a seed agree
@@ -142,7 +140,6 @@ def _leaves_out_others(part: _Part) -> bool:
 
 def _overlap(exam: Examination, test: _Part, train: _Part) -> str | None:
     """Read both parts in turn, as a training loop would, and say what they share beyond chance."""
-    names = f"dataset {test.number}", f"dataset {train.number}"
     views = [(test.views()[0], train.views()[0])]
     if len(test.views() + train.views()) > 2:  # an augmentation would hide equal examples
         first = test.views()[-1], train.views()[-1]
@@ -160,17 +157,13 @@ def _overlap(exam: Examination, test: _Part, train: _Part) -> str | None:
         shared = [tested.intersection(epoch.items) for epoch in trains]
         ever = len(set.union(*shared))
         total = f"the {'' if tests[0].complete else 'first '}{len(tested):,} distinct examples"
-        where = (
-            names[1] if trains[0].complete else f"the first {len(trains[0].items):,} of {names[1]}"
-        )
-        note = f"{len(shared[0]):,} of {total} of {names[0]} are also in {where}"
+        where = "" if trains[0].complete else f"the first {len(trains[0].items):,} of "
+        note = f"{len(shared[0]):,} of {total} of dataset {test.number} "
+        note += f"are also in {where}dataset {train.number}"
         if len(trains) > 1:
             note += f" in its first epoch, and {ever:,} within {_EPOCHS} epochs"
-        is_preview = (
-            len(tests[0].items) < _PREVIEW
-            and matches(test.selected, Slice)
-            and not (_skips(test) or _skips(train))
-        )
+        takes_few = len(tests[0].items) < _PREVIEW and matches(test.selected, Slice)
+        is_preview = takes_few and not (_skips(test) or _skips(train))
         if ever and not is_preview and _exceeds_chance(exam, tests[0], shared, large):
             return note
         note += ". That is too few, or the data has too little variety, to show a leak" * bool(ever)
@@ -188,15 +181,10 @@ def _is_detailed(exam: Examination, stage: Stage) -> bool:
     distinct = {digest(each): flatten(each) for each in exam.some_elements(stage)}
     for leaves in distinct.values():
         arrays = [each for each in leaves if isinstance(each, np.ndarray | np.generic)]
-        numbers = [
-            n
-            for each in arrays
-            if each.dtype != object
-            for n in each.ravel()[:: each.size // 1000 + 1].tolist()
-        ]
-        details.append(
-            len(set(numbers)) + sum(len(each) for each in leaves if type(each) is bytes) // 8
-        )
+        thinned = [each.ravel()[:: each.size // 1000 + 1] for each in arrays]
+        numbers = [n for each in thinned if each.dtype != object for n in each.tolist()]
+        text_bytes = sum(len(each) for each in leaves if type(each) is bytes)
+        details.append(len(set(numbers)) + text_bytes // 8)
         for column, number in enumerate(numbers[:16]):
             columns[column].add(number)
     # Many different values in one example, or several columns in which hardly a value repeats.
@@ -278,6 +266,5 @@ def fingerprint(example: Element) -> bytes:
     >>> fingerprint((np.arange(3), b"a")) == fingerprint((np.arange(3), b"a"))
     True
     """
-    return digest(
-        tuple(leaf.numpy() if hasattr(leaf, "numpy") else leaf for leaf in flatten(example))
-    )
+    leaves = flatten(example)
+    return digest(tuple(leaf.numpy() if hasattr(leaf, "numpy") else leaf for leaf in leaves))

@@ -102,9 +102,8 @@ def _text_not_prepared(place: Place, calls: list[_Call]) -> Iterator[Finding]:
         if not isinstance(layer, TextVectorization):
             continue
         cut = layer.tokenize(arguments["inputs"])
-        tokens += [
-            each.decode(errors="replace") for each in np.ravel(getattr(cut, "flat_values", cut))
-        ]
+        pieces = np.ravel(getattr(cut, "flat_values", cut))
+        tokens += [each.decode(errors="replace") for each in pieces]
         is_split |= layer.split == "whitespace" and layer.ngrams is None
         is_lowered |= layer.standardize in ("lower", "lower_and_strip_punctuation")
     phrases = [each for each in tokens if len(_UNSPACED.findall(each)) > 5]
@@ -174,9 +173,8 @@ def _pixels(exam: Examination, stage: Stage) -> np.ndarray | None:
     shape = arrays[0].shape if arrays else ()
     is_grey = len(shape) == 2 and 8 <= shape[0] == shape[1]
     if is_grey or (len(shape) == 3 and min(shape[:2]) > 1 and shape[2] in (1, 3, 4)):
-        return np.concatenate(
-            [each.ravel()[:: each.size // 5000 + 1] for each in arrays], dtype=float
-        )
+        thinned = [each.ravel()[:: each.size // 5000 + 1] for each in arrays]
+        return np.concatenate(thinned, dtype=float)
     return None
 
 
@@ -203,12 +201,8 @@ def scales_differ(exam: Examination) -> Iterator[Finding]:
             size = float(np.median([np.abs(each.astype(float)).mean() for each in arrays]))
             sizes.setdefault(arrays[0].shape, []).append((size, number))
     for (small, one), (large, other) in ((min(each), max(each)) for each in sizes.values()):
-        functions = [
-            [each.effect for each in only(exam.roots[n - 1].walk(), Map)] for n in (one, other)
-        ]
-        if 0 < _LARGEST_RATIO * small < large and (
-            functions[0] != functions[1] or not functions[0]
-        ):
+        maps = [[each.effect for each in only(exam.roots[n - 1].walk(), Map)] for n in (one, other)]
+        if 0 < _LARGEST_RATIO * small < large and (maps[0] != maps[1] or not maps[0]):
             yield Finding.at(
                 exam.roots[other - 1],
                 "scales-differ",

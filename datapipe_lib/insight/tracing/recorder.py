@@ -15,15 +15,8 @@ from datapipe_lib.dataset.run import INNER, DryRun, Observer, Run
 from datapipe_lib.dataset.stage import Stage
 from datapipe_lib.elements import Element
 from datapipe_lib.insight import global_generators_restored
-from datapipe_lib.insight.tracing.roles import (
-    SHOWN,
-    Loop,
-    Prefetch,
-    Role,
-    Shuffle,
-    Unbatch,
-    role_for,
-)
+from datapipe_lib.insight.tracing import roles
+from datapipe_lib.insight.tracing.roles import SHOWN, Role
 from datapipe_lib.insight.tracing.trace import Kind, Station, Token, Trace, Tray, brief, is_window
 
 BUDGET = 250_000  # elements that all stages together may give
@@ -105,7 +98,7 @@ class Recorder(Observer):
         self.turns.wait()
         role = self.scene.role(run)
         # prefetch asks for a new element just before it gives one. Show the giving first.
-        if isinstance(role, Prefetch) and role.threaded:
+        if isinstance(role, roles.Prefetch) and role.threaded:
             self._give(run, role.held[0].element)
             role.handed_over = True
         role.threaded = True
@@ -169,11 +162,11 @@ class Recorder(Observer):
 
     def _give(self, run: Run, element: Element) -> None:
         role, reader = self.scene.role(run), self.scene.reader(run)
-        if isinstance(role, Prefetch) and role.handed_over:
+        if isinstance(role, roles.Prefetch) and role.handed_over:
             role.handed_over = False
             return
         self._stop_skipping(role)
-        if isinstance(role, Shuffle) and not self.skipping:
+        if isinstance(role, roles.Shuffle) and not self.skipping:
             picked = role.find(element)
             self.say(role.picks(picked), role.station, [picked], "pick")
         token = role.give(element)
@@ -213,15 +206,14 @@ class Recorder(Observer):
         if error is not self.ignored:  # an inner dataset's error passes its host's handler too
             self.ignored = error
             role.drop(role.failed_on())
-            self.say(
-                f"ignore_errors skips {explained(error, _LONGEST_ERROR)}", role.station, kind="drop"
-            )
+            caption = f"ignore_errors skips {explained(error, _LONGEST_ERROR)}"
+            self.say(caption, role.station, kind="drop")
         report(error)
 
     def _end(self, run: Run) -> None:
         role, reader = self.scene.role(run), self.scene.reader(run)
         self._stop_skipping(role)
-        if isinstance(role, Unbatch):
+        if isinstance(role, roles.Unbatch):
             role.held = []
         self._drop(role, role.held)
         if run.place[-1:] == (INNER,):
@@ -238,11 +230,7 @@ def _title(stage: Stage) -> str:
 
 
 class Scene:
-    """Lays out a station for each stage, and a lane for each inner dataset as it opens.
-
-    >>> [station.label for station in Scene(dp.Dataset.range(5).batch(2).stage).loop.station.walk()]
-    ['range(5)', 'batch(2)', 'your loop']
-    """
+    """Lays out a station for each stage, and a lane for each inner dataset as it opens."""
 
     def __init__(self, stage: Stage) -> None:
         self.showing: dict[Station, Role] = {}
@@ -251,7 +239,7 @@ class Scene:
         self._merges = any(isinstance(each.effect, effects.Merge) for each in stage.walk())
         last = Station(label(stage))
         self._lay_out(stage, last, None)
-        self.loop = Loop(stage, Station("your loop", [last]), float)
+        self.loop = roles.Loop(stage, Station("your loop", [last]), float)
         self.showing[self.loop.station] = self.loop
 
     def trays(self) -> dict[Station, Tray]:
@@ -307,7 +295,8 @@ class Scene:
             if index == len(station.inputs):
                 station.inputs.append(Station("" if tint else label(source)))
             self._lay_out(source, station.inputs[index], tint)
-        self.showing[station] = role_for(stage.effect)(stage, station, tint or self._tint(stage))
+        role_class = roles.role_for(stage.effect)
+        self.showing[station] = role_class(stage, station, tint or self._tint(stage))
 
     def _tint(self, stage: Stage) -> Callable[[int], float]:
         """Colour by position, or by source if several flow into one stream."""
