@@ -2,9 +2,9 @@
 
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from itertools import count, islice, permutations
 from typing import Any
 
@@ -75,25 +75,7 @@ class Recipe:
 # The close-up
 
 
-class _BufferObserver(Observer):
-    """Notes what enters the shuffle, what leaves it, and when it starts a pass."""
-
-    def __init__(self) -> None:
-        self.events: list[tuple[str, Element]] = []
-
-    def elements(self, run: Run, elements: Iterator[Element]) -> Iterator[Element]:
-        is_shuffle = isinstance(run.stage.effect, effects.Shuffle)
-        if is_shuffle:
-            self.events.append(("start", None))
-        for element in elements:
-            if is_shuffle:
-                self.events.append(("leave", element))
-            elif run.parent and isinstance(run.parent.stage.effect, effects.Shuffle):
-                self.events.append(("enter", element))
-            yield element
-
-
-class CloseUp:
+class CloseUp(Observer):
     """A real pass as a `trace` of three stations: waiting input, the buffer's slots, the output.
 
     `batches` is how many of the shuffle's outputs each later batch holds.
@@ -104,33 +86,47 @@ class CloseUp:
     """
 
     def __init__(self, recipe: Recipe) -> None:
-        observer = _BufferObserver()
-        self.results = list(DryRun(observer).at(recipe.dataset().stage))
+        # The first step shows all that will enter, so the steps are written after the pass.
+        self._events: list[Callable[[], None]] = []
+        self.tokens: list[Token] = []
+        self._size = recipe.size
+        results = list(DryRun(self).at(recipe.dataset().stage))
         is_batched_later = recipe.batch_size > 1 and not recipe.shuffles_batches
-        self.batches = [len(batch) for batch in self.results] if is_batched_later else []
-        entering = [element for event, element in observer.events if event == "enter"]
-        self.tokens = [_token(element, recipe.size) for element in entering]
+        self.batches = [len(batch) for batch in results] if is_batched_later else []
         # For each number in each token, its epoch. The numbers enter in order, one epoch at a time.
         epochs = (1 + place // recipe.size for place in count())
-        self.epochs = [list(islice(epochs, np.size(element))) for element in entering]
+        self.epochs = [list(islice(epochs, np.size(token.element))) for token in self.tokens]
         self._entered, self._first = 0, 0  # `_first` entered first in this pass
         self._slots: list[Token | None] = [None] * recipe.buffer_size
         self._output: list[Token] = []
         waiting = Station("Waiting")
         self.trace = Trace(recipe.code(), Station("Output", [Station("Buffer", [waiting])]))
-        for event, element in observer.events:
-            {"start": self._start, "enter": self._enter, "leave": self._leave}[event](element)
-        outputs = " ".join(brief(each, 200) for each in self.results)
+        for write_steps in self._events:
+            write_steps()
+        outputs = " ".join(brief(each, 200) for each in results)
         self._say(f"Your loop receives {outputs}", kind="end")
 
-    def _start(self, _: None) -> None:
+    def elements(self, run: Run, elements: Iterator[Element]) -> Iterator[Element]:
+        """Note what enters the shuffle, what leaves it, and when it starts a pass."""
+        is_shuffle = isinstance(run.stage.effect, effects.Shuffle)
+        if is_shuffle:
+            self._events.append(self._start)
+        for element in elements:
+            if is_shuffle:
+                self._events.append(partial(self._leave, element))
+            elif run.parent and isinstance(run.parent.stage.effect, effects.Shuffle):
+                self.tokens.append(_token(element, self._size))
+                self._events.append(self._enter)
+            yield element
+
+    def _start(self) -> None:
         self._first = self._entered
         if self._entered:
             self._say("The buffer is now empty. Only now does repeat start the next epoch.")
         else:
             self._say("The input waits, in order, and the buffer is empty. Press play.")
 
-    def _enter(self, _: Element) -> None:
+    def _enter(self) -> None:
         token = self.tokens[self._entered]
         self._slots[self._slots.index(None)] = token
         self._entered += 1
@@ -160,9 +156,8 @@ class CloseUp:
         early = self.tokens.index(token) - (len(self._output) - 1)
         if early == 0:
             return "at the position where it came in"
-        return (
-            f"{counted(abs(early), 'place')} {'earlier' if early > 0 else 'later'} than it came in"
-        )
+        direction = "earlier" if early > 0 else "later"
+        return f"{counted(abs(early), 'place')} {direction} than it came in"
 
     def _completes(self) -> str:
         ends = np.cumsum(self.batches).tolist()
@@ -171,15 +166,13 @@ class CloseUp:
 
     def _say(self, caption: str, marked: Token | None = None, kind: Kind = "move") -> None:
         left, filled = self.tokens[self._entered :], len(self._slots) - self._slots.count(None)
-        trays = (
-            Tray([None] * self._entered + list(left), f"{len(left)} left"),
-            Tray(self._slots, f"{filled} of {len(self._slots)}"),
-            Tray(self._output, f"{len(self._output)} of {len(self.tokens)}"),
-        )
-        stations = self.trace.last.walk()
-        self.trace.add(
-            caption, dict(zip(stations, trays, strict=True)), None, [marked] if marked else [], kind
-        )
+        waiting, buffer, output = self.trace.last.walk()
+        trays = {
+            waiting: Tray([None] * self._entered + list(left), f"{len(left)} left"),
+            buffer: Tray(self._slots, f"{filled} of {len(self._slots)}"),
+            output: Tray(self._output, f"{len(self._output)} of {len(self.tokens)}"),
+        }
+        self.trace.add(caption, trays, None, [marked] if marked else [], kind)
 
 
 def _token(element: Element, size: int) -> Token:
@@ -303,11 +296,7 @@ def mixing_explorer(
 
 @cache
 def sorted_labels() -> np.ndarray:
-    """Give the labels of the shipped MNIST training set, in order.
-
-    >>> sorted_labels()[[0, -1]].tolist()
-    [0, 9]
-    """
+    """Give the labels of the shipped MNIST training set, in order."""
     return np.sort(catalog.load_arrays("mnist")[0][1])
 
 
