@@ -1,7 +1,7 @@
 """Which bytes a read touches: one question, asked of a real CSV file and a real Parquet file."""
 
 import io
-from typing import Any, NamedTuple
+from typing import Any
 
 import ipywidgets
 import numpy as np
@@ -26,29 +26,22 @@ _DATA: dict[str, Any] = {"facecolor": COLORS[0], "label": "read"}
 _END: dict[str, Any] = {"facecolor": COLORS[1], "hatch": "////", "label": "read to get the footer"}
 
 
-class Span(NamedTuple):
-    """A run of bytes in a file."""
-
-    start: int
-    size: int
-
-
 class WatchedFile(io.BytesIO):
-    """A file in memory that notes each read.
+    """A file in memory that notes the positions of each read.
 
     >>> file = WatchedFile(b"abcdef")
     >>> file.seek(4), file.read(9), file.reads
-    (4, b'ef', [Span(start=4, size=2)])
+    (4, b'ef', [range(4, 6)])
     """
 
     def __init__(self, content: bytes) -> None:
         super().__init__(content)
         self.size = len(content)
-        self.reads: list[Span] = []
+        self.reads: list[range] = []
 
     def read(self, size: int | None = -1) -> bytes:
         start, data = self.tell(), super().read(size)
-        self.reads.append(Span(start, len(data)))
+        self.reads.append(range(start, start + len(data)))
         return data
 
     read1 = read  # A reader of text calls this one.
@@ -56,8 +49,8 @@ class WatchedFile(io.BytesIO):
     def touched(self) -> int:
         """Count the bytes that were read at least once."""
         was_read = np.zeros(self.size, bool)
-        for start, size in self.reads:
-            was_read[start : start + size] = True
+        for span in self.reads:
+            was_read[span.start : span.stop] = True
         return int(was_read.sum())
 
 
@@ -118,25 +111,25 @@ class BytesExplorer(Explorer):
         ]
 
 
-def _draw_bytes(axes: Axes, row: int, part: Span, data: list[Span], end: list[Span]) -> None:
+def _draw_bytes(axes: Axes, row: int, part: range, data: list[range], end: list[range]) -> None:
     """Draw a part of a file as a bar, with the pieces of the reads that are inside it."""
     for spans, style in [([part], _UNREAD), (end, _END), (data, _DATA)]:
-        edges = np.array([(start, start + size) for start, size in spans]).reshape(-1, 2)
-        inside = np.clip(edges - part.start, 0, part.size) / 1000
+        edges = np.array([(span.start, span.stop) for span in spans]).reshape(-1, 2)
+        inside = np.clip(edges - part.start, 0, len(part)) / 1000
         if bars := [(left, right - left) for left, right in inside if right > left]:
             # Snapping to pixels would hide some of the reads that are narrower than one.
             axes.broken_barh(bars, (row - 0.42, 0.84), linewidth=0, snap=False, **style)
 
 
-def _data_and_end(file: WatchedFile) -> tuple[list[Span], list[Span]]:
+def _data_and_end(file: WatchedFile) -> tuple[list[range], list[range]]:
     """Separate the reads of a Parquet file. Only those for the footer reach its last 8 bytes."""
-    end = [span for span in file.reads if span.start + span.size >= file.size - 8]
+    end = [span for span in file.reads if span.stop >= file.size - 8]
     return [span for span in file.reads if span not in end], end
 
 
 def _draw_files(axes: Axes, csv: WatchedFile, parquet: WatchedFile) -> None:
-    _draw_bytes(axes, 0, Span(0, csv.size), [Span(0, csv.touched())], [])  # Read from its start.
-    _draw_bytes(axes, 1, Span(0, parquet.size), *_data_and_end(parquet))
+    _draw_bytes(axes, 0, range(csv.size), [range(csv.touched())], [])  # Read from its start.
+    _draw_bytes(axes, 1, range(parquet.size), *_data_and_end(parquet))
     axes.set_yticks([0, 1], ["CSV", "Parquet"])
     axes.set(xlim=(0, csv.size / 1000), ylim=(1.5, -0.5), xlabel="position in the file (kB)")
     axes.grid(False)
@@ -150,17 +143,16 @@ def _draw_row_groups(axes: Axes, file: WatchedFile, metadata: pq.FileMetaData) -
         chunks = map(metadata.row_group(row).column, range(metadata.num_columns))
         sizes = np.array([chunk.total_compressed_size for chunk in chunks])
         start = metadata.row_group(row).column(0).dictionary_page_offset
-        _draw_bytes(axes, row, Span(start, sizes.sum()), *reads)
+        _draw_bytes(axes, row, range(start, start + sizes.sum()), *reads)
         ends = sizes.cumsum() / 1000
         axes.vlines(ends, row - 0.42, row + 0.42, color="white", linewidth=0.8)
         if row == 0:
             top = axes.secondary_xaxis("top")
             middles, width = ends - sizes / 2000, max(ends[-1], footer_size / 1000)
             apart = np.diff(middles, append=np.inf) > 0.03 * width  # Nearer names would overlap.
-            top.set_xticks(
-                middles[apart], np.array(_COLUMNS)[apart], rotation=40, ha="left", size=9
-            )
-    _draw_bytes(axes, count, Span(file.size - footer_size, footer_size), *reads)
+            names = np.array(_COLUMNS)[apart]
+            top.set_xticks(middles[apart], names, rotation=40, ha="left", size=9)
+    _draw_bytes(axes, count, range(file.size - footer_size, file.size), *reads)
     ticks = range(0, count, 1 + count // 12)
     ticks = ticks[:-1] if count > 12 else ticks
     axes.set_yticks([*ticks, count], [*(f"group {row}" for row in ticks), "footer"], size=9)
