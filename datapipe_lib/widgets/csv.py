@@ -175,11 +175,8 @@ def _cells(line: str, layout: Layout) -> list[Cell]:
 
 def _all_digits(number: np.generic) -> str:
     """Show every digit of a large float, so that what it has lost can be seen."""
-    return (
-        f"{number:.1f}"
-        if isinstance(number, np.floating) and 1e7 < abs(number) < 1e22
-        else str(number)
-    )
+    is_large = isinstance(number, np.floating) and 1e7 < abs(number) < 1e22
+    return f"{number:.1f}" if is_large else str(number)
 
 
 def _table(cells: list[Cell]) -> str:

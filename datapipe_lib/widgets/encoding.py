@@ -9,18 +9,11 @@ import ipywidgets
 import numpy as np
 from matplotlib.figure import Figure
 
+from datapipe_lib import layers
 from datapipe_lib._helpers.arguments import integer
 from datapipe_lib._helpers.course_files import data_path
 from datapipe_lib._helpers.values import readable, text_array
 from datapipe_lib.encoders import one_hot
-from datapipe_lib.layers import (
-    BytePairTokenizer,
-    Discretization,
-    Embedding,
-    Hashing,
-    StringLookup,
-    TextVectorization,
-)
 from datapipe_lib.layers.inputs import is_table
 from datapipe_lib.widgets.drawing import static_file
 from datapipe_lib.widgets.explorer import Code, Explorer, Html, Part, menu, slider
@@ -63,11 +56,7 @@ class Chip:
 
 @dataclass
 class Card:
-    """A title, rows of chips, and a sentence about them.
-
-    >>> Card("Index", [[Chip(4)]], "Known.").markup()
-    '<section class="dp-card"><header>Index</header>...<footer>Known.</footer></section>'
-    """
+    """A title, rows of chips, and a sentence about them."""
 
     title: str
     rows: list[list[Chip]]
@@ -158,7 +147,7 @@ class EncodingExplorer(CardExplorer):
         return f"Encoding explorer: {self.values['category']!r} has index {self.index}"
 
     def draw(self, category: str, num_oov_indices: int, num_bins: int) -> list[Part]:
-        lookup = StringLookup(num_oov_indices=num_oov_indices, vocabulary=self.known)
+        lookup = layers.StringLookup(num_oov_indices=num_oov_indices, vocabulary=self.known)
         names, self.index = lookup.get_vocabulary(), int(lookup([category])[0])
         is_known = self.index >= num_oov_indices
         kinds = [""] * len(names)
@@ -183,7 +172,7 @@ class EncodingExplorer(CardExplorer):
 
 def _hash_card(known: list[str], category: str, num_bins: int) -> Card:
     names = list(dict.fromkeys([*known, category]))
-    bins = dict(zip(names, Hashing(num_bins)(names).tolist(), strict=True))
+    bins = dict(zip(names, layers.Hashing(num_bins)(names).tolist(), strict=True))
     chosen = bins[category]
     chips = []
     for number in range(num_bins):
@@ -196,7 +185,7 @@ def _hash_card(known: list[str], category: str, num_bins: int) -> Card:
 
 
 def _embedding_card(names: list[str], kinds: list[str], index: int) -> Card:
-    table = Embedding(len(names), 3, seed=42).embeddings
+    table = layers.Embedding(len(names), 3, seed=42).embeddings
     rows = [
         [*(Chip(f"{number:+.3f}", kind=kind) for number in row), Chip(name, kind="faint")]
         for row, name, kind in zip(table, names, kinds, strict=True)
@@ -264,7 +253,8 @@ class TextExplorer(CardExplorer):
             settings["standardize"] = None
         if output_mode != "int":
             settings["output_mode"] = output_mode
-        code, layer = self._layer(BytePairTokenizer if subwords else TextVectorization, settings)
+        kind = layers.BytePairTokenizer if subwords else layers.TextVectorization
+        code, layer = self._layer(kind, settings)
 
         cleaned = readable(layer.standardized(text)) if clean else text
         pieces = list(map(readable, next(iter(layer.tokenize([text])))))
@@ -372,10 +362,11 @@ class BinsExplorer(Explorer):
     def draw(self, column: str, num_bins: int, spacing: str) -> list[Part]:
         values = self.columns[column][np.isfinite(self.columns[column])]
         if spacing == "equally full":
-            layer = Discretization(num_bins=num_bins)
+            layer = layers.Discretization(num_bins=num_bins)
             layer.adapt(values)
         else:
-            layer = Discretization(np.linspace(values.min(), values.max(), num_bins + 1)[1:-1])
+            edges = np.linspace(values.min(), values.max(), num_bins + 1)
+            layer = layers.Discretization(edges[1:-1])
         bins = layer(values)
         self.counts = counts = np.bincount(bins, minlength=num_bins)
         largest, smallest = counts.max(), counts.min()

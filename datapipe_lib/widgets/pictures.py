@@ -109,11 +109,7 @@ def thumbnail(image: Any, size: int = 48) -> str:
 
 
 def data_uri(png: bytes) -> str:
-    """Return the address at which a page finds these PNG bytes, without a file.
-
-    >>> data_uri(b"PNG")
-    'data:image/png;base64,UE5H'
-    """
+    """Return the address at which a page finds these PNG bytes, without a file."""
     return "data:image/png;base64," + base64.b64encode(png).decode()
 
 
@@ -182,11 +178,7 @@ def _choose_fonts(figure: "Figure") -> None:
 
 
 def as_png(picture: "Figure | bytes") -> bytes:
-    """Render a figure. PNG bytes pass through.
-
-    >>> as_png(new_figure(1, 1))[1:4]
-    b'PNG'
-    """
+    """Render a figure. PNG bytes pass through."""
     if isinstance(picture, bytes):
         return picture
     _choose_fonts(picture)

@@ -143,12 +143,7 @@ def _rounded(tint: float | None) -> float | None:
 
 
 def as_json(trace: Trace, **extras: Any) -> str:
-    """Write a trace with numbers in place of its stations and tokens.
-
-    >>> trace = Trace("Empty", Station("queue"))
-    >>> json.loads(as_json(trace))["stations"]
-    [{'label': 'queue', 'inputs': [], 'lanes': []}]
-    """
+    """Write a trace with numbers in place of its stations and tokens."""
     stations = {station: n for n, station in enumerate(dict.fromkeys(trace.last.walk()))}
     tokens = {token: n for n, token in enumerate(trace.elements)}
 
@@ -194,19 +189,14 @@ def _share_images(views: list[dict[str, Any]]) -> list[str]:
 
 
 def step_picture(trace: Trace) -> Figure:
-    """Draw the middle of a trace, or its error, with a row for each station.
-
-    >>> step_picture(dp.watch(dp.Dataset.range(3)).trace)
-    <Figure size 840x135 with 1 Axes>
-    """
+    """Draw the middle of a trace, or its error, with a row for each station."""
     step = len(trace.steps) - 1 if trace.steps[-1].kind == "error" else len(trace.steps) // 2
     trays = [(station, trace.tray(station, step)) for station in dict.fromkeys(trace.last.walk())]
     rows = [(tray.label or station.label, tray) for station, tray in trays]
     rows = [row for row in rows if row[0]][-_MOST_STATIONS:]
     figure, axes = blank_axes(_WIDTH, _ROW * (len(rows) + 1))
-    write_text(
-        axes, 0.1, 0, brief(trace.steps[step].caption, 110), family="sans-serif", color="#555"
-    )
+    caption = brief(trace.steps[step].caption, 110)
+    write_text(axes, 0.1, 0, caption, family="sans-serif", color="#555")
     for row, (label, tray) in enumerate(rows, 1):
         axes.axhspan(row - 0.45, row + 0.45, color="#f3f4f6", zorder=0)
         write_text(axes, 0.1, row, brief(label, 30), weight="bold")

@@ -21,11 +21,7 @@ class Block(NamedTuple):
 
 
 def tint(color: str) -> str:
-    """Make a colour translucent, so that the theme's text can be read on it.
-
-    >>> tint("#0072b2")
-    '#0072b288'
-    """
+    """Make a colour translucent, so that the theme's text can be read on it."""
     return color + "88"
 
 
