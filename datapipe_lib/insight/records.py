@@ -33,13 +33,49 @@ _MOST_SAMPLES, _SAMPLE_BYTES, _MOST_ERRORS = 10, 1 << 24, 3
 
 
 @dataclass
+class CountRange:
+    """The smallest and the largest of some counts.
+
+    >>> lengths = CountRange()
+    >>> for length in (3, 1200, 5):
+    ...     lengths.add(length)
+    >>> str(lengths), lengths.only
+    ('3 to 1,200', None)
+    """
+
+    low: int = 0
+    high: int = -1
+
+    def add(self, count: int) -> None:
+        """Include one more count."""
+        if self.high < 0 or count < self.low:
+            self.low = count
+        if count > self.high:
+            self.high = count
+
+    @property
+    def only(self) -> int | None:
+        """The count, if it was always the same."""
+        return self.low if self.low == self.high else None
+
+    def __str__(self) -> str:
+        return f"{self.low:,}" if self.high <= self.low else f"{self.low:,} to {self.high:,}"
+
+
+@dataclass
 class FeatureSummary:
-    """What the records hold under one name. A feature list's `lengths` are those of its steps."""
+    """What the records hold under one name. For a feature list, `lengths` are those of its steps.
+
+    >>> found = FeatureSummary()
+    >>> found.add(dp.io.Feature(int64_list={"value": [4, 5]}))
+    >>> found.kinds, found.lengths.only, found.first
+    ({'int64_list'}, 2, [4, 5])
+    """
 
     records: int = 0
     kinds: set[str] = field(default_factory=set)
-    lengths: set[int] = field(default_factory=set)
-    steps: set[int] = field(default_factory=set)
+    lengths: CountRange = field(default_factory=CountRange)
+    steps: CountRange = field(default_factory=CountRange)
     first: list[Any] = field(default_factory=list)
 
     @property
@@ -86,18 +122,14 @@ class FileSummary:
         found = record_compression(path)
         self.path, self.compression = path, found if found in WINDOW_BITS else ""
         self.count = self.error_count = self._lists = 0
-        self.sizes: set[int] = set()
+        self.sizes = CountRange()
         self.errors: list[str] = []
         self.messages = self.others = 0  # decoded records that are Examples, and that are not
         self.features: dict[str, FeatureSummary] = {}
         self.feature_lists: dict[str, FeatureSummary] = {}
         self.has_more_names = False
         try:
-            for _, record in read_records(path, self.compression, self._note):
-                if thorough or self._lists < MOST_LISTS or not self.count % STRIDE:
-                    self._decode(record)
-                self.count += 1
-                self.sizes.add(len(record))
+            self._read(thorough)
         except DataLossError as error:
             if not (self.count or self.error_count):
                 raise
@@ -117,8 +149,7 @@ class FileSummary:
         if not self.count:
             return f"{name}: no records"
         records = counted(self.count, "record" if self.kind == "other" else f"{self.kind} record")
-        compression = self.compression or "uncompressed"
-        return f"{name}: {records} of {_range_of(self.sizes)} bytes, {compression}"
+        return f"{name}: {records} of {self.sizes} bytes, {self.compression or 'uncompressed'}"
 
     def notes(self) -> list[str]:
         """List the limits of the summary."""
@@ -155,10 +186,10 @@ class FileSummary:
             first = ", ".join([*map(preview, shown), *["..."] * (len(feature.first) > len(shown))])
             return [repr(name)[1:-1], " or ".join(feature.dtypes) or "none", values, present, first]
 
-        rows = [row(name, t, _range_of(t.lengths)) for name, t in sorted(self.features.items())]
-        for name, t in sorted(self.feature_lists.items()):
-            rows.append(row(name, t, f"{_range_of(t.steps)} steps of {_range_of(t.lengths)}"))
-        return rows
+        return [row(name, t, str(t.lengths)) for name, t in sorted(self.features.items())] + [
+            row(name, t, f"{t.steps} steps of {t.lengths}")
+            for name, t in sorted(self.feature_lists.items())
+        ]
 
     @property
     def code(self) -> str:
@@ -187,9 +218,16 @@ class FileSummary:
         parts = [[self.headline(), *self.errors, *self.notes()], lines, [self.code]]
         return "\n\n".join("\n".join(part) for part in parts if part)
 
+    def _read(self, thorough: bool) -> None:
+        for _, record in read_records(self.path, self.compression, self._note):
+            if thorough or self._lists < MOST_LISTS or not self.count % STRIDE:
+                self._decode(record)
+            self.count += 1
+            self.sizes.add(len(record))
+
     def _stored_records(self) -> Iterator[StoredRecord]:
         """Give the first records as they are in the file, the damaged ones too."""
-        bytes_left = max({_SAMPLE_BYTES, *self.sizes})
+        bytes_left = max(_SAMPLE_BYTES, self.sizes.high)
         with suppress(DataLossError), open_records(self.path, self.compression) as file:
             while header := file.read(HEADER_BYTES):
                 length = int.from_bytes(header[:8], "little")
@@ -236,11 +274,6 @@ class FileSummary:
         return features[name]
 
 
-def _range_of(counts: set[int]) -> str:
-    low, high = min(counts, default=0), max(counts, default=0)
-    return f"{low:,}" if low == high else f"{low:,} to {high:,}"
-
-
 def as_example(record: bytes) -> Any:
     """Decode a record, or give `None` if it is some other message, or none at all.
 
@@ -279,8 +312,7 @@ def _dict(variable: str, features: dict[str, FeatureSummary], records: int) -> l
 
 
 def _description(feature: FeatureSummary, is_list: bool, always_present: bool) -> str:
-    dtype = _literal((feature.dtypes or ["string"])[0])
-    length = min(feature.lengths) if len(feature.lengths) == 1 else None
+    dtype, length = _literal((feature.dtypes or ["string"])[0]), feature.lengths.only
     shape = [] if length == 1 else [length]
     if not is_list:
         # A default for a feature that is sometimes missing would invent data, so none is offered.
