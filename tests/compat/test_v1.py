@@ -151,6 +151,12 @@ def test_old_random_ops_and_py_func_act_at_once_inside_map():
     assert numbers == (0, -1, -2) and len(set(noise)) == 3
 
 
+def test_a_list_of_nodes_can_be_unstacked():
+    x = tf1.placeholder(tf.int32, [])
+    first, second = tf1.unstack([x, x + 1])
+    assert tf1.Session().run([first, second], {x: 3}) == [3, 4]
+
+
 def test_images_and_layers_are_deferred_too():
     tf.io.write_file("a.png", tf.io.encode_png(np.full((4, 6, 3), 255, np.uint8)))
     (path,) = tf.train.slice_input_producer([["a.png"]])

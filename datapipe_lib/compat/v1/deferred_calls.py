@@ -178,6 +178,12 @@ def _known(dtype: Any, shape: Any = None) -> SimpleNamespace:
     return SimpleNamespace(dtype=dtype, shape=shape)
 
 
+def _length(value: Any, axis: int) -> int | None:
+    if isinstance(value, list | tuple):  # of nodes, which will be stacked
+        return len(value) if axis == 0 else None
+    return value.shape[axis]
+
+
 def _result_of(function: str, given: SimpleNamespace) -> Any:
     """Describe the result of a deferred call that makes no dataset. Most give one tensor."""
     match function:
@@ -194,7 +200,7 @@ def _result_of(function: str, given: SimpleNamespace) -> Any:
             count = splits if isinstance(splits, int | np.integer) else given.num or len(splits)
             return [_known(_dtype(given.value))] * count
         case "unstack":
-            count = given.num or given.value.shape[given.axis]
+            count = given.num or _length(given.value, given.axis)
             return None if count is None else [_known(_dtype(given.value))] * count
         case "unique":
             return None, None
