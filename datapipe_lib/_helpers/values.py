@@ -30,14 +30,22 @@ def on_values(function: Callable[[Any], np.ndarray], values: Any) -> Any:
 
 
 def flat_values(values: Any) -> Any:
-    """Give the stored values of something ragged or sparse. Anything else stays as it is."""
+    """Give the stored values of something ragged or sparse. Anything else stays as it is.
+
+    >>> flat_values(dp.RaggedTensor.from_rows([[1, 2], [3]])).tolist()
+    [1, 2, 3]
+    """
     if isinstance(values, RaggedTensor):
         return values.flat_values
     return values.values if isinstance(values, SparseTensor) else values
 
 
 def shaped_like(array: np.ndarray, items: Iterable[Any], dtype: Any) -> np.ndarray:
-    """Collect one item for each value of `array` into an array of its shape."""
+    """Collect one item for each value of `array` into an array of its shape.
+
+    >>> shaped_like(np.zeros((1, 2)), iter([7, 8]), "int64").tolist()
+    [[7, 8]]
+    """
     return np.fromiter(items, dtype, array.size).reshape(array.shape)
 
 
@@ -95,7 +103,11 @@ def id_array(values: Any, where: str) -> np.ndarray:
 
 
 def readable(token: Any) -> Any:
-    """Give `bytes` as `str`, for people to read. Numbers stay as they are."""
+    """Give `bytes` as `str`, for people to read. Numbers stay as they are.
+
+    >>> readable("café".encode()), readable(7)
+    ('café', 7)
+    """
     return token.decode(errors="backslashreplace") if isinstance(token, bytes) else token
 
 

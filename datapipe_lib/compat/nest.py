@@ -18,7 +18,11 @@ def is_nested(seq: Any) -> bool:
 
 
 def map_parts(function: Callable[[Any], Any], nest: Any) -> Any:
-    """Apply `function` to the outermost parts of a nest."""
+    """Apply `function` to the outermost parts of a nest.
+
+    >>> map_parts(len, {"a": [1, 2]})
+    {'a': 2}
+    """
     if isinstance(nest, dict):
         return {key: function(part) for key, part in nest.items()}
     parts = [function(part) for part in nest]

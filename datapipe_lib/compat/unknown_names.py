@@ -78,7 +78,11 @@ _RENAMED = {
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
-    """Offer the known name that is most like `name`, if any is close."""
+    """Offer the known name that is most like `name`, if any is close.
+
+    >>> suggestion("buffersize", ["buffer_size", "seed"])
+    " Did you mean 'buffer_size'?"
+    """
     from difflib import get_close_matches
 
     spellings = {each.lower(): each for each in known if not each.startswith("_")}
@@ -130,7 +134,12 @@ def checked_keywords(function: Callable[..., Any], keywords: dict[str, Any]) -> 
 
 
 def checks_keywords(function: Callable[..., Any]) -> Any:
-    """Make a function suggest the right spelling of a keyword."""
+    """Make a function suggest the right spelling of a keyword.
+
+    >>> checks_keywords(lambda num_epochs: 0)(num_epoches=1)
+    Traceback (most recent call last):
+    TypeError: <lambda> has no argument 'num_epoches'. Did you mean 'num_epochs'?
+    """
 
     @functools.wraps(function)
     def checked(*args: Any, **kwargs: Any) -> Any:

@@ -55,7 +55,11 @@ def repeat_stage(source: Stage, count: Any) -> Stage:
 
 
 def _repeated_length(length: int, count: int | None) -> int:
-    """Count the elements of `count` passes. `None` means for ever."""
+    """Count the elements of `count` passes. `None` means for ever.
+
+    >>> _repeated_length(5, 2), _repeated_length(5, None), _repeated_length(0, None)
+    (10, -1, 0)
+    """
     if length == 0 or count == 0:
         return 0
     if count is None:

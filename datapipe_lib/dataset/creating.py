@@ -162,7 +162,11 @@ def _next_value(values: Iterator[Any], place: list[Any]) -> Any:
 
 
 def declared_spec(output_types: Any, output_shapes: Any, output_signature: Any) -> Element:
-    """Read `from_generator`'s two ways of saying what the generator yields."""
+    """Read `from_generator`'s two ways of saying what the generator yields.
+
+    >>> declared_spec(("int32", str), ([3], []), None)
+    (TensorSpec(shape=(3,), dtype=int32), TensorSpec(shape=(), dtype=string))
+    """
     if output_signature is not None:
         if output_types is not None or output_shapes is not None:
             raise TypeError("from_generator: give output_signature or output_types, not both.")

@@ -64,7 +64,11 @@ def _brief(name: str, value: Any) -> str:
 
 
 def describe_length(stage: Stage) -> str:
-    """Say how many elements a stage gives."""
+    """Say how many elements a stage gives.
+
+    >>> describe_length(dp.Dataset.range(4000).stage)
+    '4,000 elements'
+    """
     words = {INFINITE_CARDINALITY: "endless", UNKNOWN_CARDINALITY: "length unknown", 1: "1 element"}
     return words.get(stage.cardinality, f"{stage.cardinality:,} elements")
 
@@ -92,7 +96,11 @@ def _rows(stage: Stage, indent: str) -> list[tuple[str, str]]:
 
 
 def as_html(stage: Stage) -> str:
-    """Draw the stages as cards joined by arrows, in colours that suit any theme."""
+    """Draw the stages as cards joined by arrows, in colours that suit any theme.
+
+    >>> "shuffle(4)" in as_html(dp.Dataset.range(9).shuffle(4).stage)
+    True
+    """
     chain = straight_line(stage)
     branches = "".join(map(as_html, chain[0].inputs))
     parts = [f'<div style="{_BRANCHES}">{branches}</div>'] if branches else []

@@ -181,7 +181,11 @@ def function_name(function: Any) -> str:
 
 
 def truth_value(result: Any) -> bool:
-    """Accept a single `True` or `False`, but no number or array."""
+    """Accept a single `True` or `False`, but no number or array.
+
+    >>> truth_value(np.int64(3) > 2)
+    True
+    """
     if type(result) is np.bool_ or type(result) is bool:
         return bool(result)
     array = np.asarray(result)
@@ -261,6 +265,11 @@ def _is_own_origin(stage: Stage) -> bool:
 
 
 def files_in(origin: Element) -> list[str]:
-    """List the existing files that an origin names."""
+    """List the existing files that an origin names.
+
+    >>> dp.io.write_file("a.png", "")
+    >>> files_in((b"a.png", 7)), files_in(b"just text")
+    (['a.png'], [])
+    """
     texts = [leaf for leaf in flatten(origin) if isinstance(leaf, str | bytes)]
     return [os.fsdecode(t) for t in texts if len(t) < _LONGEST_PATH and os.path.isfile(t)]

@@ -56,7 +56,13 @@ def _next_in(queue: SimpleQueue[Element]) -> Element:
 
 
 def result_of(future: Any) -> Any:
-    """Wait for a future's result in short steps, so that Ctrl-C can interrupt the wait."""
+    """Wait for a future's result in short steps, so that Ctrl-C can interrupt the wait.
+
+    >>> from concurrent.futures import ThreadPoolExecutor
+    >>> with ThreadPoolExecutor(1) as pool:
+    ...     result_of(pool.submit(abs, -1))
+    1
+    """
     while True:
         try:
             return future.result(_WAIT_SECONDS)
@@ -107,7 +113,11 @@ def parallel_map(
 def tuned_map(
     function: Callable[[Item], Element], items: Iterator[Item], on_thread: Submit
 ) -> Iterator[Element]:
-    """Make the calls on this thread for as long as they are quick, and then in parallel."""
+    """Make the calls on this thread for as long as they are quick, and then in parallel.
+
+    >>> "".join(tuned_map(str.upper, iter("ab"), on_thread=None))
+    'AB'
+    """
     slow_calls = 0
     for item in items:
         started = perf_counter()
@@ -140,7 +150,13 @@ def look_ahead(items: Iterable[Item], count: int) -> Iterator[Item]:
 
 
 def read_ahead(elements: Iterator[Element], count: int, on_thread: Submit) -> Iterator[Element]:
-    """Start reading now, and stay `count` elements ahead. Many inputs can share the threads."""
+    """Start reading now, and stay `count` elements ahead. Many inputs can share the threads.
+
+    >>> from concurrent.futures import ThreadPoolExecutor
+    >>> with ThreadPoolExecutor(2) as pool:
+    ...     "".join(read_ahead(iter("abc"), 2, pool.submit))
+    'abc'
+    """
 
     def read_block() -> list[Element]:
         block: list[Element] = []
@@ -160,6 +176,10 @@ def read_ahead(elements: Iterator[Element], count: int, on_thread: Submit) -> It
 
 
 def tunable(where: str, name: str, value: Any) -> int | None:
-    """Check an argument that is a positive number, `AUTOTUNE`, or `None` for its default."""
+    """Check an argument that is a positive number, `AUTOTUNE`, or `None` for its default.
+
+    >>> tunable("map", "num_parallel_calls", dp.AUTOTUNE)
+    -1
+    """
     number = optional_integer(where, name, value)
     return number if number == AUTOTUNE else optional_integer(where, name, number, minimum=1)

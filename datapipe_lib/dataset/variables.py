@@ -35,7 +35,11 @@ class OuterNames(NamedTuple):
 
 @lru_cache(1024)
 def outer_names(code: CodeType) -> OuterNames:
-    """Find the outer names in a function's bytecode."""
+    """Find the outer names in a function's bytecode.
+
+    >>> outer_names((lambda x: abs(x)).__code__).globals_read
+    ['abs']
+    """
     steps = list(instructions(code))
     return OuterNames(
         [step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")],

@@ -38,7 +38,11 @@ def as_dtype(kind: Any) -> np.dtype:
 
 
 def dtype_name(dtype: np.dtype) -> str:
-    """Give TensorFlow's name for a dtype."""
+    """Give TensorFlow's name for a dtype.
+
+    >>> dtype_name(STRING)
+    'string'
+    """
     return "string" if dtype == STRING else dtype.name
 
 

@@ -28,7 +28,11 @@ def map_structure(function: Callable[..., Any], nest: Element, *others: Element)
 
 
 def tuple_like(model: tuple[Any, ...], parts: Iterable[Any]) -> tuple[Any, ...]:
-    """Build a tuple, which is a named one if `model` is."""
+    """Build a tuple, which is a named one if `model` is.
+
+    >>> tuple_like((0, 0), "ab")
+    ('a', 'b')
+    """
     return type(model)(*parts) if hasattr(model, "_fields") else tuple(parts)
 
 
@@ -52,7 +56,11 @@ def check_same_parts(nest: Element, other: Element) -> None:
 
 
 def outline(nest: Element) -> str:
-    """Name the outermost level of a nest, for an error message."""
+    """Name the outermost level of a nest, for an error message.
+
+    >>> outline((1, 2, 3))
+    'a tuple of 3'
+    """
     if isinstance(nest, dict):
         return f"a dict with the keys {list(nest)}"
     return f"a tuple of {len(nest)}" if isinstance(nest, tuple) else "a single value"

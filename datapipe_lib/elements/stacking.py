@@ -115,7 +115,11 @@ def _padded_leaves(_: Any, shape: Any, filler: Any, *leaves: Any) -> np.ndarray:
 
 
 def padded_sizes(shape: Any, rank: int) -> list[int | None]:
-    """Read one leaf's entry in `padded_shapes`, where `None` and -1 both mean "the longest"."""
+    """Read one leaf's entry in `padded_shapes`, where `None` and -1 both mean "the longest".
+
+    >>> padded_sizes([5, -1], rank=2), padded_sizes(None, rank=1)
+    ([5, None], [None])
+    """
     sizes = [None] * rank if shape is None else np.asarray(shape, object).ravel().tolist()
     if len(sizes) != rank:
         raise ValueError(

@@ -47,7 +47,11 @@ def _converted(value: Any) -> Element:
 
 
 def to_leaf(value: Any) -> Any:
-    """Convert one leaf. Here a list is an array. A dataset stays what it is."""
+    """Convert one leaf. Here a list is an array. A dataset stays what it is.
+
+    >>> to_leaf([1, 2])
+    array([1, 2], dtype=int32)
+    """
     if type(value) in _READY or hasattr(type(value), "element_spec"):
         return value
     return to_value(value)

@@ -59,7 +59,11 @@ def analogy(
 
 
 def row_of(token: Any, vocabulary: Any, size: int) -> int:
-    """Find a token's row. Without a vocabulary, the token is the row's index."""
+    """Find a token's row. Without a vocabulary, the token is the row's index.
+
+    >>> row_of(b"dog", ["cat", "dog"], 2), row_of(0, None, 2)
+    (1, 0)
+    """
     token = readable(token)
     if vocabulary is None:
         if isinstance(token, str) or not 0 <= operator.index(token) < size:

@@ -107,7 +107,11 @@ def fingerprint64(data: bytes) -> int:
 
 
 def join_fingerprints(first: Any, second: Any) -> Any:
-    """Make one fingerprint out of two. Their order matters."""
+    """Make one fingerprint out of two. Their order matters.
+
+    >>> join_fingerprints(1, 2) == join_fingerprints(2, 1)
+    False
+    """
     mixed = _mix(second * _JOIN) * _JOIN
     return _mix(_mix((first ^ _JOIN ^ mixed) * _JOIN) * _JOIN)
 

@@ -50,7 +50,12 @@ def write(path: str, elements: Iterator[Element], may_exist: bool = False) -> It
 
 
 def read(path: str) -> Iterator[Element]:
-    """Yield the elements of a finished file."""
+    """Yield the elements of a finished file.
+
+    >>> _ = list(write("empty", iter([])))
+    >>> list(read("empty"))
+    []
+    """
     with open_file(path) as file:
         _check_header(path, file.readline(len(_HEADER)))
         size = file.seek(0, 2)

@@ -24,14 +24,23 @@ _SIGNATURES = {
 
 
 def compression_name(compression_type: Any, where: str) -> str:
-    """Check a `compression_type`. No compression is ""."""
+    """Check a `compression_type`. No compression is "".
+
+    >>> compression_name(None, "TextLineDataset"), compression_name(b"GZIP", "TextLineDataset")
+    ('', 'GZIP')
+    """
     if isinstance(compression_type, bytes):
         compression_type = compression_type.decode()
     return one_of(where, "compression_type", compression_type or "", ["", *WINDOW_BITS])
 
 
 def first_bytes(file: BinaryIO) -> bytes:
-    """Look at the start of a newly opened file, without using it up."""
+    """Look at the start of a newly opened file, without using it up.
+
+    >>> with open_file(dp.data_path("iris.csv")) as file:
+    ...     first_bytes(file)[:5], file.read(5)
+    (b'sepal', b'sepal')
+    """
     return cast(io.BufferedReader, file).peek(_SAMPLE)[:_SAMPLE]
 
 
@@ -54,7 +63,11 @@ def compression_of(start: bytes) -> str:
 
 
 def wrong_compression(path: str, found: str, asked: str) -> DataLossError:
-    """Build the error for a file that is compressed in another way than the reader was told."""
+    """Build the error for a file that is compressed in another way than the reader was told.
+
+    >>> print(wrong_compression("a.gz", "GZIP", ""))
+    a.gz looks GZIP-compressed, but is being read as uncompressed. Pass compression_type="GZIP".
+    """
     if found in WINDOW_BITS:
         advice = f'Pass compression_type="{found}".'
     elif found:

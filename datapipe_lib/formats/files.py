@@ -25,7 +25,11 @@ _WILDCARD = re.compile(r"[*?[]")
 
 
 def local_path(name: Any, where: str) -> str:
-    """Read a file name given as `str`, `bytes` or a `Path`. A leading `~` is the home folder."""
+    """Read a file name given as `str`, `bytes` or a `Path`. A `~` at its start is the home folder.
+
+    >>> local_path(b"data/a.csv", "read_file")
+    'data/a.csv'
+    """
     try:
         path = name if isinstance(name, str) else os.fsdecode(to_bytes(name))
     except TypeError:
@@ -47,14 +51,22 @@ def current_folder() -> str:
 
 
 def path_from(folder: str, path: str) -> str:
-    """Find the file that `path` meant in `folder`. In the working folder, keep it short."""
+    """Find the file that `path` meant in `folder`. While that is the working folder, keep it short.
+
+    >>> path_from(current_folder(), "a.csv")
+    'a.csv'
+    """
     if os.path.isabs(path) or folder == current_folder() or not os.path.isdir(folder):
         return path
     return os.path.join(folder, path)
 
 
 def path_list(names: Any, where: str) -> list[str]:
-    """Read one file name, or any collection of them."""
+    """Read one file name, or any collection of them.
+
+    >>> path_list("a.csv", "read"), path_list(("a.csv", b"b.csv"), "read")
+    (['a.csv'], ['a.csv', 'b.csv'])
+    """
     if hasattr(names, "__array__"):
         names = np.ravel(names).tolist()
     elif isinstance(names, str | bytes) or not hasattr(names, "__iter__"):
@@ -83,7 +95,12 @@ def _naming(path: str) -> Iterator[None]:
 
 
 def open_file(path: str, mode: str = "rb") -> BinaryIO:
-    """Open a file in a binary mode."""
+    """Open a file in a binary mode.
+
+    >>> open_file("missing.txt")
+    Traceback (most recent call last):
+    datapipe_lib.errors.NotFoundError: missing.txt: no such file. Check the spelling, ...
+    """
     with _naming(path):
         return open(path, mode, _BUFFER_BYTES)  # type: ignore[return-value]
 
@@ -128,7 +145,13 @@ def _replace(draft: str, target: str, path: str) -> None:
 
 @contextmanager
 def replacing(path: str) -> Iterator[BinaryIO]:
-    """Write a file that gets its name only when it is complete. A failure keeps the old one."""
+    """Write a file that gets its name only when it is complete. A failure keeps the old one.
+
+    >>> with replacing("notes.txt") as file:
+    ...     _ = file.write(b"done")
+    >>> read_file("notes.txt")
+    b'done'
+    """
     with drafts_of([path]) as [draft], open_file(draft, "wb") as file:
         yield file
 

@@ -51,6 +51,9 @@ def masked(crc: Any) -> Any:
     """Mask a CRC, or an array of them: rotate its bits and add a constant.
 
     TFRecord masks each CRC, because a CRC of data that contains CRCs detects errors poorly.
+
+    >>> hex(masked(0))
+    '0xa282ead8'
     """
     return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
 
@@ -72,7 +75,13 @@ def read_records(
 
 
 def open_records(path: str, compression: str) -> BinaryIO:
-    """Open a record file for `unframe`, unless it is compressed in another way than was said."""
+    """Open a record file for `unframe`, unless it is compressed in another way than was said.
+
+    >>> [path] = dp.io.write_shards([b"one"], "a", 1, "GZIP")
+    >>> open_records(path, "")
+    Traceback (most recent call last):
+    datapipe_lib.errors.DataLossError: a-00000-of-00001.tfrecord.gz looks GZIP-compressed, ...
+    """
     found = record_compression(path)
     if found is not None and found != compression:
         raise wrong_compression(path, found, compression)
@@ -80,7 +89,12 @@ def open_records(path: str, compression: str) -> BinaryIO:
 
 
 def record_compression(path: str) -> str | None:
-    """Recognise how a record file is compressed. `None` means that its start does not tell."""
+    """Recognise how a record file is compressed. `None` means that its start does not tell.
+
+    >>> dp.io.write_file("a.tfrecord", frame(b"one"))
+    >>> record_compression("a.tfrecord")
+    ''
+    """
     with open_file(path) as file:
         start = first_bytes(file)
     # The header comes first, because some lengths look like the signature of a compressed file.
@@ -144,7 +158,11 @@ def unframe(
 
 
 def is_header(header: bytes) -> bool:
-    """Say whether these bytes are a length and its checksum."""
+    """Say whether these bytes are a length and its checksum.
+
+    >>> is_header(frame(b"one")[:12]), is_header(b"Hello, world")
+    (True, False)
+    """
     return header[8:] == checksum(header[:8])
 
 

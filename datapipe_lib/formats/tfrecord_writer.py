@@ -201,7 +201,11 @@ def write_shards(
 
 
 def shard_paths(prefix: Any, total: int, suffix: str = ".tfrecord") -> list[str]:
-    """Name the files of a set of shards."""
+    """Name the files of a set of shards.
+
+    >>> shard_paths("train", 2)
+    ['train-00000-of-00002.tfrecord', 'train-00001-of-00002.tfrecord']
+    """
     return [f"{prefix}-{shard:05}-of-{total:05}{suffix}" for shard in range(total)]
 
 

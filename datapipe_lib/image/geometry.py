@@ -174,7 +174,11 @@ def random_crop(value: Any, size: Sequence[int], seed: int | None = None) -> np.
 
 
 def checked_size(where: str, height: Any, width: Any) -> tuple[int, int]:
-    """Check the height and width that a result should have."""
+    """Check the height and width that a result should have.
+
+    >>> checked_size("resize", np.int32(2), 3)
+    (2, 3)
+    """
     return (
         integer(where, "the height", height, minimum=1),
         integer(where, "the width", width, minimum=1),

@@ -248,7 +248,13 @@ def delays(logs: list[ThreadLog], began: float, ended: float) -> dict[int, float
 
 
 def stage_times(recorder: Recorder, began: float, ended: float) -> list[StageTime]:
-    """Add up the logs for each stage."""
+    """Add up the logs for each stage.
+
+    >>> recorder = Recorder(clock=lambda: 0.0, seconds=1)
+    >>> _ = list(recorder.dry_run.at(dp.Dataset.range(4).batch(2).stage))
+    >>> [(stage.label, stage.elements) for stage in stage_times(recorder, 0, 0)]
+    [('range(4)', 4), ('batch(2)', 2)]
+    """
     logs, delay_of = recorder.logs, delays(recorder.logs, began, ended)
     times = []
     for stage in recorder.in_reading_order():

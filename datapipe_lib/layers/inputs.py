@@ -17,7 +17,11 @@ _ROWS_AT_ONCE = 1024
 
 
 def is_table(value: Any) -> bool:
-    """Say whether `value` has named columns: a dict, or a pandas DataFrame."""
+    """Say whether `value` has named columns: a dict, or a pandas DataFrame.
+
+    >>> is_table({"age": [7]}), is_table([7])
+    (True, False)
+    """
     return isinstance(value, Mapping) or hasattr(value, "columns")
 
 
@@ -75,7 +79,11 @@ def _narrowed(leaf: Any) -> Any:
 
 
 def one_array(inputs: Any, where: str) -> Any:
-    """Read one array, dense or not, and keep its dtype."""
+    """Read one array, dense or not, and keep its dtype.
+
+    >>> one_array(np.zeros(1), "Hashing").dtype
+    dtype('float64')
+    """
     return _leaf(refuse_nest(inputs, where), where)
 
 
@@ -94,7 +102,11 @@ def integer_codes(inputs: Any, where: str) -> Any:
 
 
 def list_of_arrays(inputs: Any, where: str) -> list[Any]:
-    """List the parts of a tuple, list or dict, for a layer that joins them."""
+    """List the parts of a tuple, list or dict, for a layer that joins them.
+
+    >>> list_of_arrays({"a": 1, "b": 2}, "Concatenate")
+    [1, 2]
+    """
     parts = [inputs[name] for name in inputs] if is_table(inputs) else inputs
     if not isinstance(parts, list | tuple) or not parts:
         raise TypeError(f"{where}: expected a list or dict of arrays, but got {inputs!r:.60}.")

@@ -118,7 +118,11 @@ class Layer(Savable):
 
 @lru_cache(maxsize=256)
 def takes_training(function: Any) -> bool:
-    """Say whether a function has an argument called `training`."""
+    """Say whether a function has an argument called `training`.
+
+    >>> takes_training(lambda inputs, training=False: inputs)
+    True
+    """
     return "training" in inspect.signature(function).parameters
 
 

@@ -27,7 +27,11 @@ _UNKNOWN = -2  # marks a token that has no index yet. Not -1, which one-hot enco
 
 
 class Lookup(Layer):
-    """The algorithm of `StringLookup` and `IntegerLookup`, which differ only in their dtype."""
+    """The algorithm of `StringLookup` and `IntegerLookup`, which differ only in their dtype.
+
+    >>> isinstance(dp.layers.StringLookup(), Lookup)
+    True
+    """
 
     tokens: Any  # the vocabulary, without the special tokens
     idf_weights: Any

@@ -216,7 +216,11 @@ def _checked(step: Any) -> Any:
 
 
 def members(step: Any) -> Iterator[Layer]:
-    """Go through the layers in a nest of lists, dicts and stages."""
+    """Go through the layers in a nest of lists, dicts and stages.
+
+    >>> list(members([{"kept": None}, dp.layers.Flatten()]))
+    [Flatten()]
+    """
     if isinstance(step, PreprocessingStage):
         yield from members(step.layers)
     elif isinstance(step, list | dict):

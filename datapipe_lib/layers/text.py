@@ -185,7 +185,11 @@ def _renaming_errors() -> Iterator[None]:
 
 
 def one_text_per_row(texts: Any, where: str) -> Any:
-    """Drop a last axis of length 1."""
+    """Drop a last axis of length 1.
+
+    >>> one_text_per_row(np.array([["a"], ["b"]]), "here").shape
+    (2,)
+    """
     shape: Any = getattr(texts, "shape", ())
     if len(shape) < 2:
         return texts

@@ -114,7 +114,10 @@ def _permutation(count: int, words: Iterator[int]) -> list[int]:
 
 
 class Record(NamedTuple):
-    """What was read, and a key that says from where."""
+    """What was read, and a key that says from where.
+
+    >>> key, value = Record(b"a.csv:2", b"Oslo")
+    """
 
     key: Any
     value: Any

@@ -123,7 +123,11 @@ def generator(seed: int | None = None) -> "np.random.Generator":
 
 
 def new_origin() -> Origin:
-    """Give a new stage its own source of randomness."""
+    """Give a new stage its own source of randomness.
+
+    >>> new_origin() == new_origin()
+    False
+    """
     if element := _element_stream():
         salt = int(element.generator().integers(2**63))
         return Origin(element.origin.global_seed, salt, element.position)

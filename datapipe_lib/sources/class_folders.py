@@ -150,7 +150,12 @@ def find_files(
     class_names: Sequence[str] | None = None,
     follow_links: bool = False,
 ) -> LabelledFiles:
-    """List the files with one of `endings`, class by class and in alphabetical order."""
+    """List the files with one of `endings`, class by class and in alphabetical order.
+
+    >>> dp.io.write_file("reviews/good/1.txt", "Fine.")
+    >>> find_files("example", "reviews", (".txt",), label_mode="categorical").labels
+    array([[1.]], dtype=float32)
+    """
     one_of(where, "label_mode", label_mode, ["int", "categorical", "binary", None])
     root = local_path(directory, where)
     if not os.path.isdir(root):

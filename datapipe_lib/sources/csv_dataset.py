@@ -58,7 +58,11 @@ class CsvDataset(Dataset):
 
 
 def describe(effect: effects.ReadCsv) -> dict[str, Any]:
-    """Give a CSV stage's arguments. `None` stands for the usual value."""
+    """Give a CSV stage's arguments. `None` stands for the usual value.
+
+    >>> describe(dp.CsvDataset("a.csv", [0.0, np.int32], header=True).stage.effect)
+    {'record_defaults': [0.0, int32], 'header': True, 'field_delim': None, ...}
+    """
     layout = effect.layout
     return {
         "record_defaults": list(layout.columns),
@@ -124,7 +128,11 @@ def _blocks(records: Iterator[tuple[int, bytes]]) -> Iterator[list[tuple[int, by
 def header_names(
     path: str, records: Iterator[tuple[int, bytes]], delimiter: bytes, quotes: bool
 ) -> list[bytes]:
-    """Take the first record, and give its fields."""
+    """Take the first record, and give its fields.
+
+    >>> header_names("a.csv", iter([(1, b"x,y")]), b",", quotes=True)
+    [b'x', b'y']
+    """
     for line, record in records:
         try:
             return split_fields(record, delimiter, quotes)

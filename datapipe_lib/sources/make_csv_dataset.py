@@ -43,7 +43,13 @@ _WHERE = "make_csv_dataset"
 
 @dataclass(frozen=True)
 class CsvFiles:
-    """Some CSV files, and how to cut them into fields."""
+    """Some CSV files, and how to cut them into fields.
+
+    >>> dp.io.write_file("a.csv", "id,size\\n1,2.5\\n2,\\n")
+    >>> files = CsvFiles(["a.csv"], "", b",", quotes=True, header=True)
+    >>> files.names("utf-8"), files.columns(2, [0, 1], b"", row_count=100)
+    (['id', 'size'], [0, 0.0])
+    """
 
     paths: list[str]
     compression: str

@@ -22,7 +22,11 @@ from datapipe_lib.errors import InvalidArgumentError
 
 
 def limited(dataset: Any, steps: int | None, where: str, name: str) -> Dataset:
-    """Give the first `steps` batches, or all of them. An endless dataset needs `steps`."""
+    """Give the first `steps` batches, or all of them. An endless dataset needs `steps`.
+
+    >>> len(limited(dp.Dataset.range(3).repeat(), 5, "evaluate", "steps"))
+    5
+    """
     stage = stage_of(dataset, where)
     if steps is not None:
         return Dataset(stage).take(integer(where, name, steps, minimum=1))
@@ -94,7 +98,13 @@ def split(batch: Element) -> tuple[Any, np.ndarray]:
 
 
 class LabelChanges:
-    """Counts how often the label changes from one example to the next, to notice sorted data."""
+    """Counts how often the label changes from one example to the next, to notice sorted data.
+
+    >>> changes = LabelChanges()
+    >>> changes.add(np.array([0, 0, 1]))
+    >>> changes.count
+    1
+    """
 
     def __init__(self) -> None:
         self.count, self.batches = 0, 0

@@ -56,7 +56,11 @@ class Chip:
 
 @dataclass
 class Card:
-    """A title, rows of chips, and a sentence about them."""
+    """A title, rows of chips, and a sentence about them.
+
+    >>> Card("Index", [[Chip(4)]], "Known.").markup()
+    '<section class="dp-card"><header>Index</header>...<footer>Known.</footer></section>'
+    """
 
     title: str
     rows: list[list[Chip]]

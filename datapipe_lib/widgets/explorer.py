@@ -145,7 +145,11 @@ def growing_slider(
 
 
 def seed_slider(where: str, seed: Any) -> ipywidgets.IntSlider:
-    """Make a slider over a hundred seeds, or enough to include `seed`."""
+    """Make a slider over a hundred seeds, or enough to include `seed`.
+
+    >>> seed_slider("explorer", 42).max, seed_slider("explorer", 2024).max
+    (99, 2024)
+    """
     seed = integer(where, "seed", seed)
     return slider(where, "seed", seed, min(seed, 0), max(seed, 99), "Seed")
 

@@ -109,7 +109,11 @@ def thumbnail(image: Any, size: int = 48) -> str:
 
 
 def data_uri(png: bytes) -> str:
-    """Return the address at which a page finds these PNG bytes, without a file."""
+    """Return the address at which a page finds these PNG bytes, without a file.
+
+    >>> data_uri(b"PNG")
+    'data:image/png;base64,UE5H'
+    """
     return "data:image/png;base64," + base64.b64encode(png).decode()
 
 
@@ -178,7 +182,11 @@ def _choose_fonts(figure: "Figure") -> None:
 
 
 def as_png(picture: "Figure | bytes") -> bytes:
-    """Render a figure. PNG bytes pass through."""
+    """Render a figure. PNG bytes pass through.
+
+    >>> as_png(new_figure(1, 1))[1:4]
+    b'PNG'
+    """
     if isinstance(picture, bytes):
         return picture
     _choose_fonts(picture)

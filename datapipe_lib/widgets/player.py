@@ -143,7 +143,12 @@ def _rounded(tint: float | None) -> float | None:
 
 
 def as_json(trace: Trace, **extras: Any) -> str:
-    """Write a trace with numbers in place of its stations and tokens."""
+    """Write a trace with numbers in place of its stations and tokens.
+
+    >>> trace = Trace("Empty", Station("queue"))
+    >>> json.loads(as_json(trace))["stations"]
+    [{'label': 'queue', 'inputs': [], 'lanes': []}]
+    """
     stations = {station: n for n, station in enumerate(dict.fromkeys(trace.last.walk()))}
     tokens = {token: n for n, token in enumerate(trace.elements)}
 
@@ -189,7 +194,11 @@ def _share_images(views: list[dict[str, Any]]) -> list[str]:
 
 
 def step_picture(trace: Trace) -> Figure:
-    """Draw the middle of a trace, or its error, with a row for each station."""
+    """Draw the middle of a trace, or its error, with a row for each station.
+
+    >>> step_picture(dp.watch(dp.Dataset.range(3)).trace)
+    <Figure size 840x135 with 1 Axes>
+    """
     step = len(trace.steps) - 1 if trace.steps[-1].kind == "error" else len(trace.steps) // 2
     trays = [(station, trace.tray(station, step)) for station in dict.fromkeys(trace.last.walk())]
     rows = [(tray.label or station.label, tray) for station, tray in trays]

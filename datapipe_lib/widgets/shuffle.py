@@ -296,7 +296,11 @@ def mixing_explorer(
 
 @cache
 def sorted_labels() -> np.ndarray:
-    """Give the labels of the shipped MNIST training set, in order."""
+    """Give the labels of the shipped MNIST training set, in order.
+
+    >>> sorted_labels()[[0, -1]].tolist()
+    [0, 9]
+    """
     return np.sort(catalog.load_arrays("mnist")[0][1])
 
 

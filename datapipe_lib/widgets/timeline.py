@@ -21,7 +21,11 @@ class Block(NamedTuple):
 
 
 def tint(color: str) -> str:
-    """Make a colour translucent, so that the theme's text can be read on it."""
+    """Make a colour translucent, so that the theme's text can be read on it.
+
+    >>> tint("#0072b2")
+    '#0072b288'
+    """
     return color + "88"
 
 

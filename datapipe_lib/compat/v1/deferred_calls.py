@@ -30,12 +30,20 @@ def _dtype(leaf: Any) -> DType | None:
 
 
 def dtypes_of(structure: Any) -> Any:
-    """Give the dtype of each leaf, or `None` where it is not known."""
+    """Give the dtype of each leaf, or `None` where it is not known.
+
+    >>> dtypes_of((np.int32(1), None))
+    (tf.int32, None)
+    """
     return map_structure(_dtype, structure)
 
 
 def shapes_of(structure: Any) -> Any:
-    """Give the shape of each leaf, as far as it is known."""
+    """Give the shape of each leaf, as far as it is known.
+
+    >>> shapes_of((np.zeros(3), None))
+    (TensorShape([3]), TensorShape(None))
+    """
     return map_structure(lambda leaf: TensorShape(getattr(leaf, "shape", None)), structure)
 
 
@@ -67,7 +75,8 @@ def _with_sizes(structure: Any, change: Callable[[list[Any]], list[Any]]) -> Any
 class DatasetNode(Node, Dataset):
     """A dataset that is built when an iterator's initializer runs.
 
-    >>> Dataset.range(placeholder("int64")).batch(2).output_shapes
+    >>> from datapipe_lib.compat import tf
+    >>> tf.data.Dataset.range(placeholder("int64")).batch(2).output_shapes
     TensorShape([None])
     """
 
@@ -86,7 +95,11 @@ class DatasetNode(Node, Dataset):
 
 
 def element_structure(dataset: Any) -> Any:
-    """Describe the elements of a dataset. After a `map`, that means reading the first one."""
+    """Describe the elements of a dataset. After a `map`, that means reading the first one.
+
+    >>> element_structure(Dataset.range(3).map(lambda x: (x, "text")))[0].dtype
+    tf.int64
+    """
     if isinstance(dataset, DatasetNode):
         return dataset.structure
     stage = dataset.stage

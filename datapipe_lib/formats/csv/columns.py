@@ -234,7 +234,12 @@ def layout_for(
     na_value: Any = "",
     select_cols: Any = None,
 ) -> Layout:
-    """Check the arguments that all the strict CSV readers share."""
+    """Check the arguments that all the strict CSV readers share.
+
+    >>> layout_for("decode_csv", [0.0], field_delim=", ")
+    Traceback (most recent call last):
+    datapipe_lib.errors.InvalidArgumentError: decode_csv: field_delim must be one ASCII ...
+    """
     if isinstance(record_defaults, str | bytes | dict) or not hasattr(record_defaults, "__iter__"):
         raise TypeError(
             f"{where}: the defaults are a list with one entry for each column, such as "
@@ -257,7 +262,11 @@ def layout_for(
 
 
 def delimiter_for(where: str, field_delim: Any) -> bytes:
-    """Check a `field_delim`."""
+    """Check a `field_delim`.
+
+    >>> delimiter_for("decode_csv", ";")
+    b';'
+    """
     delimiter = to_bytes(field_delim)
     if len(delimiter) != 1 or delimiter in b'"\r\n':
         raise InvalidArgumentError(
@@ -268,7 +277,11 @@ def delimiter_for(where: str, field_delim: Any) -> bytes:
 
 
 def column_places(where: str, name: str, numbers: Any) -> tuple[int, ...]:
-    """Check a list of column numbers, which count from 0 and must increase."""
+    """Check a list of column numbers, which count from 0 and must increase.
+
+    >>> column_places("CsvDataset", "select_cols", [0, 2])
+    (0, 2)
+    """
     places = tuple(integer(where, f"each of {name}", each, minimum=0) for each in numbers)
     if any(first >= second for first, second in pairwise(places)):
         raise InvalidArgumentError(f"{where}: {name} must increase, but it is {list(places)}.")
@@ -276,7 +289,11 @@ def column_places(where: str, name: str, numbers: Any) -> tuple[int, ...]:
 
 
 def encoding_advice(record: bytes) -> str:
-    """Name the cause when a record fails for the way its file was saved, or give no text."""
+    """Name the cause when a record fails for the way its file was saved, and else give "".
+
+    >>> encoding_advice(b"\\xef\\xbb\\xbf1,2")
+    'The file starts with a UTF-8 byte-order mark, ...'
+    """
     if record.startswith(BYTE_ORDER_MARK):
         return MARK_ADVICE
     if b"\0" in record:

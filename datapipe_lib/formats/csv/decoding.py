@@ -58,7 +58,12 @@ def decode_csv(
 
 
 def decode_line(line: bytes, layout: Layout, place: str = "decode_csv") -> list[Any]:
-    """Split a line, and parse its fields."""
+    """Split a line, and parse its fields.
+
+    >>> decode_line(b"1,oops", layout_for("decode_csv", [0, 0]))
+    Traceback (most recent call last):
+    datapipe_lib.errors.InvalidArgumentError: decode_csv of "1,oops", column 2: "oops" is not a ...
+    """
     fields: list[bytes] = []
     try:
         most = layout.selected[-1] + 1 if layout.selected else None
@@ -73,7 +78,11 @@ def decode_line(line: bytes, layout: Layout, place: str = "decode_csv") -> list[
 
 
 def columns_line_by_line(lines: list[bytes], layout: Layout) -> list[np.ndarray]:
-    """Parse each line, and gather the values by column."""
+    """Parse each line, and gather the values by column.
+
+    >>> columns_line_by_line([b"1", b"2"], layout_for("decode_csv", [0]))
+    [array([1, 2], dtype=int32)]
+    """
     rows = [decode_line(line, layout, f"decode_csv (row {n})") for n, line in enumerate(lines)]
     return [
         np.fromiter((row[index] for row in rows), column.dtype, len(rows))

@@ -65,7 +65,11 @@ def parse_example(
 def parse_one(
     stored: Mapping[str, Any], features: Mapping[str, Description], where: str
 ) -> dict[str, Any]:
-    """Parse the `Feature`s of one record."""
+    """Parse the `Feature`s of one record.
+
+    >>> parse_one({}, {"n": FixedLenFeature([], "int64", 0)}, "here")
+    {'n': np.int64(0)}
+    """
     try:
         return {key: _alone(values_of(stored, key, each), each) for key, each in features.items()}
     except InvalidArgumentError as error:
@@ -77,7 +81,11 @@ def parse_many(
     features: Mapping[str, Description],
     where: str,
 ) -> dict[str, Any]:
-    """Parse the `Feature`s of several records, each paired with its number in the batch."""
+    """Parse the `Feature`s of several records, each paired with its number in the batch.
+
+    >>> parse_many(enumerate([{}, {}]), {"n": FixedLenFeature([], "int64", 0)}, "here")
+    {'n': array([0, 0])}
+    """
     columns = [(key, wanted, Rows(wanted)) for key, wanted in features.items()]
     for number, stored in records:
         try:
@@ -89,7 +97,11 @@ def parse_many(
 
 
 def records_in(serialized: Any, where: str) -> bytes | list[bytes]:
-    """Read the argument of a parse function: one record, or a batch of them."""
+    """Read the argument of a parse function: one record, or a batch of them.
+
+    >>> records_in(np.array([b"a", b"b"], object), "parse_example")
+    [b'a', b'b']
+    """
     try:
         records = to_array(serialized, STRING)
     except TypeError:
@@ -105,7 +117,12 @@ def records_in(serialized: Any, where: str) -> bytes | list[bytes]:
 
 
 def one_record(serialized: Any, where: str, batch_function: str) -> bytes:
-    """Read the argument of a parse function that takes no batch."""
+    """Read the argument of a parse function that takes no batch.
+
+    >>> one_record([b"a"], "parse_single_example", "parse_example")
+    Traceback (most recent call last):
+    datapipe_lib.errors.InvalidArgumentError: parse_single_example: expected one record, but ...
+    """
     record = serialized if type(serialized) is bytes else records_in(serialized, where)
     if isinstance(record, list):
         raise InvalidArgumentError(
@@ -116,7 +133,12 @@ def one_record(serialized: Any, where: str, batch_function: str) -> bytes:
 
 
 def check_descriptions(features: Any, allowed: tuple[type, ...], where: str) -> None:
-    """Refuse anything but a dict of the `allowed` kinds of description."""
+    """Refuse anything but a dict of the `allowed` kinds of description.
+
+    >>> check_descriptions({"n": "int64"}, (VarLenFeature,), "parse")
+    Traceback (most recent call last):
+    ValueError: parse: 'n' must be described by one of VarLenFeature, but it is 'int64'.
+    """
     if not hasattr(features, "items"):
         raise TypeError(f"{where}: features are described by a dict, but got {features!r:.60}.")
     for key, wanted in features.items():
@@ -179,7 +201,11 @@ _PARTITION = VarLenFeature("int64")
 
 
 def list_in(feature: Any, key: str, wanted: Description) -> Sequence[Any] | None:
-    """Give the values of a `Feature`, or `None` if it is absent or has no list."""
+    """Give the values of a `Feature`, or `None` if it is absent or has no list.
+
+    >>> list_in(dp.io.Feature(int64_list={"value": [7]}), "n", VarLenFeature("int64"))
+    [7]
+    """
     if feature is not None and (values := getattr(feature, wanted.kind).value):
         return values
     if feature is None or (kind := feature.WhichOneof("kind")) is None:
@@ -248,7 +274,11 @@ class Rows:
 
 
 def missing(key: str, stored: Mapping[str, Any], remedy: str) -> InvalidArgumentError:
-    """Build the error for a required feature that a record lacks."""
+    """Build the error for a required feature that a record lacks.
+
+    >>> print(missing("id", {"ids": ...}, "give it a default_value"))
+    the feature 'id' is required, but the record has only ['ids']. Check the spelling, or give ...
+    """
     if key in stored:
         return InvalidArgumentError(f"the feature {key!r} is required, but has no list: {remedy}.")
     names = sorted(stored)
@@ -260,7 +290,11 @@ def missing(key: str, stored: Mapping[str, Any], remedy: str) -> InvalidArgument
 
 
 def wrong_length(key: str, count: int, wanted: Description) -> InvalidArgumentError:
-    """Build the error for a list that does not fit the described shape."""
+    """Build the error for a list that does not fit the described shape.
+
+    >>> print(wrong_length("ids", 3, FixedLenFeature([], "int64")))
+    the feature 'ids' holds 3 value(s), but the shape [] takes 1. ...
+    """
     each = " for each step" if isinstance(wanted, FixedLenSequenceFeature) else ""
     return InvalidArgumentError(
         f"the feature {key!r} holds {count} value(s), but the shape {list(wanted.dimensions)} "

@@ -92,7 +92,14 @@ class Text:
 
 @contextmanager
 def open_text(path: str, encoding: str, skiprows: int = 0) -> Iterator[Text]:
-    """Open a file past its first lines. Bytes of another encoding raise an error with advice."""
+    """Open a file past its first lines. Bytes of another encoding raise an error with advice.
+
+    >>> dp.io.write_file("a.csv", "café".encode("cp1252"))
+    >>> with open_text("a.csv", "utf-8") as text:
+    ...     text.block()
+    Traceback (most recent call last):
+    datapipe_lib.errors.InvalidArgumentError: a.csv is not UTF-8 text: it holds ...
+    """
     refuse_other_format(path)
     with _unpacked(path) as data, io.TextIOWrapper(data, encoding) as file:
         text = Text(file, path)

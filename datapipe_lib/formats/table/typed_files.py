@@ -66,7 +66,12 @@ def parquet_names(path: str) -> Names:
 
 
 def parquet_pieces(path: str, keys: Sequence[str]) -> Generator[Piece]:
-    """Yield the columns called `keys`, some rows at a time. The other columns are not read."""
+    """Yield the columns called `keys`, some rows at a time. The other columns are not read.
+
+    >>> pyarrow.parquet.write_table(pa.table({"x": [1, 2], "y": [3, 4]}), "a.parquet")
+    >>> [piece.columns[0].tolist() for piece in parquet_pieces("a.parquet", ["Y"])]
+    [[3, 4]]
+    """
     names, row = parquet_names(path), 1
     wanted = [names.all[names.place_of(key)] for key in keys]
     with _open_parquet(path) as file:
@@ -135,6 +140,10 @@ def jsonl_pieces(
     """Yield the columns with these names, some rows at a time. What a line lacks is missing.
 
     A column that has one of the `dtypes` may mix text and numbers. It is then given as text.
+
+    >>> dp.io.write_file("a.jsonl", '{"x": 1}\\n{"y": 2}\\n')
+    >>> [piece.columns[0].tolist() for piece in jsonl_pieces("a.jsonl", ["y"], "utf-8", {})]
+    [[None, 2]]
     """
     kinds: dict[str, str] = {}
     for rows in filter(None, _json_blocks(path, encoding)):

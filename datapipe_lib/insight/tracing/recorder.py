@@ -230,7 +230,11 @@ def _title(stage: Stage) -> str:
 
 
 class Scene:
-    """Lays out a station for each stage, and a lane for each inner dataset as it opens."""
+    """Lays out a station for each stage, and a lane for each inner dataset as it opens.
+
+    >>> [station.label for station in Scene(dp.Dataset.range(5).batch(2).stage).loop.station.walk()]
+    ['range(5)', 'batch(2)', 'your loop']
+    """
 
     def __init__(self, stage: Stage) -> None:
         self.showing: dict[Station, Role] = {}
