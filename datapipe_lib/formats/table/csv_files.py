@@ -175,6 +175,7 @@ class CsvFile:
 
     def _columns(self, data: bytes, count: int, types: Types) -> Columns | None:
         names = {str(place): types.get(place, _TEXTS) for place in range(self.most_fields)}
+        # With Arrow's own threads, a program that ends right after the read sometimes aborts.
         as_one_chunk = {"block_size": len(data) + 1, "use_threads": False}
         try:
             table = pyarrow.csv.read_csv(
