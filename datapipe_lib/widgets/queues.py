@@ -1,9 +1,11 @@
 """TensorFlow 1's queues in the player: which threads work, and which wait."""
 
+import os
+import tempfile
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,12 +13,13 @@ import ipywidgets
 
 from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.elements import Element
+from datapipe_lib.formats.files import write_file
 from datapipe_lib.insight.tracing.roles import SHOWN
 from datapipe_lib.insight.tracing.trace import Kind, Station, Token, Trace, Tray, brief
 from datapipe_lib.queues import (
     Coordinator,
     FIFOQueue,
-    ReaderBase,
+    TextLineReader,
     shuffle_batch,
     start_queue_runners,
     string_input_producer,
@@ -71,13 +74,17 @@ class _QueueExplorer(Explorer):
         return "Queue explorer: three files of four lines, read by threads into batches of three"
 
     def draw(self, num_threads: int, capacity: int, min_after_dequeue: int, slow: str) -> list[Any]:
-        names = string_input_producer(["a.txt", "b.txt", "c.txt"], 1, False, capacity=2)
-        reader = _ExampleReader()
-        batches = shuffle_batch(
-            lambda: reader.read(names).value, 3, capacity, min_after_dequeue, num_threads
-        )
-        seconds = (_SLOW, _QUICK) if slow == "reading" else (_QUICK, _SLOW)
-        trace = _record([names, batches], 300, *seconds)
+        with tempfile.TemporaryDirectory() as folder:
+            for letter in "abc":
+                lines = "".join(f"{letter}{number}\n" for number in range(1, 5))
+                write_file(os.path.join(folder, f"{letter}.txt"), lines)
+            names = string_input_producer(["a.txt", "b.txt", "c.txt"], 1, False, capacity=2)
+            reader = _FolderReader(folder)
+            batches = shuffle_batch(
+                lambda: reader.read(names).value, 3, capacity, min_after_dequeue, num_threads
+            )
+            seconds = (_SLOW, _QUICK) if slow == "reading" else (_QUICK, _SLOW)
+            trace = _record([names, batches], 300, *seconds)
         if self.player is None:
             self.player = Player(trace)
         else:
@@ -89,12 +96,15 @@ class _QueueExplorer(Explorer):
         return [Code(code), self.player]
 
 
-class _ExampleReader(ReaderBase):
-    """Needs no real files: "a.txt" has the lines a1 to a4, and so on."""
+class _FolderReader(TextLineReader):
+    """Lets the queue hold short names, wherever the files are."""
 
-    def records(self, path: str) -> Generator[tuple[str, bytes], None, None]:
-        for number in range(1, 5):
-            yield f"{path}:{number}", f"{path[0]}{number}".encode()
+    def __init__(self, folder: str) -> None:
+        super().__init__()
+        self.folder = folder
+
+    def records(self, path: str) -> Any:
+        return super().records(os.path.join(self.folder, path))
 
 
 # From the events of a real run to a trace
@@ -143,8 +153,10 @@ class QueueScene:
 
     def full(self, event: Event) -> None:
         token = self._token(event)
-        what = f"has {brief(token.element)}, but must wait: the queue is full"
-        self._add(event, what, Tray([token], "waits for room", waiting=True), "wait")
+        tray = Tray([token], "waits for room", waiting=True)
+        self._add(
+            event, f"has {brief(token.element)}, but must wait: the queue is full", tray, "wait"
+        )
 
     def put(self, event: Event) -> None:
         is_new = event.thread not in self.carried
@@ -184,8 +196,9 @@ class QueueScene:
         tints = tuple(row.tint for row in rows)
         token = Token(event.element, None, rows, tints) if is_batch else rows[0]
         self.used.append(token)
-        what = f"gets to work on {brief(token.element)}"
-        self._add(event, what, self._own_tray(event), token=token)
+        self._add(
+            event, f"gets to work on {brief(token.element)}", self._own_tray(event), token=token
+        )
 
     def close(self, event: Event) -> None:
         self.closed.add(event.queue)
