@@ -12,6 +12,7 @@ import pytest
 
 import datapipe_lib as dp
 from datapipe_lib.errors import InvalidArgumentError
+from datapipe_lib.formats.table import csv_files
 
 ROWS = 20_000  # more than a reader takes at once
 FILES = ["a.csv", "b.csv"]
@@ -36,6 +37,7 @@ with_and_without_threads = pytest.mark.parametrize("threaded", [False, True])
 def still_open(tmp_path, monkeypatch):
     """List what is open. Holding on to every file stops Python from closing one for us."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(csv_files, "_BLOCK_CHARACTERS", 1 << 14)  # so that read_csv uses threads
     text = b"x,y\n" + b"1,2\n" * ROWS
     for name, contents in [*((name, text) for name in FILES), ("a.gz", gzip.compress(text))]:
         dp.io.write_file(name, contents)

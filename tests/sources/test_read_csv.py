@@ -271,6 +271,8 @@ def test_a_thread_can_read_after_the_main_thread_has_ended():
     saved("n\n1\n2\n")
     script = (
         "import threading, datapipe_lib as dp\n"
+        "from datapipe_lib.formats.table import csv_files\n"
+        "csv_files._BLOCK_CHARACTERS = 1\n"  # a file of one block needs no threads
         "rows = dp.read_csv('a.csv')\n"
         "def train():\n"
         "    threading.main_thread().join()\n"

@@ -159,7 +159,10 @@ class CsvFile:
 
         for is_simple, group in groupby(blocks, lambda block: self._is_simple(block.text)):
             if is_simple:
-                yield from map_ahead(split, map(with_types, group))
+                tasks = map(with_types, group)
+                first, types = next(tasks)
+                is_last = len(first.text) < _BLOCK_CHARACTERS  # a thread would only cost time
+                yield from (map if is_last else map_ahead)(split, chain([(first, types)], tasks))
             else:  # its last row may go on, so the next block must not be read yet
                 yield from ((block, None) for block in group)
 
@@ -176,11 +179,13 @@ class CsvFile:
     def _columns(self, data: bytes, count: int, types: Types) -> Columns | None:
         names = {str(place): types.get(place, _TEXTS) for place in range(self.most_fields)}
         # With Arrow's own threads, a program that ends right after the read sometimes aborts.
-        as_one_chunk = {"block_size": len(data) + 1, "use_threads": False}
+        as_one_chunk = pyarrow.csv.ReadOptions(
+            column_names=list(names), block_size=len(data) + 1, use_threads=False
+        )
         try:
             table = pyarrow.csv.read_csv(
                 pa.BufferReader(data),
-                pyarrow.csv.ReadOptions(column_names=list(names), **as_one_chunk),
+                as_one_chunk,
                 pyarrow.csv.ParseOptions(delimiter=self.sep, quote_char=self._has_quotes and '"'),
                 pyarrow.csv.ConvertOptions(column_types=names, null_values=list(MISSING)),
             )
