@@ -227,11 +227,14 @@ def values_of(stored: Mapping[str, Any], key: str, wanted: Description) -> Any:
     """
     if isinstance(wanted, RaggedFeature):
         key = wanted.value_key or key
-        return _partitioned(list_in(stored.get(key), key, wanted) or [], stored, key, wanted)
+        flat = list_in(stored.get(key), key, wanted) or []
+        return _partitioned(flat, stored, key, wanted) if wanted.partitions else flat
     values = list_in(stored.get(key), key, wanted)
     if isinstance(wanted, FixedLenFeature):
-        if values is None and (values := wanted.default) is None:
-            raise missing(key, stored, "give it a default_value")
+        if values is None:
+            if wanted.default is None:
+                raise missing(key, stored, "give it a default_value")
+            return wanted.default
         if len(values) != wanted.size:
             raise wrong_length(key, len(values), wanted)
     elif values is None:
@@ -310,8 +313,7 @@ def _joined(parts: Sequence[Any]) -> Any:
 
 
 def _partitioned(values: Any, stored: Mapping[str, Any], key: str, wanted: RaggedFeature) -> Any:
-    if wanted.partitions:
-        values = np.array(values[:], wanted.stored_dtype)
+    values = np.array(values[:], wanted.stored_dtype)
     for partition in reversed(wanted.partitions):
         try:
             values = _cut(values, partition, stored)

@@ -80,7 +80,7 @@ def parse_sequence_example(
         return parsed, sequences, {key: np.int64(len(sequences[key])) for key in padded}
     messages = [(n, decode(SequenceExample, record, where, n)) for n, record in enumerate(records)]
     steps = {
-        key: [_steps(message, key, wanted, place(where, n)) for n, message in messages]
+        key: [_steps(message, key, wanted, where, n) for n, message in messages]
         for key, wanted in lists.items()
     }
     return (
@@ -104,7 +104,9 @@ def _checked(context: Any, lists: Any, where: str) -> tuple[Descriptions, Descri
     return in_key_order(context), in_key_order(lists)
 
 
-def _steps(message: Any, key: str, wanted: Description, where: str) -> list[Any]:
+def _steps(
+    message: Any, key: str, wanted: Description, where: str, number: int | None = None
+) -> list[Any]:
     """Give the values of each step that one record has for `key`."""
     lists = message.feature_lists.feature_list
     try:
@@ -118,7 +120,7 @@ def _steps(message: Any, key: str, wanted: Description, where: str) -> list[Any]
         steps = zip(*found.values(), strict=True)
         return [values_of(dict(zip(found, step, strict=True)), key, wanted) for step in steps]
     except InvalidArgumentError as error:
-        raise InvalidArgumentError(f"{where}: {error}") from None
+        raise InvalidArgumentError(f"{place(where, number)}: {error}") from None
 
 
 def _equal_steps(lists: Any, key: str, wanted: FixedLenSequenceFeature) -> list[Any]:
