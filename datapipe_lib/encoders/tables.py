@@ -51,8 +51,7 @@ class _Table:
 
     def lookup(self, keys: Any) -> Any:
         """Give the value for each key, in the layout of `keys`. `table[keys]` does the same."""
-        where = f"{type(self).__name__}.lookup"
-        return on_values(lambda part: self._look_up(where, part), keys)
+        return on_values(self._look_up, keys)
 
     __getitem__ = lookup
 
@@ -60,7 +59,11 @@ class _Table:
         """Count the entries."""
         return np.int64(len(self._entries))
 
-    def _look_up(self, where: str, keys: Any) -> np.ndarray:
+    def _where(self) -> str:
+        return f"{type(self).__name__}.lookup"
+
+    def _look_up(self, keys: Any) -> np.ndarray:
+        where = self._where()
         array = category_array(keys, where)
         if array.size and (array.dtype == STRING) != (self.key_dtype == STRING):
             raise TypeError(
@@ -133,11 +136,14 @@ def ordinal(values: Any, categories: Any) -> Any:
     array([2, 0, 2])
     """
     listed = category_array(categories, "ordinal")
-    table = _StrictTable(KeyValueTensorInitializer(listed, np.arange(listed.size)))
-    return on_values(lambda part: table._look_up("ordinal", part), values)
+    places = KeyValueTensorInitializer(listed, np.arange(listed.size))
+    return _StrictTable(places).lookup(values)
 
 
 class _StrictTable(_Table):
+    def _where(self) -> str:
+        return "ordinal"
+
     def _unknown(self, key: Any) -> Any:
         raise InvalidArgumentError(
             f"ordinal: {readable(key)!r:.60} is not among the {self.size()} categories. Add it, "
