@@ -14,9 +14,8 @@ from datapipe_lib._helpers.arguments import integer
 from datapipe_lib.dataset import effects
 from datapipe_lib.dataset.mapping import function_name
 from datapipe_lib.dataset.run import Run
-from datapipe_lib.dataset.stage import INFINITE_CARDINALITY, Produce, Stage
+from datapipe_lib.dataset.stage import INFINITE_CARDINALITY, Stage
 from datapipe_lib.elements import (
-    UNKNOWN,
     Element,
     RaggedTensor,
     SparseTensor,
@@ -31,6 +30,7 @@ from datapipe_lib.elements import (
     unstack,
 )
 from datapipe_lib.elements.nest import tuple_like
+from datapipe_lib.elements.specs import UNKNOWN
 from datapipe_lib.elements.stacking import leading_size
 from datapipe_lib.elements.values import to_leaf
 from datapipe_lib.errors import InvalidArgumentError
@@ -42,23 +42,27 @@ def slices_stage(tensors: Any) -> Stage:
     """Build `Dataset.from_tensor_slices`."""
     stored = _stored(tensors, "from_tensor_slices", "tensors")
     length = leading_size(stored, "tensors")
-    spec = map_structure(methodcaller("unbatched"), spec_of(stored))
-    shown = {"tensors": stored}
-    return _source("from_tensor_slices", shown, lambda run: unstack(stored), spec, length, stored)
+    return Stage(
+        "from_tensor_slices",
+        {"tensors": stored},
+        lambda run: unstack(stored),
+        spec=map_structure(methodcaller("unbatched"), spec_of(stored)),
+        cardinality=length,
+        effect=effects.InMemory(arrays=stored),
+    )
 
 
 def tensors_stage(tensors: Any) -> Stage:
     """Build `Dataset.from_tensors`."""
     stored = _stored(tensors, "from_tensors", "tensors")
-    shown = {"tensors": stored}
-    return _source("from_tensors", shown, lambda run: iter([frozen(stored)]), spec_of(stored), 1)
-
-
-def _source(
-    name: str, shown: Any, produce: Produce, spec: Element, length: int, arrays: Element = None
-) -> Stage:
-    """Build a stage that gives values from memory. They may be the rows of `arrays`."""
-    return Stage(name, shown, produce, (), spec, length, effect=effects.InMemory(arrays=arrays))
+    return Stage(
+        "from_tensors",
+        {"tensors": stored},
+        lambda run: iter([frozen(stored)]),
+        spec=spec_of(stored),
+        cardinality=1,
+        effect=effects.InMemory(),
+    )
 
 
 def _stored(value: Any, where: str, name: str) -> Element:
@@ -93,8 +97,14 @@ def range_stage(bounds: tuple[Any, ...], output_type: Any) -> Stage:
     if integers[2:] == [0]:
         raise InvalidArgumentError("range: a step of 0 would never reach the stop.")
     numbers, dtype = range(*integers), as_dtype(output_type)
-    shown, spec = {"numbers": numbers}, TensorSpec((), dtype)
-    return _source("range", shown, lambda run: _counting(numbers, dtype), spec, len(numbers))
+    return Stage(
+        "range",
+        {"numbers": numbers},
+        lambda run: _counting(numbers, dtype),
+        spec=TensorSpec((), dtype),
+        cardinality=len(numbers),
+        effect=effects.InMemory(),
+    )
 
 
 def _counting(numbers: range, dtype: np.dtype) -> Iterator[Element]:
@@ -113,8 +123,14 @@ def file_names_stage(file_pattern: Any) -> Stage:
             f"list_files: no file matches {', '.join(map(repr, patterns)) or 'an empty list'}. "
             "Check the spelling, and the folder that you are in (os.getcwd())."
         )
-    shown, spec = {"file_pattern": patterns, "names": names}, TensorSpec((), bytes)
-    return _source("list_files", shown, lambda run: iter(names), spec, len(names), names)
+    return Stage(
+        "list_files",
+        {"file_pattern": patterns, "names": names},
+        lambda run: iter(names),
+        spec=TensorSpec((), bytes),
+        cardinality=len(names),
+        effect=effects.InMemory(arrays=names),
+    )
 
 
 def generator_stage(generator: Callable[..., Iterable[Any]], args: Any, spec: Element) -> Stage:

@@ -1,7 +1,7 @@
 """The layer that `analyze` returns, and how it reads a batch or a row as a dict of columns."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
@@ -20,7 +20,6 @@ from datapipe_lib.errors import FailedPreconditionError, InvalidArgumentError
 from datapipe_lib.layers.layer import Layer
 from datapipe_lib.transform.calls import Call
 
-Column = tuple[str, str, int]  # a batch of one column has a layout, a dtype and a number of axes
 _LAYOUTS = {RaggedTensor: "ragged", SparseTensor: "sparse"}
 
 
@@ -51,7 +50,7 @@ class Transform(Layer):
         sample: dict[str, Any],
     ) -> None:
         self.function, self.learned, self.passes = function, learned, passes
-        self.columns = {name: _column_of(values) for name, values in sample.items()}
+        self.columns: dict[str, Any] = {name: tuple(column_of(x)) for name, x in sample.items()}
         call = Call(dict(sample), learned)
         self.outputs = output_layout(checked_outputs(call.run(function), row_count(sample)))
         self.computed_inputs = call.computed_inputs
@@ -151,8 +150,21 @@ class _Batch(dict[str, Any]):
         return super().pop(name, *(default or [self[name]]))
 
 
-def _column_of(values: Any) -> Column:
-    return _LAYOUTS.get(type(values), "dense"), dtype_name(values.dtype), len(values.shape)
+class Column(NamedTuple):
+    """What a batch of one column is like. `layout` is "dense", "ragged" or "sparse"."""
+
+    layout: str
+    dtype: str
+    rank: int
+
+
+def column_of(values: Any) -> Column:
+    """Describe a batch of one column.
+
+    >>> column_of(np.zeros((8, 3)))
+    Column(layout='dense', dtype='float64', rank=2)
+    """
+    return Column(_LAYOUTS.get(type(values), "dense"), dtype_name(values.dtype), len(values.shape))
 
 
 def as_columns(table: Any) -> dict[str, Any]:
@@ -174,13 +186,11 @@ def as_in_training(inputs: Any, trained: Mapping[str, Column]) -> tuple[dict[str
     """Give a batch with the dtypes and the order of training, and say if it was one bare row."""
     if not hasattr(inputs, "items"):
         raise TypeError(f"Transform: expected a dict of columns, but got {inputs!r:.60}.")
-    given, layouts, missing_axes = {}, {}, set()
-    for name, (layout, dtype, rank) in trained.items():
-        if name in inputs:
-            given[name], layouts[name] = _converted(name, inputs[name], dtype), layout
-            missing_axes.add(rank - len(given[name].shape))
+    columns = {name: Column(*column) for name, column in trained.items() if name in inputs}
+    given = {name: _converted(name, inputs[name], column.dtype) for name, column in columns.items()}
     if not given:
         raise InvalidArgumentError(f"Transform: got none of the columns {list(trained)}.")
+    missing_axes = {columns[name].rank - len(values.shape) for name, values in given.items()}
     if missing_axes not in ({0}, {1}):
         shapes = ", ".join(f"{name}: {values.shape}" for name, values in given.items())
         raise InvalidArgumentError(
@@ -188,17 +198,17 @@ def as_in_training(inputs: Any, trained: Mapping[str, Column]) -> tuple[dict[str
         )
     if missing_axes == {0}:
         return given, False
-    batch = {name: _batch_of_one(value, layouts[name]) for name, value in given.items()}
+    batch = {name: _batch_of_one(value, columns[name]) for name, value in given.items()}
     return as_columns(batch), True
 
 
-def _batch_of_one(value: Any, layout: str) -> Any:
+def _batch_of_one(value: Any, column: Column) -> Any:
     if isinstance(value, SparseTensor):
         return SparseTensor.from_rows([value])
-    if layout == "dense":
+    if column.layout == "dense":
         return value[None]
     ragged = RaggedTensor.from_rows([value])
-    return ragged.to_sparse() if layout == "sparse" else ragged
+    return ragged.to_sparse() if column.layout == "sparse" else ragged
 
 
 def _converted(name: str, values: Any, dtype: str | None = None) -> Any:
